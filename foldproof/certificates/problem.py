@@ -103,9 +103,10 @@ class Problem:
 
     def output_at(self, point: Sequence[Any]) -> tuple[Fraction, Fraction]:
         """The output at one point and how far it can be off, from every layer in integers."""
-        (value,), slack = precise.enclose(self.network, list(point))
-        if slack and self._is_quick:
-            (value,), slack = self.network.evaluate_exact(point), Fraction(0)
+        if self._is_quick:
+            (value,), slack = precise.exact(self.network, list(point)), Fraction(0)
+        else:
+            (value,), slack = precise.enclose(self.network, list(point))
         if self.network.is_exact:
             return value, slack
         if (gap := self.deviation([round_up(abs(x)) for x in point])) < math.inf:

@@ -47,13 +47,15 @@ def check(
     time_limit: Real = 60,
     progress: Callable[[int, int], None] | None = None,
     jobs: Real | None = 1,
+    write_proofs: bool = True,
 ) -> Audit:
     """Check claims or whole sources: objects, built-in ids, or Python files, which are run.
 
     With none, it checks the default sources. `grid` gives parameters a value or a list of values
     in place of their own; in a whole source, only the main claims take it. `at` takes the error at
     one input instead of certifying it. `time_limit` is for each certificate, in seconds. On Linux,
-    built-in claims are shared among `jobs` processes.
+    built-in claims are shared among `jobs` processes. Without `write_proofs`, a Theorem is checked
+    in full, but its result lacks the text of its proof.
 
     >>> check("lemma-4", grid={"d": 8, "radius": 1, "delta": 0.01})["lemma-4"].verdict
     <Verdict.CERTIFIED: 'certified'>
@@ -67,7 +69,7 @@ def check(
         len(asked) > 1 or "error" not in getattr(asked[0].claim, "bounds", ())
     ):
         raise InputError("a point can be replayed on one claim that bounds an error; name one")
-    tasks = [_Task(request, values, point, limit, seed) for request in asked]
+    tasks = [_Task(request, values, point, limit, seed, write_proofs) for request in asked]
     done, total = 0, sum(len(task.starts) + 1 for task in tasks)
 
     def step(count: int = 1) -> None:
@@ -107,6 +109,7 @@ class _Task:
     at: tuple[Any, ...] | None
     time_limit: float
     seed: int
+    write_proofs: bool
 
     @cached_property
     def search(self) -> Search:
@@ -138,8 +141,9 @@ class _Task:
 
     def _argued(self, claim: Argument) -> dict[str, Any]:
         options = {name: str(x[-1]) for name, x in self.grid.of(claim).items()}
-        evidence = claim.run(**options)
-        if evidence.verdict == "proved" and not isinstance(claim, Theorem):
+        if isinstance(claim, Theorem):
+            evidence = claim.evidence(write=self.write_proofs)
+        elif (evidence := claim.run(**options)).verdict == "proved":
             raise InputError(f"only a checked proof gives `proved`; write {claim.id} as a Theorem")
         pieces = [evidence.summary] if isinstance(evidence.summary, str) else evidence.summary
         checked = self.request.is_built_in or isinstance(claim, Theorem)

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from fractions import Fraction
 from random import Random
 from typing import Any
@@ -90,8 +91,11 @@ def identity(value: Any) -> Any:
 
 def unassumed(symbol: Any, value: Any) -> str | None:
     """What a number lacks of its symbol's assumptions, by which SymPy has simplified formulas."""
-    if not is_number(value):
-        return None
+    return _lacks(symbol, value) if is_number(value) else None
+
+
+@lru_cache(4096, typed=True)
+def _lacks(symbol: Any, value: Any) -> str | None:
     assumed = symbol.assumptions0
     for name in sorted(
         sympy.failing_assumptions(sympy.S(value), **assumed), key=lambda n: (not assumed[n], len(n))

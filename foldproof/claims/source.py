@@ -16,6 +16,7 @@ from foldproof.display.escapes import joined, latex
 from foldproof.errors import InputError
 from foldproof.proofs import Proof, RejectedError, Step, written
 from foldproof.proofs.printing import Writer, failed
+from foldproof.proofs.trusted.checker import check
 from foldproof.verdict import Verdict
 
 
@@ -71,13 +72,21 @@ class Theorem(Argument):
         object.__setattr__(self, "run", self._checked)
 
     def _checked(self) -> Evidence:
+        return self.evidence(write=True)
+
+    def evidence(self, *, write: bool) -> Evidence:
+        """Check every step. With `write`, the evidence also has the claim and its proof as text."""
         try:
-            steps, writer = tuple(self.steps()), Writer()
-            proof = written(*steps, writer=writer)
+            steps = tuple(self.steps())
+            for step in steps:
+                check(step)
         except RejectedError as failure:
             return Evidence(Verdict.UNDECIDED, joined(["no proof: ", failed(failure)]))
         if not steps:
             return Evidence(Verdict.UNDECIDED, "no proof: it has no step")
+        if not write:
+            return Evidence(Verdict.PROVED, "every step is checked")
+        proof = written(*steps, writer=(writer := Writer()))
         setting = writer.setting(set().union(*(step.symbols for step in steps)))
         summary, notes = (
             joined(filter(None, [*map(writer.sentence, steps), setting]), " "),

@@ -4,6 +4,7 @@ Each command lives in the module of its name and imports the library only when i
 `foldproof --help` stays quick.
 """
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -68,6 +69,8 @@ def main() -> None:
         # Windows gives a pipe its code page, which has no δ or ‖.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # SymPy and SciPy make a million lasting objects, which the collector would walk again and again.
+    gc.set_threshold(100_000, 20)
     try:
         status = run()
     except SystemExit as error:
@@ -78,4 +81,5 @@ def main() -> None:
     except Exception as error:
         sys.excepthook(type(error), error, error.__traceback__)
         status = Exit.FAULT
+    gc.freeze()  # nor need it walk them on the way out
     sys.exit(status)

@@ -63,7 +63,7 @@ def _formula() -> sympy.Expr:
     cos_delta = sympy.sqrt(1 - sin_delta**2)
     cos_gamma = abs(cosine * cos_delta - sine * sin_delta)  # negative only where e > 1/4
     edges = (d - 1) * log2(5 * cos_delta / (4 * sine)) + log2(ratio * cos_gamma / 2)
-    return sympy.Max(d + 1, caps, edges)
+    return sympy.Max(d + 1, caps, edges, evaluate=False)  # SymPy is slow to compare them
 
 
 LOWER_BOUND = _formula()

@@ -36,7 +36,8 @@ def _markup(text: str, format: str) -> str | None:
 
 
 def _spaced(text: str) -> str:
-    return re.sub(" +", " ", "".join(c if c.isprintable() else " " for c in text))
+    shown = text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+    return re.sub(" +", " ", str(shown))
 
 
 def one_line(text: str) -> str:

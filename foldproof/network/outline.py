@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -127,7 +128,7 @@ class Outline:
     call: tuple[Any, ...] = ()
     """The operation of the calculus that made it, then its arguments, with exact weights."""
 
-    @property
+    @cached_property
     def size(self) -> Size[sympy.Expr]:
         """Equal to the count of the matrices, at every value of the symbols."""
         neurons = weights = 0

@@ -27,7 +27,7 @@ def to_fraction(value: Any) -> Fraction:
     """An exact number, or a ball of radius zero, as a Fraction of Python's own integers."""
     if isinstance(value, arb):
         mantissa, exponent = value.man_exp()
-        return int(mantissa) * Fraction(2) ** int(exponent)
+        return Fraction(int(mantissa) << max(int(exponent), 0), 1 << max(-int(exponent), 0))
     # A Fraction would keep NumPy's integers, which wrap around.
     if isinstance(value, fmpq | Rational):
         return Fraction(int(value.numerator), int(value.denominator))
@@ -54,11 +54,13 @@ def round_up(value: Any) -> float:
             return math.inf if value > 0 else -sys.float_info.max
         if abs(value) < math.ulp(0.0):
             return math.ulp(0.0) if value > 0 else 0.0
-    number = to_fraction(value)
-    if abs(number) > sys.float_info.max:
-        return math.inf if number > 0 else -sys.float_info.max
-    nearest = float(number)
-    return nearest if nearest >= number else math.nextafter(nearest, math.inf)
+    top, bottom = to_fraction(value).as_integer_ratio()
+    try:
+        nearest = top / bottom
+    except OverflowError:
+        return math.inf if top > 0 else -sys.float_info.max
+    p, q = nearest.as_integer_ratio()
+    return nearest if p * bottom >= top * q else math.nextafter(nearest, math.inf)
 
 
 def round_down(value: Any) -> float:

@@ -28,7 +28,7 @@ quietly = np.errstate(all="ignore")
 """A decorator for code in which overflow and nan are expected and handled."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Interval:
     """The intervals [lo, hi], element by element. A plain number in arithmetic is exact."""
 
@@ -59,9 +59,7 @@ class Interval:
     @quietly
     def outward(cls, lo: Any, hi: Any) -> Interval:
         """Widen ends that were rounded to a neighbouring float."""
-        return cls(
-            np.fmax(np.nextafter(lo, -np.inf), -np.inf), np.fmin(np.nextafter(hi, np.inf), np.inf)
-        )
+        return _outward(lo, hi)
 
     @classmethod
     def join(cls, parts: Iterable[Interval]) -> Interval:
@@ -72,7 +70,7 @@ class Interval:
     @property
     def mid(self) -> Floats:
         """A float inside each bounded interval."""
-        return np.clip(self.lo / 2 + self.hi / 2, self.lo, self.hi)
+        return np.minimum(np.maximum(self.lo / 2 + self.hi / 2, self.lo), self.hi)
 
     @property
     def magnitude(self) -> Floats:
@@ -83,6 +81,8 @@ class Interval:
         return Interval(self.lo[index], self.hi[index])
 
     def broadcast(self, shape: tuple[int, ...]) -> Interval:
+        if self.lo.shape == self.hi.shape == shape:
+            return self
         return Interval(np.broadcast_to(self.lo, shape), np.broadcast_to(self.hi, shape))
 
     def hull(self, other: Interval) -> Interval:
@@ -104,12 +104,14 @@ class Interval:
     @quietly
     def __add__(self, other: Any) -> Interval:
         other = Interval.point(other)
-        return Interval.outward(self.lo + other.lo, self.hi + other.hi)
+        return _outward(self.lo + other.lo, self.hi + other.hi)
 
     __radd__ = __add__
 
+    @quietly
     def __sub__(self, other: Any) -> Interval:
-        return self + -Interval.point(other)
+        other = Interval.point(other)
+        return _outward(self.lo - other.hi, self.hi - other.lo)
 
     def __rsub__(self, other: Any) -> Interval:
         return -self + other
@@ -142,7 +144,7 @@ class Interval:
         return Interval(np.maximum(self.lo, other.lo), np.maximum(self.hi, other.hi))
 
     def min(self, other: Interval) -> Interval:
-        return -(-self).max(-other)
+        return Interval(np.minimum(self.lo, other.lo), np.minimum(self.hi, other.hi))
 
     @quietly
     def sum(self) -> Interval:
@@ -198,8 +200,9 @@ class Interval:
     @quietly
     def _corners(self, operation: Any, other: Interval) -> Interval:
         # The corners 0·∞ and ∞/∞ are nan, and the other corners already cover their limits.
-        corners = [operation(a, b) for a in (self.lo, self.hi) for b in (other.lo, other.hi)]
-        return Interval.outward(reduce(np.fmin, corners), reduce(np.fmax, corners))
+        ours, theirs = ((x.lo,) if x.lo is x.hi else (x.lo, x.hi) for x in (self, other))
+        corners = [operation(a, b) for a in ours for b in theirs]
+        return _outward(reduce(np.fmin, corners), reduce(np.fmax, corners))
 
     @quietly
     def _ends(self, name: str) -> tuple[Interval, Interval]:
@@ -222,6 +225,13 @@ class Interval:
 
     def _wave(self, name: str, phase: Interval, span: Interval) -> Interval:
         return _peaks(Interval.hull(*self._ends(name)), phase, span)
+
+
+def _outward(lo: Any, hi: Any) -> Interval:
+    """`Interval.outward` for callers that are quiet already. On short arrays, that is the cost."""
+    return Interval(
+        np.fmax(np.nextafter(lo, -np.inf), -np.inf), np.fmin(np.nextafter(hi, np.inf), np.inf)
+    )
 
 
 @quietly

@@ -16,7 +16,7 @@ import numpy as np
 from foldproof.numbers.interval import EVERYTHING, ZERO, Interval, quietly
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Jet:
     """Values, and the slope along each variable that they depend on."""
 

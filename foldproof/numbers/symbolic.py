@@ -232,7 +232,7 @@ class Scope:
             return Fraction(int(e.p), int(e.q))
         if e.is_Symbol:
             return self._letter(e)
-        if e in (sympy.pi, sympy.E):
+        if e is sympy.pi or e is sympy.E:
             return arb.pi() if e is sympy.pi else arb(1).exp()
         if e.func is sympy.Piecewise:
             for case, condition in e.args:

@@ -86,6 +86,7 @@ def _rule(step: Step, numbers: dict[Step, int]) -> str:
     return _SWEEPS
 
 
+@lru_cache(4096)
 def _kind(symbol: Any) -> str:
     """What the checker reads from a symbol's assumptions."""
     signs = {"positive": "> 0", "negative": "< 0", "nonnegative": "≥ 0", "nonpositive": "≤ 0"}
@@ -106,6 +107,7 @@ class Writer:
         self.definitions: dict[str, list[Any]] = {}
         self.typeset: Callable[[Any], str] = _typeset
         self.kinds: dict[str, list[str]] = {}
+        self.renamed: dict[Any, Any] = {}
 
     def setting(self, symbols: Iterable[Any]) -> str:
         """What is taken for granted of these symbols."""
@@ -152,6 +154,11 @@ class Writer:
 
     def _named(self, e: Any) -> Any:
         """The same formula with plain functions and symbols. Nothing is simplified."""
+        if e not in self.renamed:
+            self.renamed[e] = self._rename(e)
+        return self.renamed[e]
+
+    def _rename(self, e: Any) -> Any:
         if e.is_Symbol:
             kinds = self.kinds.setdefault(e.name, [])
             kinds += [_kind(e)] * (_kind(e) not in kinds)

@@ -53,6 +53,15 @@ class Term:
             t = np.where(side * (slope - rate * (lo + hi)) > 0, hi, lo)
         return self.sign * t, slope * t + self.intercept.lo
 
+    def touching(self, rate: float, side: int) -> Floats:
+        """The places where side·(q − rate·x²) is near its greatest, from the origin outward."""
+        places, q = self.peaks(rate, side)
+        places, q = np.append(places, 0.0), np.append(q, self.q(np.zeros(1)))
+        merit = side * (q - rate * places**2)
+        beside = side * (self.q(places * 0.99) - rate * (places * 0.99) ** 2)
+        places = places[merit >= merit.max() - 0.02 * (merit.max() - min(merit.min(), beside.min()))]
+        return places[np.argsort(np.abs(places))]
+
     def remainder(self, rate: float, side: int) -> Interval:
         """Enclose the greatest value of side·(q − rate·x²) from above."""
         places = [Interval.point(self.extent.lo), Interval.point(self.extent.hi)]

@@ -20,9 +20,10 @@ _LARGEST_DENOMINATOR = 256
 def is_designed(network: Network) -> bool:
     """Whether the weights of each unit of the first layer are in simple proportions."""
     weights = network.layers[0].weights
-    rows = (abs(row) for row in np.split(weights.data, weights.indptr[1:-1]) if len(row))
-    multiples = (60 * (row / row.max()) for row in rows)
-    return all(np.allclose(row, row.round(), rtol=0, atol=1e-4) for row in multiples)
+    sizes, counts = abs(weights.data), np.diff(weights.indptr)
+    largest = np.maximum.reduceat(sizes, weights.indptr[:-1][counts > 0])
+    multiples = 60 * (sizes / largest.repeat(counts[counts > 0]))
+    return np.allclose(multiples, multiples.round(), rtol=0, atol=1e-4)
 
 
 def snapped(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from flint import ctx, fmpq
@@ -148,24 +149,22 @@ class _Additive:
         greed = np.append([1.0, 0.0], rng.random(30))  # 1: equal shares; 0: all that is left
         x, left, waiting = np.zeros((len(greed), d)), np.full(len(greed), spot.r**2), d
         for term in self.terms:
-            places, q = term.within(float(band.windows.hi[spot.window])).peaks(rate, side)
-            merit = side * (q - rate * places**2)
-            origin = side * term.q(np.zeros(1))[0]
-            places, merit = np.append(places, 0.0), np.append(merit, origin)
-            middle = side * (term.q(places * 0.99) - rate * (places * 0.99) ** 2)
-            places = places[
-                merit >= merit.max() - 0.02 * (merit.max() - min(merit.min(), middle.min()))
-            ]
-            places = places[np.argsort(np.abs(places))]
+            places = term.within(float(band.windows.hi[spot.window])).touching(rate, side)
+            sizes = np.abs(places)
             for i in term.inputs:
                 share = np.sqrt(np.maximum(left, 0) / waiting**greed)
                 wobble = np.where(greed % 1 > 0, rng.uniform(0.7, 1.3, len(greed)), 1 + 1e-9)
-                nearest = places[np.maximum(np.searchsorted(np.abs(places), share * wobble) - 1, 0)]
+                nearest = places[np.maximum(sizes.searchsorted(share * wobble) - 1, 0)]
                 x[:, i] = np.copysign(share, nearest) if waiting == 1 else nearest
                 left, waiting = left - x[:, i] ** 2, waiting - 1
-        few = np.unique(np.geomspace(1, d, 12).astype(int))[:, None] > np.arange(d)
-        x = np.concatenate([x, few, -1.0 * few])
+        x = np.concatenate([x, self._diagonals, -self._diagonals])
         return np.nan_to_num(x * spot.r / np.linalg.norm(x, axis=1, keepdims=True))
+
+    @cached_property
+    def _diagonals(self) -> Floats:
+        """Directions along which the first few coordinates are equal, and the others zero."""
+        d = self.problem.network.inputs
+        return 1.0 * (np.unique(np.geomspace(1, d, 12).astype(int))[:, None] > np.arange(d))
 
     def polished(self, x: Floats) -> Floats:
         """Improve a point by scaling it, and by moving one coordinate at a time."""

@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -17,7 +18,7 @@ import sympy
 from flint import arb, ctx
 
 from foldproof.numbers.exact import ball, to_fraction
-from foldproof.proofs.trusted.polynomials import ONE, ZERO, Monomial, Polynomial
+from foldproof.proofs.trusted.polynomials import ONE, ZERO, Monomial, Polynomial, Rational
 from foldproof.proofs.trusted.solver import solve
 from foldproof.proofs.trusted.steps import Condition, Relu, Statement, Substitution
 
@@ -27,7 +28,9 @@ Instance = tuple[Statement, Substitution]
 EFFORT = 1_200_000
 """Z3's limit for one attempt."""
 
-_ATTEMPTS = (("linear", 1, 20), ("whole", 1, 20), ("real", 0, 2), ("whole", 1, 2), ("real", 1, 1))
+_ATTEMPTS = (
+    ("real", 0, 12), ("linear", 1, 20), ("whole", 1, 20), ("real", 0, 2), ("whole", 1, 2), ("real", 1, 1),
+)  # fmt: skip
 """A solver, whether it is told of congruences, and by how much its effort is divided."""
 _MAX_POWER = 64
 _SIGNS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<="}
@@ -41,12 +44,16 @@ class UnreadableError(Exception):
 
 def follows(conclusion: Instance, premises: Sequence[Instance], effort: int = EFFORT) -> bool:
     """Whether the conclusion is shown to follow. False says nothing."""
-    for solver, congruence, share in _ATTEMPTS:
-        problem = _Problem(complete=solver == "real")
+
+    @cache
+    def script(complete: bool, congruence: int) -> str:
+        problem = _Problem(complete)
         formulas = [problem.statement(*premise) for premise in premises]
         formulas.append(f"(not {problem.statement(*conclusion)})")
-        formulas += problem.congruences() if congruence else []
-        answer = solve(problem.script(formulas), solver, effort // share)
+        return problem.script(formulas + (problem.congruences() if congruence else []))
+
+    for solver, congruence, share in _ATTEMPTS:
+        answer = solve(script(solver == "real", congruence), solver, effort // share)
         if answer == "unsat":
             return True
         if answer == "sat" and congruence:
@@ -129,10 +136,10 @@ class _Problem:
         if self.complete and self.is_whole(p):
             self.axioms.append("(or (>= {0} 1) (= {0} 0) (<= {0} (- 1)))".format(self.text(p)))
         if self.complete:  # multiply by the denominators, which are positive
-            lowest: dict[int, Fraction] = {}
+            lowest: dict[int, Rational] = {}
             for n, exponent in (factor for monomial, _ in p.terms for factor in monomial):
-                lowest[n] = max(lowest.get(n, Fraction(0)), -exponent)
-            p *= Polynomial.of([(lowest.items(), Fraction(1))])
+                lowest[n] = max(lowest.get(n, 0), -exponent)
+            p *= Polynomial.of([(lowest.items(), 1)])
         return f"({relation} {self.text(p)} 0)"
 
     def text(self, p: Polynomial) -> str:
@@ -209,7 +216,7 @@ class _Problem:
         if f not in _BALLS or any(n >= 0 and n not in self.balls for n in factors):
             return None
 
-        def term(monomial: Monomial, c: Fraction) -> arb:
+        def term(monomial: Monomial, c: Rational) -> arb:
             return math.prod(
                 (self.balls.get(n, arb(-n)) ** ball(k) for n, k in monomial), start=ball(c)
             )
@@ -319,7 +326,7 @@ class _Problem:
 
     def _exp(self, monomial: Monomial) -> int:
         """The positive unknown exp(monomial). That of a logarithm is its argument."""
-        p = Polynomial(((monomial, Fraction(1)),))
+        p = Polynomial(((monomial, 1),))
         logs = [n for n, k in monomial if n >= 0 and k == 1 and self.keys[n][0] is sympy.log]
         inner = self.keys[logs[0]][1] if logs else ZERO
         rest = [factor for factor in monomial if factor[0] not in logs[:1]]
@@ -345,7 +352,7 @@ class _Problem:
         ((monomial, c),) = p.terms
         primes = sympy.factorrat(sympy.Rational(c), limit=100)
         result = ZERO
-        for n, k in (*monomial, *((-int(q), Fraction(int(k))) for q, k in primes.items())):
+        for n, k in (*monomial, *((-int(q), int(k)) for q, k in primes.items())):
             if n >= 0 and self.keys[n][0] is sympy.exp:
                 result += Polynomial.number(k) * self.keys[n][1]
             else:
@@ -358,7 +365,7 @@ class _Problem:
             return base ** int(k)
         if self.is_positive_term(base) and exponent.is_number:
             ((monomial, c),) = base.terms
-            factors = Polynomial.of([([(n, e * k) for n, e in monomial], Fraction(1))])
+            factors = Polynomial.of([([(n, e * k) for n, e in monomial], 1)])
             return factors * self.exp(exponent * self.log(Polynomial.number(c)))
         if self.is_positive_term(base):
             return self.exp(exponent * self.log(base))

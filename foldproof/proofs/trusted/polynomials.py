@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-Monomial = tuple[tuple[int, Fraction], ...]
+Rational = Fraction | int
+"""A whole number is kept as an int, whose arithmetic is many times as fast."""
+Monomial = tuple[tuple[int, Rational], ...]
 """Pairs (unknown, exponent) in order. The unknown −p is the whole number p, under a root."""
 
 
@@ -15,34 +17,34 @@ Monomial = tuple[tuple[int, Fraction], ...]
 class Polynomial:
     """Equal polynomials have equal `terms`, so an identity is checked by multiplying out."""
 
-    terms: tuple[tuple[Monomial, Fraction], ...]
+    terms: tuple[tuple[Monomial, Rational], ...]
 
     @classmethod
-    def of(cls, terms: Iterable[tuple[Iterable[tuple[int, Fraction]], Fraction]]) -> Polynomial:
-        total: dict[Monomial, Fraction] = {}
+    def of(cls, terms: Iterable[tuple[Iterable[tuple[int, Rational]], Rational]]) -> Polynomial:
+        total: dict[Monomial, Rational] = {}
         for factors, coefficient in terms:
-            exponents: dict[int, Fraction] = {}
+            exponents: dict[int, Rational] = {}
             for unknown, exponent in factors:
                 exponents[unknown] = exponents.get(unknown, 0) + exponent
             for root in [unknown for unknown in exponents if unknown < 0]:
                 coefficient *= Fraction(-root) ** math.floor(exponents[root])
                 exponents[root] %= 1
-            monomial = tuple(sorted(pair for pair in exponents.items() if pair[1]))
+            monomial = tuple(sorted((n, _plain(k)) for n, k in exponents.items() if k))
             total[monomial] = total.get(monomial, 0) + coefficient
-        return cls(tuple(sorted(term for term in total.items() if term[1])))
+        return cls(tuple(sorted((monomial, _plain(c)) for monomial, c in total.items() if c)))
 
     @classmethod
-    def number(cls, value: Fraction | int) -> Polynomial:
-        return cls.of([((), Fraction(value))])
+    def number(cls, value: Rational) -> Polynomial:
+        return cls((((), _plain(value)),) if value else ())
 
     @classmethod
-    def unknown(cls, number: int, exponent: Fraction = Fraction(1)) -> Polynomial:
-        return cls.of([([(number, exponent)], Fraction(1))])
+    def unknown(cls, number: int, exponent: Rational = 1) -> Polynomial:
+        return cls.of([([(number, exponent)], 1)])
 
     @property
-    def constant(self) -> Fraction:
+    def constant(self) -> Rational:
         """The term with no unknown."""
-        return dict(self.terms).get((), Fraction(0))
+        return dict(self.terms).get((), 0)
 
     @property
     def is_number(self) -> bool:
@@ -62,6 +64,10 @@ class Polynomial:
 
     def __pow__(self, power: int) -> Polynomial:
         return math.prod([self] * power, start=ONE)
+
+
+def _plain(q: Rational) -> Rational:
+    return q.numerator if q.denominator == 1 else q
 
 
 ZERO, ONE = Polynomial.number(0), Polynomial.number(1)
