@@ -69,7 +69,7 @@ def main() -> None:
         # Windows gives a pipe its code page, which has no δ or ‖.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # SymPy and SciPy make a million lasting objects, which the collector would walk again and again.
+    # SymPy and SciPy make many lasting objects, which the collector would walk again and again.
     gc.set_threshold(100_000, 20)
     try:
         status = run()

@@ -24,6 +24,7 @@ from foldproof.drkn.guarantee import Guarantee, guarantee
 from foldproof.drkn.kernels import GaussianKernel, LaplacianKernel
 from foldproof.drkn.model import Model
 from foldproof.drkn.options import check_options
+from foldproof.drkn.refit import Refit
 from foldproof.drkn.rows import Rows, held_out
 from foldproof.drkn.search import Progress
 from foldproof.drkn.training import Run, Trainer, outcome
@@ -38,6 +39,8 @@ LAPLACIAN_RATE = 0.3
 """A factor on the rates. A Laplacian start has its cusp already, and has less far to go."""
 
 Watcher = Callable[[int, Model], None]
+SVM, START, REFIT = "kept the SVM", "kept the start", "kept the refit"
+"""Each is a status, and names the model that it keeps."""
 
 
 class _FromSVM(ClassifierMixin, BaseEstimator):
@@ -155,25 +158,31 @@ class _FromSVM(ClassifierMixin, BaseEstimator):
         factors = plan.class_weights(self.classes_[rows.targets])
         weighted = replace(rows, weights=rows.weights * factors)
 
-        self.holdout_errors_, sharpness, status = None, [None] * 3, "trained"
+        refit = self._refit(first, weighted[~held], len(rows), search_rng)
+
+        self.holdout_errors_, status = None, "trained"
+        sharpness: dict[str, float] = {}
         if held.any():
             # Everything again, without the held-out rows. They then judge and calibrate.
             rival = svm.as_model(self._aside(plan.fit, rows[~held]))
             judge, stage = weighted[held], _stage(progress, searched, tried)
-            parts = rival, weighted[~held], judge, trial_rng, stage
+            parts = rival, refit, weighted[~held], judge, trial_rng, stage
             sharpness, self.holdout_errors_, status = self._trial(*parts)
-        self.svm_model_ = replace(exact, sharpness=sharpness[0])
-        self.start_ = replace(first, sharpness=sharpness[1])
+        self.svm_model_ = replace(exact, sharpness=sharpness.get(SVM))
+        self.model_ = self.start_ = replace(first, sharpness=sharpness.get(START))
+        self.n_iter_, self.loss_curve_ = 0, np.empty(0)
+        if on_epoch:
+            on_epoch(0, self.start_)
 
+        if refit and status in (REFIT, "trained"):
+            self.model_ = replace(refit.of(first, weighted), sharpness=sharpness.get(REFIT))
         if status == "trained":
-            run = self._train(self.start_, weighted, rng, _stage(progress, tried, 100), on_epoch)
-            self.model_ = replace(run.model, sharpness=sharpness[2]) if run.epochs else self.start_
+            run = self._train(self.model_, weighted, rng, _stage(progress, tried, 100), on_epoch)
             self.n_iter_, self.loss_curve_, status = run.epochs, np.array(run.losses), run.status
-        else:
-            self.model_ = self.svm_model_ if self.fallback else self.start_
-            self.n_iter_, self.loss_curve_ = 0, np.empty(0)
-            if on_epoch:
-                on_epoch(0, self.start_)
+            trained = replace(run.model, sharpness=sharpness.get("trained"))
+            self.model_ = trained if run.epochs else self.start_
+        elif self.fallback and status != REFIT:
+            self.model_ = self.svm_model_
         self.status_ = status
         if status != "interrupted":
             _stage(progress, 100, 100)(1, 1)
@@ -183,6 +192,12 @@ class _FromSVM(ClassifierMixin, BaseEstimator):
     ) -> svm.Plan:
         """The paper's SVM: a Gaussian one on standardised features."""
         return search.plain(rows, POWERS["gaussian"], self.trials, rng, self.n_jobs, progress).plan
+
+    def _refit(
+        self, first: Model, rows: Rows, total: int, rng: np.random.RandomState
+    ) -> Refit | None:
+        """The step before the epochs, if there is one."""
+        return None
 
     def _aside(self, job: Callable[..., Any], rows: Rows) -> Any:
         """job(X, y, weights), run so that Ctrl-C is heard."""
@@ -220,28 +235,46 @@ class _FromSVM(ClassifierMixin, BaseEstimator):
         return model
 
     def _trial(
-        self, exact: Model, seen: Rows, held: Rows, rng: np.random.RandomState, progress: Progress
-    ) -> tuple[list[Any], tuple[float, float], str]:
+        self,
+        exact: Model,
+        refit: Refit | None,
+        seen: Rows,
+        held: Rows,
+        rng: np.random.RandomState,
+        progress: Progress,
+    ) -> tuple[dict[str, float], tuple[float, float], str]:
         """Train on `seen`, and judge on `held`.
 
-        The result is the sharpness of (SVM, start, trained model), the errors of what would be
-        kept instead and of the trained model, and the status that follows.
+        The result is each model's sharpness, the errors before training and at its best, and the
+        status that follows.
         """
-        models = [exact, self._start(exact, seen, rng)]
-        scores = [model.scores(held.X, n_jobs=self.n_jobs) for model in models]
-        first = replace(models[1], sharpness=held.sharpness(scores[1]))
+        sharpness: dict[str, float] = {}
+        marks: dict[str, tuple[float, float]] = {}
+
+        def judge(name: str, model: Model) -> Model:
+            scores = model.scores(held.X, n_jobs=self.n_jobs)
+            sharpness[name] = held.sharpness(scores)
+            marks[name] = held.error(scores), held.loss(sharpness[name] * scores)
+            return replace(model, sharpness=sharpness[name])
+
+        judge(SVM, exact)
+        first = judge(START, self._start(exact, seen, rng))
+        if refit:
+            first = judge(REFIT, refit.of(first, seen))
         run = self._train(first, seen, rng, progress, None, "trial ")
-        judged = run.epochs and run.status != "interrupted"
-        scores.append(run.model.scores(held.X, n_jobs=self.n_jobs) if judged else scores[1])
-        sharpness = [held.sharpness(each) for each in scores]
-        marks = [(held.error(s), held.loss(k * s)) for k, s in zip(sharpness, scores, strict=True)]
-        before, after = marks[0 if self.fallback else 1], marks[2]
         if run.status == "interrupted" or (run.status == "diverged" and not run.epochs):
-            status: str = run.status
-        elif self.fallback:
-            status = "trained" if after[0] < before[0] else "kept the SVM"
+            return (
+                sharpness,
+                (marks[SVM if self.fallback else START][0], marks[START][0]),
+                run.status,
+            )
+        judge("trained", run.model)
+        best = min((name for name in ("trained", REFIT) if name in marks), key=marks.__getitem__)
+        before, after = marks[SVM if self.fallback else START], marks[best]
+        if self.fallback:
+            status = best if after[0] < before[0] else SVM
         else:
-            status = "trained" if after <= before else "kept the start"
+            status = best if after <= before else START
         return sharpness, (before[0], after[0]), status
 
     def _train(
@@ -256,7 +289,7 @@ class _FromSVM(ClassifierMixin, BaseEstimator):
         def after(epoch: int, model: Model, loss: float) -> None:
             if self.verbose:
                 print(f"{which}epoch {epoch} of {self.epochs}: loss {loss:.4g}", file=sys.stderr)
-            if on_epoch:
+            if on_epoch and epoch:
                 on_epoch(epoch, model)
 
         count, rate = self._pace(first, len(rows))
@@ -299,7 +332,8 @@ class DRKNClassifier(_FromSVM):
     ----------
     svm_ : the SVM, as a scikit-learn estimator.
     svm_model_, start_, model_ : the SVM, the untrained network and the result, each as a Model.
-    status_ : "trained", "kept the start", "kept the SVM", "interrupted" or "diverged".
+    status_ : "trained", "kept the refit", "kept the start", "kept the SVM", "interrupted" or
+        "diverged". The refit is a new profile and new coefficients, found before the epochs.
     n_iter_ : the epochs behind `model_`.
     loss_curve_ : the loss on up to 512 training rows, at the start and after each epoch.
     holdout_errors_ : the trial's errors of (start, or SVM with `fallback`; trained network).
@@ -363,6 +397,17 @@ class DRKNClassifier(_FromSVM):
             rows, powers, self.trials, rng, apart=self.learn_scales, large=total > search.SVM_ROWS,
             centres=self.max_centres, n_jobs=self.n_jobs, progress=progress,
         )  # fmt: skip
+
+    def _refit(
+        self, first: Model, rows: Rows, total: int, rng: np.random.RandomState
+    ) -> Refit | None:
+        # It would overrule an SVM, a profile's size or a cap that the user has chosen.
+        chosen = self.svm, self.folds, self.knots, self.max_centres
+        free = all(each is None for each in chosen) and not self._paper
+        if not (free and self.epochs and total <= search.SVM_ROWS):
+            return None
+        power = POWERS[self.svm_model_.kernel.name]
+        return Refit.best(first, power, rows[rng.permutation(len(rows))[: search.SEARCH_ROWS]])
 
     def _pace(self, first: Model, rows: int) -> tuple[int, float]:
         if self.svm is None and not self._paper:

@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 
 from foldproof.drkn import search, svm
-from foldproof.drkn.classifier import DRKNClassifier, RBFNetworkClassifier
+from foldproof.drkn.classifier import REFIT, DRKNClassifier, RBFNetworkClassifier
 from foldproof.drkn.datasets import Dataset
 from foldproof.drkn.distances import POWERS
 from foldproof.drkn.downloads import Data
@@ -87,6 +87,8 @@ class Split:
             estimator.fit(self.X, self.y, on_epoch=watch if self.curves else None)
         if estimator.status_ == "interrupted":
             raise KeyboardInterrupt
+        if self.curves and estimator.status_ == REFIT:
+            watch(1, estimator.model_)
         models = estimator.svm_model_, estimator.start_, estimator.model_
         found = {model: model.predict(self.X_test, n_jobs=self.n_jobs) for model in set(models)}
         exact, first, last = map(found.__getitem__, models)

@@ -28,10 +28,9 @@ def figure5(runs: dict[str, dict[str, Any]], titles: dict[str, str]) -> Figure:
             axes.axhline(100 * levels[method], c=colour, ls=style, lw=1.2, label=titles[method])
         epochs = max(len(run[method]["test_curve"]) for method in _NETWORKS)
         for method, (colour, marker) in _NETWORKS.items():
-            repeats = epochs if run[method]["status"] == "kept the start" else 1
-            test, train = (
-                100 * np.repeat(run[method][key], repeats) for key in ("test_curve", "train_curve")
-            )
+            curves = 100 * np.array([run[method]["test_curve"], run[method]["train_curve"]])
+            rest = (epochs - curves.shape[1]) * run[method]["status"].startswith("kept")
+            test, train = np.pad(curves, [(0, 0), (0, rest)], mode="edge")
             axes.plot(test, color=colour, marker=marker, markevery=5, ms=4, label=titles[method])
             axes.plot(train, color=colour, linestyle=":", linewidth=1.2)
         axes.set(title=name, xlabel="epoch", ylabel="error, %", ylim=(0, None))

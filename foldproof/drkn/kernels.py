@@ -127,7 +127,10 @@ class FoldKernel:
         def given(s: slice) -> tuple[Any, ...]:
             return *fixed, centres[s], memo[s], places[s]
 
-        list(mapper(lambda s: pairs.forward(*given(s), kernel[s]), lanes))
+        # The learned norm is not ‖·‖, but no level shrinks a length by more than its least stretch.
+        shrink = np.clip([level.least_stretch for level in levels], 0, 1).prod()
+        reach = 1.000001 * float(self.support) / shrink if shrink > 1e-3 else math.inf
+        list(mapper(lambda s: pairs.forward(*given(s), kernel[s], reach), lanes))
 
         def backward(d_kernel: Floats) -> Gradients:
             d_centres = np.zeros(centres.shape)

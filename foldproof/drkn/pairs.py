@@ -97,30 +97,46 @@ def forward(
     memo: Indices,
     places: Floats,
     kernel: Floats,
+    reach: float,
 ) -> None:
-    """For each centre and each point (a column), fill in its place among the knots, and h there."""
+    """For each centre and each point (a column), fill in its place among the knots, and h there.
+
+    A point that is farther than `reach` from the centre is known to lie past the last knot.
+    """
     d, knots = len(columns), len(profile) - 1
     values, turns = np.empty((2 * d - 1, TILE)), np.empty(TILE)
-    found = np.empty((d - 1, TILE), np.uint32)
+    found, near = np.empty((d - 1, TILE), np.uint32), np.empty(TILE, np.uint32)
+    squares = np.empty(TILE)
     for tile, start in enumerate(range(0, columns.shape[1], TILE)):
-        count = min(TILE, columns.shape[1] - start)
+        width = min(TILE, columns.shape[1] - start)
         for centre in range(len(centres)):
+            squares[:] = 0
             for axis in range(d):
                 here = centres[centre, axis]
-                for i in range(count):
-                    values[axis, i] = here - columns[axis, np.uint64(start + i)]
+                for i in range(width):
+                    values[axis, i] = gap = here - columns[axis, np.uint64(start + i)]
+                    squares[i] += gap * gap
+            count = 0
+            for i in range(width):
+                places[centre, start + i], kernel[centre, start + i] = knots, profile[knots]
+                near[count] = i
+                count += not squares[i] > reach * reach
+            if count < width:
+                for axis in range(d):
+                    for i in range(count):
+                        values[axis, i] = values[axis, near[i]]
             _climb(blocks, tables, values, found, turns, count)
             if centre < len(memo):
                 for block in range(d - 1):
                     for i in range(count):
-                        memo[centre, tile, block, i] = found[block, i]
+                        memo[centre, tile, block, near[i]] = found[block, i]
             for i in range(count):
                 place = values[2 * d - 2, i] / spacing
                 place = max(place, 0.0) if place < knots else knots
                 knot = min(int(place), knots - 1)
                 rise = profile[knot + 1] - profile[knot]
-                places[centre, start + i] = place
-                kernel[centre, start + i] = profile[knot] + (place - knot) * rise
+                places[centre, start + near[i]] = place
+                kernel[centre, start + near[i]] = profile[knot] + (place - knot) * rise
 
 
 @compiled

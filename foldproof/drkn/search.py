@@ -13,8 +13,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from foldproof.arguments import read_jobs
-from foldproof.drkn import scales
-from foldproof.drkn.distances import distances
+from foldproof.drkn import ridge, scales
+from foldproof.drkn.distances import distances, gram
 from foldproof.drkn.least_squares import CENTRES, LeastSquaresSVM
 from foldproof.drkn.rows import Rows
 from foldproof.drkn.svm import Plan
@@ -28,7 +28,7 @@ SEARCH_ROWS, SEARCH_FOLDS = 3000, 3
 """Cross-validation uses a sample of the rows, so that it can keep their kernel in memory."""
 C_RANGE, GAMMA_RANGE = (2.0**-1, 2.0**10), (2.0**-4, 2.0**4)
 """The plain search's. γ is in units of 1/d, as standardised rows differ by about 1 a feature."""
-NEAR_C, NEAR_GAMMA = (1.0, 32.0), (0.4, 1.6)
+NEAR_C, NEAR_GAMMA = (1.0, 32.0), (0.6, 2.4)
 """The ranges around learned scales. Here γ is a factor on them."""
 
 
@@ -87,8 +87,7 @@ def learned(
     if large:
         best = metrics[0]
         # The ridge was learned on small batches. Thousands of centres need far less.
-        ridge = max(best.ridge / 30, 0.01)
-        machine = LeastSquaresSVM(best.power, ridge, centres or CENTRES, seed)
+        machine = LeastSquaresSVM(best.power, max(best.ridge / 30, 0.01), centres or CENTRES, seed)
         return Plan(_front(best.gammas ** (1 / best.power)), machine)
 
     candidates = []
@@ -100,7 +99,18 @@ def learned(
             shares = metric.gammas ** min(1, 1.5 * trust)
             gamma = float(factor * metric.gammas.mean())
             candidates.append(Candidate(float(C), gamma, metric.power, shares / shares.mean()))
-    return _best(candidates, _sample(rows, rng), n_jobs, progress).plan
+    sample = rows[rng.permutation(len(rows))[:SEARCH_ROWS]]
+
+    def loss(candidate: Candidate) -> float:
+        """Ridge regression stands in for the SVM. It is quicker, and its loss is less noisy."""
+        x = sample.X * candidate.stretch * candidate.gamma ** (1 / candidate.power)
+        return ridge.left_out_loss(gram(x, x, candidate.power), sample, 1 / candidate.C)
+
+    losses = []
+    for found in interruptible(loss, candidates, n_jobs):
+        losses.append(found)
+        progress(len(losses), len(candidates))
+    return candidates[np.argmin(losses)].plan
 
 
 def interruptible(job: Callable[[Any], Any], items: Iterable[Any], n_jobs: int | None) -> Iterator:
@@ -147,11 +157,11 @@ def _best(
         x, total = rows.X * candidate.stretch, 0.0
         for part in np.unique(parts):
             seen, held = parts != part, parts == part
-            gram, cross = (
+            inner, cross = (
                 np.exp(-candidate.gamma * distances(x[which], x[seen], candidate.power))
                 for which in (seen, held)
             )
-            wrong = _one_vs_rest(gram, rows[seen], cross, candidate.C) != rows.targets[held]
+            wrong = _one_vs_rest(inner, rows[seen], cross, candidate.C) != rows.targets[held]
             if (total := total + rows.weights[held] @ wrong) > least:
                 break
         return total
@@ -165,14 +175,14 @@ def _best(
     return candidates[np.argmin(totals)]
 
 
-def _one_vs_rest(gram: Floats, rows: Rows, cross: Floats, C: float) -> Any:
+def _one_vs_rest(inner: Floats, rows: Rows, cross: Floats, C: float) -> Any:
     classes = np.unique(rows.targets)
     if len(classes) == 1:
         return classes[0]
     svc = SVC(C=C, kernel="precomputed", random_state=0)
 
     def scores(name: int) -> Floats:
-        svc.fit(gram, rows.targets == name, rows.weights)
+        svc.fit(inner, rows.targets == name, rows.weights)
         return cross[:, svc.support_] @ svc.dual_coef_[0] + svc.intercept_
 
     with config_context(assume_finite=True):

@@ -47,6 +47,15 @@ class Sectors(NamedTuple):
         rows[-1, 0] = np.nextafter(4, 5)
         return np.vstack([rows, [np.inf, 0, 0]])
 
+    @property
+    def least_stretch(self) -> float:
+        """The least of block(p)/‖p‖, if that is positive. On a sector it is at one of the ends."""
+        leaves = slice(*self.first[-2:])
+        turn, (a, b) = self.turns[leaves, 1], self.maps[leaves, 0].T
+        y = np.where(turn <= 2, turn - 1, 3 - turn)
+        x = np.where(turn <= 2, 1, -1) * (1 - abs(y))
+        return float(np.min((a * x + b * y) / np.hypot(x, y)))
+
 
 _ON = (np.arange(16)[:, None] >> np.arange(4) & 1).astype(float)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from foldproof.display import Column, Table
 from foldproof.display.style import save_figure
+from foldproof.drkn.classifier import REFIT
 from foldproof.drkn.datasets import DATASETS, PAPER_SETS
 from foldproof.drkn.figure import figure5
 from foldproof.files import replacing
@@ -138,7 +139,7 @@ class Reproduction:
             fresh = self.change(name, "ours", "fresh_error") - self.change(
                 name, rival, "fresh_error"
             )
-            kept = sum(run["ours"]["status"] == "trained" for run in runs)
+            kept = sum(run["ours"]["status"] in ("trained", REFIT) for run in runs)
             start = 100 * self.values(name, "ours", "start_error").mean()
             changes = _spread(gaps, "+"), word, f"{fresh.mean():+.2f}"
             rows.append([name, METHODS[rival], *changes, f"{start:.2f}", f"{kept} of {len(runs)}"])

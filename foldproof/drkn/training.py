@@ -44,6 +44,8 @@ def outcome(status: str, kept: int, epochs: int) -> str:
     """In words, how a run of `epochs` ended, which kept the model after epoch `kept`."""
     if status == "trained":
         return f"trained for {kept} epochs"
+    if status == "kept the refit":
+        return "refitted the profile and the coefficients, and left out the epochs"
     if status.startswith("kept"):
         return status
     which = f"from epoch {kept} of {epochs}" if kept else "the untrained one"

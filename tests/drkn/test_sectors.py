@@ -138,3 +138,23 @@ def test_a_kernel_for_another_dimension_never_reaches_the_loops():
     rng = np.random.default_rng(0)
     with pytest.raises(InputError, match="do not fit"):
         replace(small_model("fold", rng), kernel=kernel_near_the_norm(2, 4, 0, rng))
+
+
+@given(st.integers(2, 7), st.sampled_from([0, 0.02, 0.3]), st.integers(0, 99))
+def test_the_least_stretch_is_that_of_the_worst_direction(count, noise, seed):
+    kernel = kernel_near_the_norm(2, count, noise, np.random.default_rng(seed))
+    angles = np.linspace(0, 2 * np.pi, 20_000)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    seen = folds.reference(kernel.up, kernel.down, circle)[0].min()
+    found = sectors.split(kernel.up[0], kernel.down[0]).least_stretch
+    assert max(found, 0) == pytest.approx(max(seen, 0), abs=0.02)
+    assert max(found, 0) <= max(seen, 0) + 1e-12
+
+
+def test_a_norm_that_training_has_shrunk_reaches_farther():
+    up, down = folds.norm_weights(4, 6)
+    down[:, -1] *= 0.5  # each of two levels halves the length
+    kernel = FoldKernel(up, down, np.array([1.0, 0]), 3.0)
+    x = np.outer([1, 6, 11, 13], [0.5, 0.5, 0.5, 0.5])
+    expected = [11 / 12, 1 / 2, 1 / 12, 0]
+    assert kernel.values(x, np.zeros((1, 4)))[0] == pytest.approx(expected, abs=0.01)

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.svm import SVC
 
-from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier, folds, scales, search
+from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier, folds, ridge, scales, search
 from foldproof.drkn.distances import distances
 from foldproof.drkn.guarantee import laplacian_error
 from foldproof.drkn.least_squares import LeastSquaresSVM
@@ -72,20 +72,22 @@ def test_the_leave_one_out_loss_and_its_gradient(power):
     rows = Rows(rng.normal(size=(12, 3)), np.arange(12) % 3, rng.uniform(0.5, 2, 12))
 
     def by_refitting(logs):
-        *gammas, ridge, sharpness = np.exp(logs)
+        *gammas, size = np.exp(logs)
         kernel = 1 + np.exp(-(np.abs(rows.X[:, None] - rows.X) ** power) @ gammas)
-        system, total = kernel + np.diag(ridge * rows.weights.mean() / rows.weights + 1e-6), 0
+        system, total = kernel + np.diag(size * rows.weights.mean() / rows.weights + 1e-6), 0
         for i in range(12):
             rest = np.arange(12) != i
             alphas = np.linalg.solve(system[np.ix_(rest, rest)], np.eye(3)[rows.targets[rest]])
-            odds = np.exp(sharpness * kernel[i, rest] @ alphas)
-            total -= rows.weights[i] * np.log(odds[rows.targets[i]] / odds.sum())
+            miss = kernel[i, rest] @ alphas - np.eye(3)[rows.targets[i]]
+            total += rows.weights[i] * miss @ miss
         return total / rows.weights.sum()
 
-    logs = rng.normal(size=5) - 1
-    loss, *slopes = scales.loss_and_gradient(rows, power, np.exp(logs[:3]), *np.exp(logs[3:]))
-    expected = [(by_refitting(logs + h) - by_refitting(logs - h)) / 2e-5 for h in 1e-5 * np.eye(5)]
+    logs = rng.normal(size=4) - 1
+    loss, *slopes = scales.loss_and_gradient(rows, power, np.exp(logs[:3]), np.exp(logs[3]))
+    expected = [(by_refitting(logs + h) - by_refitting(logs - h)) / 2e-5 for h in 1e-5 * np.eye(4)]
     assert loss == pytest.approx(by_refitting(logs))
+    kernel = np.exp(-(np.abs(rows.X[:, None] - rows.X) ** power) @ np.exp(logs[:3]))
+    assert ridge.left_out_loss(kernel, rows, np.exp(logs[3])) == pytest.approx(loss)
     assert np.hstack(slopes) == pytest.approx(expected, abs=1e-7)
 
 

@@ -59,7 +59,9 @@ class Term:
         places, q = np.append(places, 0.0), np.append(q, self.q(np.zeros(1)))
         merit = side * (q - rate * places**2)
         beside = side * (self.q(places * 0.99) - rate * (places * 0.99) ** 2)
-        places = places[merit >= merit.max() - 0.02 * (merit.max() - min(merit.min(), beside.min()))]
+        places = places[
+            merit >= merit.max() - 0.02 * (merit.max() - min(merit.min(), beside.min()))
+        ]
         return places[np.argsort(np.abs(places))]
 
     def remainder(self, rate: float, side: int) -> Interval:

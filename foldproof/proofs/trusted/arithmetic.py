@@ -29,7 +29,8 @@ EFFORT = 1_200_000
 """Z3's limit for one attempt."""
 
 _ATTEMPTS = (
-    ("real", 0, 12), ("linear", 1, 20), ("whole", 1, 20), ("real", 0, 2), ("whole", 1, 2), ("real", 1, 1),
+    ("real", 0, 12), ("linear", 1, 20), ("whole", 1, 20),
+    ("real", 0, 2), ("whole", 1, 2), ("real", 1, 1),
 )  # fmt: skip
 """A solver, whether it is told of congruences, and by how much its effort is divided."""
 _MAX_POWER = 64

@@ -1,0 +1,71 @@
+"""The first step of training: a profile with a longer tail, and least-squares coefficients.
+
+An SVM's kernel exp(−D) has one width. A mean of several, exp(−rate·D), is still a kernel, and heeds
+both a row's nearest neighbours and its wider surroundings. Descent on the training loss cannot find
+it, since that loss is lowest where each row sees only itself. The leave-one-out loss can.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from foldproof.drkn import ridge
+from foldproof.drkn.distances import distances
+from foldproof.drkn.kernels import FoldKernel
+from foldproof.drkn.model import Model, scaled
+from foldproof.drkn.rows import Rows
+from foldproof.network.core import Floats
+
+MIXTURES = ((1.0,), (1 / 3, 1.0, 3.0), (2 / 3, 2.0, 6.0), (1 / 6, 1.0, 6.0))
+RIDGES = (0.1, 0.02, 0.5, 2.5)
+TAIL = 1e-5
+"""The profile ends where it has fallen to this."""
+KNOTS = {1: 2**14, 2: 2**12}
+"""For each power. A Laplacian profile bends most at 0, and reaches much farther."""
+
+
+@dataclass(frozen=True)
+class Refit:
+    """The profile that is the mean of exp(−rate·r^power), and the ridge that goes with it."""
+
+    power: int
+    rates: tuple[float, ...]
+    ridge: float
+
+    @classmethod
+    def best(cls, start: Model, power: int, rows: Rows) -> "Refit":
+        """By the leave-one-out loss on these rows: first the mixture, and then its ridge."""
+        x = scaled(start, rows.X)
+        apart = distances(x, x, power)
+
+        @cache
+        def loss(refit: Refit) -> float:
+            return ridge.left_out_loss(refit.kernel(apart), rows, refit.ridge)
+
+        mixed = min((cls(power, rates, RIDGES[0]) for rates in MIXTURES), key=loss)
+        return min((replace(mixed, ridge=each) for each in RIDGES), key=loss)
+
+    def kernel(self, apart: Floats) -> Floats:
+        """The profile, where r^power is `apart`."""
+        return sum(np.exp(-rate * apart) for rate in self.rates) / len(self.rates)
+
+    def of(self, start: Model, rows: Rows) -> Model:
+        """The start's folds and scales, with this profile and with every row as a centre."""
+        assert isinstance(start.kernel, FoldKernel)
+        x = scaled(start, rows.X)
+        gram = self.kernel(distances(x, x, self.power))
+        alphas = ridge.solve(gram, rows, self.ridge, len(start.classes))
+        centres, places = np.unique(x, axis=0, return_inverse=True)
+        coefficients = np.zeros((len(centres), alphas.shape[1]))
+        np.add.at(coefficients, places.ravel(), alphas)
+        support = (-math.log(TAIL) / min(self.rates)) ** (1 / self.power)
+        profile = self.kernel(np.linspace(0, support, KNOTS[self.power] + 1) ** self.power)
+        return replace(
+            start,
+            kernel=replace(start.kernel, profile=profile, support=support),
+            centres=centres,
+            coefficients=coefficients,
+            intercept=alphas.sum(axis=0) - 1,
+        )

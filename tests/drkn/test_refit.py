@@ -1,0 +1,75 @@
+"""The refit: a profile that mixes widths, with least-squares coefficients."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.kernel_ridge import KernelRidge
+
+from foldproof.drkn import DRKNClassifier, load, save, training
+from foldproof.drkn.refit import Refit
+from foldproof.drkn.rows import Rows
+
+
+@pytest.mark.parametrize(
+    ("kernel", "power", "metric"), [("laplacian", 1, "cityblock"), ("gaussian", 2, "sqeuclidean")]
+)
+def test_it_is_weighted_kernel_ridge_regression(kernel, power, metric):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 3))
+    X[50:] = X[:10]  # copies, some with another label
+    y, weights, points = rng.integers(3, size=60), rng.uniform(0.5, 2, 60), rng.normal(size=(40, 3))
+    start = (
+        DRKNClassifier(kernel=kernel, trials=1, epochs=0, folds=12, random_state=0).fit(X, y).start_
+    )
+    model = Refit(power, (0.5, 3.0), 0.4).of(start, Rows(X, y, weights))
+
+    def gram(a):
+        apart = cdist(a * start.scale, X * start.scale, metric)
+        return 1 + (np.exp(-apart / 2) + np.exp(-3 * apart)) / 2
+
+    expected = KernelRidge(alpha=0.4, kernel="precomputed")
+    expected.fit(gram(X), np.eye(3)[y], weights / weights.mean())
+    assert len(model.centres) == 50
+    assert model.scores(points) == pytest.approx(2 * expected.predict(gram(points)) - 1, abs=2e-3)
+
+
+def two_scales(rows):
+    """The class leans on the sign of x, and tight clusters each have a class of their own."""
+    rng = np.random.default_rng(0)
+    middles = rng.uniform(-1, 1, size=(150, 3))
+    classes = (middles[:, 0] + 0.6 * rng.normal(size=150) > 0).astype(int)
+    which = rng.integers(150, size=rows)
+    return middles[which] + 0.01 * rng.normal(size=(rows, 3)), classes[which]
+
+
+def test_data_with_two_scales_get_a_mixture():
+    X, y = two_scales(240)
+    drkn = DRKNClassifier(kernel="gaussian", trials=4, epochs=0, random_state=0).fit(X, y)
+    assert len(Refit.best(drkn.start_, 2, Rows(X, y, np.ones(240))).rates) > 1
+
+
+def test_the_refit_is_kept_when_the_epochs_spoil_it(monkeypatch, tmp_path):
+    def spoiled(trainer, *_):
+        return training.Run(replace(trainer.start, intercept=np.array([9, -9])), 1, (), "trained")
+
+    monkeypatch.setattr(training.Trainer, "run", spoiled)
+    X, y = two_scales(1000)
+    drkn = DRKNClassifier(kernel="gaussian", trials=2, epochs=1, random_state=0)
+    drkn.fit(X[:300], y[:300])
+    assert (drkn.status_, drkn.n_iter_, len(drkn.model_.centres)) == ("kept the refit", 0, 300)
+    assert drkn.score(X[300:], y[300:]) > drkn.start_.score(X[300:], y[300:])
+    save(drkn, tmp_path / "model.npz")
+    assert np.array_equal(load(tmp_path / "model.npz").predict_proba(X), drkn.predict_proba(X))
+
+
+@pytest.mark.parametrize("option", [{"knots": 16}, {"max_centres": 10}, {"epochs": 0}])
+def test_it_overrules_no_option(option):
+    X, y = two_scales(60)
+    drkn = DRKNClassifier(trials=1, epochs=1, holdout=0, random_state=0).set_params(**option)
+    model, start = drkn.fit(X, y).model_, drkn.start_
+    assert (model.centres.shape, model.kernel.support) == (
+        start.centres.shape,
+        start.kernel.support,
+    )
