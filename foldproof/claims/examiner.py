@@ -70,7 +70,8 @@ class Examiner:
 
     def _derive(self, name: str, rule: Any, values: Values) -> Any:
         # A measure may be no more than a derived value, so then it matters how that was found.
-        amount, values.bases[name] = values.apply(rule, watch=bool(self.claim.measures))
+        watch = bool(self.claim.measures) and not self.claim.origin.is_ours
+        amount, values.bases[name] = values.apply(rule, watch=watch)
         if isinstance(amount, float):
             amount = expression(amount, name)  # which refuses a rounded one, such as 1 / n
         amount = exact(value(amount, values.point) if amount is rule else amount, name)

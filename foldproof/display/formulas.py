@@ -2,7 +2,6 @@
 
 import html
 import re
-from numbers import Number
 from typing import Any
 
 import sympy
@@ -12,7 +11,7 @@ from sympy.printing.pretty.pretty_symbology import greek_unicode
 from sympy.printing.str import StrPrinter
 
 from foldproof.display import escapes
-from foldproof.errors import InputError
+from foldproof.numbers.symbolic import as_sympy
 
 _LOG2 = sympy.Function("log2")
 _WORDS = greek_unicode | {
@@ -97,9 +96,6 @@ def _script(text: str) -> str:
 
 
 def _with_log2(formula: Any) -> Any:
-    # Even a strict `sympify` runs text that is inside a tuple.
-    if not isinstance(formula, sympy.Basic | Number):
-        raise InputError(f"{formula!r} is no formula; give a number or a SymPy expression")
     two = sympy.log(2)
 
     def bases(product: Any) -> list[Any]:
@@ -110,8 +106,7 @@ def _with_log2(formula: Any) -> Any:
         shorter = product.xreplace({x: _LOG2(x.args[0]) * two for x in logs})
         return product if two in bases(shorter) else shorter
 
-    given = sympy.sympify(formula, strict=True)
-    return given.replace(lambda e: e.is_Mul and two in bases(e), rebased)
+    return as_sympy(formula).replace(lambda e: e.is_Mul and two in bases(e), rebased)
 
 
 class _Text(StrPrinter):

@@ -304,8 +304,9 @@ class _FromSVM(ClassifierMixin, BaseEstimator):
 class DRKNClassifier(_FromSVM):
     """A deep radial kernel network (McCane and Szymanski, Section 4).
 
-    A one-vs-rest SVM has its Gaussian or Laplacian kernel replaced by a fold network. Fold
-    weights, profile, centres and coefficients are then trained on the cross-entropy.
+    A one-vs-rest SVM has its Gaussian or Laplacian kernel replaced by a fold network. After our
+    own tuning, its profile and coefficients are refitted by least squares. Fold weights, profile,
+    centres and coefficients are then trained on the cross-entropy.
 
     Parameters
     ----------
@@ -333,10 +334,10 @@ class DRKNClassifier(_FromSVM):
     svm_ : the SVM, as a scikit-learn estimator.
     svm_model_, start_, model_ : the SVM, the untrained network and the result, each as a Model.
     status_ : "trained", "kept the refit", "kept the start", "kept the SVM", "interrupted" or
-        "diverged". The refit is a new profile and new coefficients, found before the epochs.
+        "diverged".
     n_iter_ : the epochs behind `model_`.
-    loss_curve_ : the loss on up to 512 training rows, at the start and after each epoch.
-    holdout_errors_ : the trial's errors of (start, or SVM with `fallback`; trained network).
+    loss_curve_ : the loss on up to 512 training rows, before the epochs and after each.
+    holdout_errors_ : the trial's errors of (start, or SVM with `fallback`; best trained network).
     capped_ : whether `max_centres` removed any centre.
 
     >>> from sklearn.datasets import make_moons

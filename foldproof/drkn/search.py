@@ -25,7 +25,7 @@ Progress = Callable[[int, int], None]
 SVM_ROWS = 5000
 """On more rows than this, the start is a least-squares SVM."""
 SEARCH_ROWS, SEARCH_FOLDS = 3000, 3
-"""Cross-validation uses a sample of the rows, so that it can keep their kernel in memory."""
+"""A search uses a sample of the rows, so that it can keep their kernel in memory."""
 C_RANGE, GAMMA_RANGE = (2.0**-1, 2.0**10), (2.0**-4, 2.0**4)
 """The plain search's. γ is in units of 1/d, as standardised rows differ by about 1 a feature."""
 NEAR_C, NEAR_GAMMA = (1.0, 32.0), (0.6, 2.4)

@@ -273,7 +273,8 @@ rows, which for sensorless and covtype are {max_rows:,} of the training rows.
 Below, our DRKN is set against the better of the two SVMs on each split, in percentage points. It is
 level unless the mean gap is over {noise} points and over two standard errors. "New rows" leaves out
 the test rows that have a copy among the training rows. Our start is the SVM with learned feature
-scales, as a fold network. Training is kept only where held-out training rows favour it.
+scales, as a fold network. Training refits its profile and coefficients, and then runs the epochs.
+Each part is kept only where held-out training rows favour it.
 
 {changes}
 
@@ -302,8 +303,8 @@ its results are only a figure, and it trains on far more rows of sensorless and 
 ![Error after each epoch](figure5.png)
 
 The first split of each set. Test error is solid. The curves are on at most 1,000 training and 1,000
-test rows; the Laplacian line is on all test rows. They chose nothing. Ours is flat where it kept
-its start, and early spikes may leave a panel at the top.
+test rows; the Laplacian line is on all test rows. They chose nothing. Ours is flat where it left
+out the epochs, and early spikes may leave a panel at the top.
 
 ## The start against the SVM
 
@@ -330,8 +331,9 @@ Counted from the files, and split by the paper's rule: a published split if ther
   and the paper's recipe start from the Gaussian SVM and always keep their {epochs} epochs. Extra
   trees are scikit-learn's, with 300 trees and no tuning.
 - No run looks at its test rows, and the settings are the same for every set. Ours do come from
-  trials on these sets, within the training rows of their first split. Where a set is split at
-  random, some of those rows are test rows of its other splits.
+  trials on these sets. The search and the refit were scored only on rows that are in no test split.
+  The rates of the epochs were scored within the training rows of the first split; where a set is
+  split at random, some of those are test rows of its other splits.
 - The paper gives no learning rate. Its recipe takes the power of ten, from 0.0001 to 0.1, that
   lowers the training loss most in 30 steps, with the same warm-up and decay as ours, and moves
   the profile by the same shapes. It has no intercept, so a row far from every centre gets whichever

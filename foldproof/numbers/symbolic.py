@@ -11,6 +11,7 @@ import math
 import numbers
 import operator
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeAlias
@@ -74,9 +75,10 @@ def as_sympy(given: Any) -> Any:
     """A number or a truth value as SymPy's. Even a strict `sympify` runs text inside a tuple."""
     if isinstance(given, sympy.Basic):
         return given
-    if isinstance(given, Iterable):
-        raise InputError(f"{given!r} is no formula; give a number or a SymPy expression")
-    return sympy.sympify(given, strict=True)
+    if not isinstance(given, Iterable):
+        with suppress(sympy.SympifyError):
+            return sympy.sympify(given, strict=True)
+    raise InputError(f"{given!r} is no formula; give a number or a SymPy expression")
 
 
 def _exact(x: float, what: str) -> Any:

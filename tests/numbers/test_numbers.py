@@ -63,6 +63,12 @@ def test_directed_rounding_gives_the_neighbouring_floats(fraction, exponent):
     assert below <= value <= above <= math.nextafter(below, math.inf)
 
 
+def test_directed_rounding_just_past_the_largest_float():
+    largest = math.nextafter(math.inf, 0)
+    assert (round_down(int(largest) + 1), round_up(int(largest) + 1)) == (largest, math.inf)
+    assert (round_down(-int(largest) - 1), round_up(-int(largest) - 1)) == (-math.inf, -largest)
+
+
 def test_balls_are_rounded_from_their_far_ends():
     assert round_down(arb(1, 0.5)) <= 0.5 and round_up(arb(1, 0.5)) >= 1.5
     assert (round_down(arb("nan")), round_up(arb(-(10**9)).exp())) == (-math.inf, 5e-324)

@@ -10,7 +10,7 @@ from sympy import cos, floor, log, sqrt
 
 import foldproof as fp
 from foldproof.network import calculus
-from foldproof.proofs.writing import accepted
+from foldproof.proofs.writing import accepted, show
 from foldproof.sources.paper import SOURCE, folding, profiles, tree
 
 THEOREMS = {claim.id: claim for claim in SOURCE.claims if isinstance(claim, fp.Theorem)}
@@ -112,3 +112,11 @@ def test_the_proved_interpolant_meets_f_at_its_knots():
 
 def test_proved_needs_a_proof():
     assert fp.check(fp.Theorem("empty", steps=list)).verdict == "undecided"
+
+
+@pytest.mark.parametrize(("least", "verdict"), [(0, "proved"), (1, "undecided")])
+def test_a_proof_that_is_not_written_out_is_still_checked(least, verdict):
+    t = sympy.Symbol("t")
+    theorem = fp.Theorem("square", steps=lambda: [show(t**2 >= least)])
+    (result,) = fp.check(theorem, write_proofs=False)
+    assert (result.verdict, result.proof) == (verdict, None)

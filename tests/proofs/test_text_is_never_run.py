@@ -22,3 +22,8 @@ CALLS = [
 def test_text_in_the_place_of_a_formula_is_refused(call, given):
     with pytest.raises(InputError, match="no formula"):
         call(given)
+
+
+def test_a_step_names_the_symbols_that_it_has():
+    with pytest.raises(InputError, match="no symbol n; it has m"):
+        show(m > 0).at(n=1)

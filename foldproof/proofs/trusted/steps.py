@@ -16,6 +16,7 @@ import sympy
 from sympy.core.function import FunctionClass
 from sympy.logic.boolalg import Boolean
 
+from foldproof.errors import InputError
 from foldproof.numbers.symbolic import as_sympy
 
 Substitution = tuple[tuple[Any, Any], ...]
@@ -40,6 +41,10 @@ class Step(Statement):
     def at(self, *values: Any, **named: Any) -> Use:
         """The step with formulas in place of symbols: give a dict, or name the symbols."""
         symbols = {symbol.name: symbol for symbol in sorted(self.symbols, key=str)}
+        if strangers := named.keys() - symbols.keys():
+            raise InputError(
+                f"the step has no symbol {min(strangers)}; it has {', '.join(symbols)}"
+            )
         pairs = dict(*values) | {symbols[name]: value for name, value in named.items()}
         return Use(self, substitution(pairs))
 
