@@ -25,5 +25,5 @@ def test_text_in_the_place_of_a_formula_is_refused(call, given):
 
 
 def test_a_step_names_the_symbols_that_it_has():
-    with pytest.raises(InputError, match="no symbol n; it has m"):
-        show(m > 0).at(n=1)
+    with pytest.raises(InputError, match=r"no symbol n; it has \[.m.\]"):
+        show(m > 1).at(n=1)

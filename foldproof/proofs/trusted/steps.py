@@ -42,9 +42,7 @@ class Step(Statement):
         """The step with formulas in place of symbols: give a dict, or name the symbols."""
         symbols = {symbol.name: symbol for symbol in sorted(self.symbols, key=str)}
         if strangers := named.keys() - symbols.keys():
-            raise InputError(
-                f"the step has no symbol {min(strangers)}; it has {', '.join(symbols)}"
-            )
+            raise InputError(f"the step has no symbol {min(strangers)}; it has {list(symbols)}")
         pairs = dict(*values) | {symbols[name]: value for name, value in named.items()}
         return Use(self, substitution(pairs))
 
