@@ -29,8 +29,8 @@ def indicators(rows: Rows) -> Floats:
 
 
 def ridges(rows: Rows, ridge: float) -> Floats:
-    """Each row's own: a heavy row is fitted more closely."""
-    return ridge * rows.weights.mean() / rows.weights
+    """Each row's own: a heavy row is fitted more closely. The floor keeps its square finite."""
+    return ridge / np.maximum(rows.weights / rows.weights.mean(), 1e-30)
 
 
 def cholesky(kernel: Floats, rows: Rows, ridge: float) -> Floats:

@@ -81,7 +81,7 @@ class Interval:
         return Interval(self.lo[index], self.hi[index])
 
     def broadcast(self, shape: tuple[int, ...]) -> Interval:
-        if self.lo.shape == self.hi.shape == shape:
+        if np.shape(self.lo) == np.shape(self.hi) == shape:
             return self
         return Interval(np.broadcast_to(self.lo, shape), np.broadcast_to(self.hi, shape))
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
-from foldproof.drkn import DRKNClassifier, load, save, training
+from foldproof.drkn import DRKNClassifier, load, ridge, save, training
 from foldproof.drkn.refit import Refit
 from foldproof.drkn.rows import Rows
 
@@ -73,3 +73,11 @@ def test_it_overrules_no_option(option):
         start.centres.shape,
         start.kernel.support,
     )
+
+
+def test_rows_of_next_to_no_weight_leave_the_loss_as_it_is_without_them():
+    X, y = two_scales(40)
+    rows, kernel = Rows(X, y, np.where(np.arange(40) < 30, 1, 1e-200)), np.exp(-cdist(X, X))
+    # The ridge is relative to the mean weight, which is 3/4.
+    without = ridge.left_out_loss(kernel[:30, :30], rows[:30], 0.3)
+    assert ridge.left_out_loss(kernel, rows, 0.4) == pytest.approx(without)
