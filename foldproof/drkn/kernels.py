@@ -170,7 +170,7 @@ EXACT = {kind.power: kind for kind in (LaplacianKernel, GaussianKernel)}
 
 def _memo(centres: int, d: int, rows: int) -> pairs.Indices:
     """Room for the sectors that the first centres meet."""
-    shape = math.ceil(rows / pairs.TILE), d - 1, pairs.TILE
+    shape = math.ceil(rows / pairs.TILE), d, pairs.TILE
     return np.empty((min(centres, MEMO_BYTES // (4 * math.prod(shape))), *shape), np.uint32)
 
 

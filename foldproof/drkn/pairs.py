@@ -105,7 +105,7 @@ def forward(
     """
     d, knots = len(columns), len(profile) - 1
     values, turns = np.empty((2 * d - 1, TILE)), np.empty(TILE)
-    found, near = np.empty((d - 1, TILE), np.uint32), np.empty(TILE, np.uint32)
+    unkept, near = np.empty((d, TILE), np.uint32), np.empty(TILE, np.uint32)
     squares = np.empty(TILE)
     for tile, start in enumerate(range(0, columns.shape[1], TILE)):
         width = min(TILE, columns.shape[1] - start)
@@ -125,12 +125,10 @@ def forward(
                 for axis in range(d):
                     for i in range(count):
                         values[axis, i] = values[axis, near[i]]
-            _climb(blocks, tables, values, found, turns, count)
-            if centre < len(memo):
-                for block in range(d - 1):
-                    for i in range(count):
-                        memo[centre, tile, block, near[i]] = found[block, i]
+            notes = memo[centre, tile] if centre < len(memo) else unkept
+            _climb(blocks, tables, values, notes, turns, count)
             for i in range(count):
+                notes[d - 1, near[i]] = i  # the column in which this point's sectors are noted
                 place = values[2 * d - 2, i] / spacing
                 place = max(place, 0.0) if place < knots else knots
                 knot = min(int(place), knots - 1)
@@ -178,6 +176,8 @@ def backward(
                 for i in range(count):
                     values[axis, i] = here - columns[axis, np.uint64(start + live[i])]
             if centre < len(memo):
+                for i in range(count):
+                    live[i] = memo[centre, tile, d - 1, live[i]]
                 _retrace(blocks, tables, values, found, memo[centre, tile], live[:count])
             else:
                 _climb(blocks, tables, values, found, turns, count)
