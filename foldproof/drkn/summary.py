@@ -119,7 +119,8 @@ class Reproduction:
         return _REPORT.format(
             errors=self,
             changes=self._changes(),
-            baselines=baselines,
+            baselines=f" For the paper's, those are:\n\n{baselines}"
+            * (baselines.runs != self.runs),
             whole=self._whole(),
             claim=self._claim(),
             failures=self._failures(),
@@ -225,7 +226,7 @@ class Reproduction:
             ]
             for name in self.runs
         ]
-        head = ["Worst split", "Kernel", "Centres", "Kernel error ε", "Score bound"]
+        head = ["Worst split", "Kernel", "Centres in the end", "Kernel error ε", "Score bound"]
         return _table(
             [*head, "Guaranteed equal, %", "Equal, %", "Equal with the paper's start, %"], rows
         )
@@ -288,10 +289,7 @@ Each part is kept only where held-out training rows favour it.
 
 That is the paper's summary, and it does not define the words. Here a change under {noise} points,
 or under {moderate:.0%} of the SVM's error, is similar. A gain of {much:.0%} of that error or
-more is much better. Each method is graded on all the splits that it has run, which for the paper's
-methods are these:
-
-{baselines}
+more is much better. Each method is graded on all the splits that it has run.{baselines}
 
 {claim}
 
