@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, groupby
 from typing import Any
 
 from foldproof.arguments import Real, read_jobs, read_seconds, whole
@@ -116,7 +117,8 @@ class _Task:
         claim = self.request.claim
         assert isinstance(claim, Claim)
         values = self.grid.of(claim) if self.request.takes_grid else {}
-        brief = claim.needs_proof and not values
+        # Our own instances are quick, and a published slack must not depend on the machine's load.
+        brief = claim.needs_proof and not values and not claim.origin.is_ours
         seconds = min(self.time_limit, _BESIDE_A_PROOF) if brief else self.time_limit
         return Search(claim.axes, values, Examiner(claim, seconds, self.at), self.seed)
 
@@ -257,14 +259,17 @@ _INHERITED: list[_Task] = []
 """In a worker, the tasks of its parent. Claims hold functions, which cannot be sent."""
 
 
-def _run_inherited(index: int) -> Result:
-    return _INHERITED[index].run()
+def _run_inherited(batch: list[int]) -> list[Result]:
+    return [_INHERITED[index].run() for index in batch]
 
 
 def _in_parallel(tasks: list[_Task], workers: int, step: Callable[[int], None]) -> Iterator[Result]:
-    fork = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(min(workers, len(tasks)), fork, _inherit, (tasks,)) as pool:
-        for task, result in zip(tasks, pool.map(_run_inherited, range(len(tasks))), strict=True):
+    # Neighbouring theorems share their lemmas, which one process need check only once.
+    runs = groupby(range(len(tasks)), lambda i: isinstance(tasks[i].request.claim, Theorem) or [i])
+    batches, fork = [list(run) for _, run in runs], multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(min(workers, len(batches)), fork, _inherit, (tasks,)) as pool:
+        results = chain.from_iterable(pool.map(_run_inherited, batches))
+        for task, result in zip(tasks, results, strict=True):
             step(len(task.starts) + 1)
             yield result
 

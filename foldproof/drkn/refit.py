@@ -7,7 +7,7 @@ it, since that loss is lowest where each row sees only itself. The leave-one-out
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Refit:
 
     def kernel(self, apart: Floats) -> Floats:
         """The profile, where r^power is `apart`."""
-        return sum(np.exp(-rate * apart) for rate in self.rates) / len(self.rates)
+        return reduce(np.add, (np.exp(-rate * apart) for rate in self.rates)) / len(self.rates)
 
     def of(self, start: Model, rows: Rows) -> Model:
         """The start's folds and scales, with this profile and with every row as a centre."""

@@ -164,7 +164,8 @@ class _Additive:
     def _diagonals(self) -> Floats:
         """Directions along which the first few coordinates are equal, and the others zero."""
         d = self.problem.network.inputs
-        return 1.0 * (np.unique(np.geomspace(1, d, 12).astype(int))[:, None] > np.arange(d))
+        counts = np.unique(np.geomspace(1, d, 12).astype(int))
+        return (counts[:, None] > np.arange(d)).astype(float)
 
     def polished(self, x: Floats) -> Floats:
         """Improve a point by scaling it, and by moving one coordinate at a time."""

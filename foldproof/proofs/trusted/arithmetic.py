@@ -320,7 +320,7 @@ class _Problem:
         """exp(a + b) = exp(a)·exp(b), and exp(c·a) = exp(a)^c."""
         result = ONE
         for monomial, c in p.terms:
-            if abs(c) > 10**4 or c.denominator > 10**4:
+            if not -(10**4) <= c <= 10**4 or c.denominator > 10**4:
                 raise UnreadableError(f"the factor {c} in an exponent is too large")
             result *= Polynomial.unknown(self._exp(monomial), c)
         return result
