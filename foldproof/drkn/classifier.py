@@ -171,11 +171,13 @@ class _FromSVM(ClassifierMixin, BaseEstimator):
         self.svm_model_ = replace(exact, sharpness=sharpness.get(SVM))
         self.model_ = self.start_ = replace(first, sharpness=sharpness.get(START))
         self.n_iter_, self.loss_curve_ = 0, np.empty(0)
-        if on_epoch:
-            on_epoch(0, self.start_)
-
-        if refit and status in (REFIT, "trained"):
-            self.model_ = replace(refit.of(first, weighted), sharpness=sharpness.get(REFIT))
+        try:
+            if on_epoch:
+                on_epoch(0, self.start_)
+            if refit and status in (REFIT, "trained"):
+                self.model_ = replace(refit.of(first, weighted), sharpness=sharpness.get(REFIT))
+        except KeyboardInterrupt:
+            status = "interrupted"
         if status == "trained":
             run = self._train(self.model_, weighted, rng, _stage(progress, tried, 100), on_epoch)
             self.n_iter_, self.loss_curve_, status = run.epochs, np.array(run.losses), run.status

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
 
 from foldproof.drkn import DRKNClassifier, load, ridge, save, training
@@ -81,3 +82,13 @@ def test_rows_of_next_to_no_weight_leave_the_loss_as_it_is_without_them():
     # The ridge is relative to the mean weight, which is 3/4.
     without = ridge.left_out_loss(kernel[:30, :30], rows[:30], 0.3)
     assert ridge.left_out_loss(kernel, rows, 0.4) == pytest.approx(without)
+
+
+def test_ctrl_c_during_the_refit_keeps_the_start(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Refit, "of", interrupted)
+    with pytest.warns(ConvergenceWarning, match="the untrained one"):
+        drkn = DRKNClassifier(trials=1, holdout=0, random_state=0).fit(*two_scales(60))
+    assert (drkn.status_, drkn.model_) == ("interrupted", drkn.start_)
