@@ -195,3 +195,9 @@ def test_the_trusted_part_uses_no_prover_and_no_simplifier():
     code = "".join(path.read_text("utf-8") for path in Path(solver.__file__).parent.glob("*.py"))
     assert "simplify" not in code and "is_nonnegative" not in code
     assert code.count("foldproof.proofs.") == code.count("foldproof.proofs.trusted")
+
+
+def test_a_step_that_one_solver_cannot_read_goes_on_to_the_next():
+    # Without its denominator, the sum has the degree 80, which is past the limit.
+    t = sympy.Symbol("t", positive=True)
+    assert accepted(show(t**40 + t**-40 >= 2, t**40 + t**-40 >= 3))

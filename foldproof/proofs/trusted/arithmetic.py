@@ -54,7 +54,12 @@ def follows(conclusion: Instance, premises: Sequence[Instance], effort: int = EF
         return problem.script(formulas + (problem.congruences() if congruence else []))
 
     for solver, congruence, share in _ATTEMPTS:
-        answer = solve(script(solver == "real", congruence), solver, effort // share)
+        try:
+            answer = solve(script(solver == "real", congruence), solver, effort // share)
+        except UnreadableError:
+            if (solver, congruence, share) != _ATTEMPTS[0]:
+                raise
+            continue  # clearing denominators raises degrees, so the next solver may still read it
         if answer == "unsat":
             return True
         if answer == "sat" and congruence:
