@@ -27,7 +27,7 @@ from foldproof.drkn.options import check_options
 from foldproof.drkn.refit import Refit
 from foldproof.drkn.rows import Rows, held_out
 from foldproof.drkn.search import Progress
-from foldproof.drkn.training import Run, Trainer, outcome
+from foldproof.drkn.training import REFIT, START, SVM, Run, Trainer, outcome
 from foldproof.errors import InputError
 from foldproof.network.core import Floats
 
@@ -39,8 +39,6 @@ LAPLACIAN_RATE = 0.3
 """A factor on the rates. A Laplacian start has its cusp already, and has less far to go."""
 
 Watcher = Callable[[int, Model], None]
-SVM, START, REFIT = "kept the SVM", "kept the start", "kept the refit"
-"""Each is a status, and names the model that it keeps."""
 
 
 class _FromSVM(ClassifierMixin, BaseEstimator):
@@ -410,7 +408,7 @@ class DRKNClassifier(_FromSVM):
         if not (free and self.epochs and total <= search.SVM_ROWS):
             return None
         power = POWERS[self.svm_model_.kernel.name]
-        return Refit.best(first, power, rows[rng.permutation(len(rows))[: search.SEARCH_ROWS]])
+        return Refit.best(first, power, rows.sample(search.SEARCH_ROWS, rng))
 
     def _pace(self, first: Model, rows: int) -> tuple[int, float]:
         if self.svm is None and not self._paper:

@@ -11,12 +11,13 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 
 from foldproof.drkn import search, svm
-from foldproof.drkn.classifier import REFIT, DRKNClassifier, RBFNetworkClassifier
+from foldproof.drkn.classifier import DRKNClassifier, RBFNetworkClassifier
 from foldproof.drkn.datasets import Dataset
 from foldproof.drkn.distances import POWERS
 from foldproof.drkn.downloads import Data
 from foldproof.drkn.model import Model
 from foldproof.drkn.rows import Rows
+from foldproof.drkn.training import REFIT
 from foldproof.network.core import Floats
 
 CURVE_ROWS = 1000

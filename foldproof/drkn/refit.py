@@ -56,7 +56,7 @@ class Refit:
         assert isinstance(start.kernel, FoldKernel)
         x = scaled(start, rows.X)
         gram = self.kernel(distances(x, x, self.power))
-        alphas = ridge.solve(gram, rows, self.ridge, len(start.classes))
+        alphas = ridge.solve(gram, rows, self.ridge)
         centres, places = np.unique(x, axis=0, return_inverse=True)
         coefficients = np.zeros((len(centres), alphas.shape[1]))
         np.add.at(coefficients, places.ravel(), alphas)

@@ -12,9 +12,9 @@ from foldproof.drkn.rows import Rows
 from foldproof.network.core import Floats
 
 
-def solve(kernel: Floats, rows: Rows, ridge: float, classes: int) -> Floats:
+def solve(kernel: Floats, rows: Rows, ridge: float) -> Floats:
     """2α, so that (K + 1)·2α − 1 aims at ±1, as an SVM's scores do."""
-    return 2 * cho_solve((cholesky(kernel, rows, ridge), True), np.eye(classes)[rows.targets])
+    return 2 * cho_solve((cholesky(kernel, rows, ridge), True), indicators(rows))
 
 
 def left_out_loss(kernel: Floats, rows: Rows, ridge: float) -> float:

@@ -25,6 +25,10 @@ class Rows:
     def __getitem__(self, which: Any) -> Self:
         return type(self)(self.X[which], self.targets[which], self.weights[which])
 
+    def sample(self, count: int, rng: np.random.RandomState) -> Self:
+        """At most so many of the rows, in random order."""
+        return self[rng.permutation(len(self))[:count]]
+
     @property
     def shares(self) -> Floats:
         return self.weights / self.weights.sum()

@@ -35,7 +35,7 @@ def learn(rows: Rows, power: int, seed: int, *, apart: bool = True) -> Metric:
     logs = np.concatenate([np.zeros(d), np.log([1.5 / d, 0.1])])
     mean, square, losses = np.zeros(d + 2), np.zeros(d + 2), []
     for step in range(1, STEPS + 1):
-        batch = rows[rng.permutation(len(rows))[:BATCH]]
+        batch = rows.sample(BATCH, rng)
         gammas, ridge = np.exp(logs[:d] + logs[d]), np.exp(logs[-1])
         loss, by_gamma, by_ridge = loss_and_gradient(batch, power, gammas, ridge)
         shares = apart * (by_gamma - by_gamma.mean() + PRIOR * logs[:d] / len(rows))

@@ -99,7 +99,7 @@ def learned(
             shares = metric.gammas ** min(1, 1.5 * trust)
             gamma = float(factor * metric.gammas.mean())
             candidates.append(Candidate(float(C), gamma, metric.power, shares / shares.mean()))
-    sample = rows[rng.permutation(len(rows))[:SEARCH_ROWS]]
+    sample = rows.sample(SEARCH_ROWS, rng)
 
     def loss(candidate: Candidate) -> float:
         """Ridge regression stands in for the SVM. It is quicker, and its loss is less noisy."""
@@ -133,8 +133,8 @@ def _standardised(rows: Rows) -> Rows:
 
 def _sample(rows: Rows, rng: np.random.RandomState) -> Rows:
     """Random rows in order of class, so that every third one makes a stratified fold."""
-    sample = rng.permutation(len(rows))[:SEARCH_ROWS]
-    return rows[sample[np.argsort(rows.targets[sample], kind="stable")]]
+    sample = rows.sample(SEARCH_ROWS, rng)
+    return sample[np.argsort(sample.targets, kind="stable")]
 
 
 def _draw(ends: tuple[float, float], count: int, rng: np.random.RandomState) -> Floats:

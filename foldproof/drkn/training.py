@@ -17,6 +17,8 @@ from foldproof.errors import TooLargeError
 from foldproof.network.core import Floats
 
 Status = Literal["trained", "interrupted", "diverged"]
+SVM, START, REFIT = "kept the SVM", "kept the start", "kept the refit"
+"""Each is a status, and names the model that it keeps."""
 Places = NDArray[np.intp]
 Rule = Callable[[Gradients, int], Gradients]
 """From the gradient at a step, counted from 1, to the direction to move against."""
@@ -44,7 +46,7 @@ def outcome(status: str, kept: int, epochs: int) -> str:
     """In words, how a run of `epochs` ended, which kept the model after epoch `kept`."""
     if status == "trained":
         return f"trained for {kept} epochs"
-    if status == "kept the refit":
+    if status == REFIT:
         return "refitted the profile and the coefficients, and left out the epochs"
     if status.startswith("kept"):
         return status
