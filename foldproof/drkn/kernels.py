@@ -115,32 +115,33 @@ class FoldKernel:
         d = x.shape[1]
         levels = list(mapper(sectors.split, self.up.copy(), self.down))
         tables, ends = pairs.join(levels)
-        columns, centres = (
-            folds.padded(x).T.copy(),
-            np.require(folds.padded(centres), float, ["C", "W", "E"]),
-        )
-        fixed = folds.tree(d).astype(np.uint32), tables, self.profile.copy(), self.spacing, columns
-        places, kernel = np.empty((2, len(centres), len(x)))
-        lanes = _lanes(len(centres), d)
-        memo = _memo(len(centres) if training else 0, *columns.shape)
-
-        def given(s: slice) -> tuple[Any, ...]:
-            return *fixed, centres[s], memo[s], places[s]
-
+        points, centres = (np.require(folds.padded(p), float, "CWE") for p in (x, centres))
+        fixed = folds.tree(d).astype(np.uint32), tables, self.profile.copy(), self.spacing, points
         # The learned norm is not ‖·‖, but no level shrinks a length by more than its least stretch.
         shrink = np.clip([level.least_stretch for level in levels], 0, 1).prod()
         reach = 1.000001 * float(self.support) / shrink if shrink > 1e-3 else math.inf
-        list(mapper(lambda s: pairs.forward(*given(s), kernel[s], reach), lanes))
+        kernel, lanes = np.full((len(centres), len(x)), self.profile[-1]), _lanes(len(centres), d)
+
+        def ahead(s: slice) -> tuple[Any, ...]:
+            near = pairs.near(points, centres[s], reach)
+            memo = _memo(len(near), points.shape[1], training * MEMO_BYTES // len(lanes))
+            given = *fixed, centres[s], near, memo, np.empty(len(near))
+            pairs.forward(*given, kernel[s])
+            return given
+
+        kept = list(mapper(ahead, lanes))
 
         def backward(d_kernel: Floats) -> Gradients:
             d_centres = np.zeros(centres.shape)
 
-            def lane(s: slice) -> tuple[Floats, Floats]:
+            def back(s: slice, given: tuple[Any, ...]) -> tuple[Floats, Floats]:
                 sums = np.zeros((ends[-1], 2)), np.zeros(len(self.profile))
-                pairs.backward(*given(s), d_kernel[s], d_centres[s], *sums)
+                pairs.backward(*given, d_kernel[s], d_centres[s], *sums)
                 return sums
 
-            d_rows, d_profile = (reduce(np.add, x) for x in zip(*mapper(lane, lanes), strict=True))
+            by_lane = zip(*mapper(back, lanes, kept), strict=True)
+            d_rows, d_profile = (reduce(np.add, each) for each in by_lane)
+            d_profile[-1] += d_kernel.sum() - d_profile.sum()  # the pairs that are out of reach
             by_level = mapper(sectors.gradients, levels, self.up, self.down, np.split(d_rows, ends))
             d_up, d_down = map(np.array, zip(*by_level, strict=True))
             return {"up": d_up, "down": d_down, "profile": d_profile, "centres": d_centres[:, :d]}
@@ -168,10 +169,10 @@ Kernel = ExactKernel | FoldKernel
 EXACT = {kind.power: kind for kind in (LaplacianKernel, GaussianKernel)}
 
 
-def _memo(centres: int, d: int, rows: int) -> pairs.Indices:
-    """Room for the sectors that the first centres meet."""
-    shape = math.ceil(rows / pairs.TILE), d, pairs.TILE
-    return np.empty((min(centres, MEMO_BYTES // (4 * math.prod(shape))), *shape), np.uint32)
+def _memo(count: int, d: int, room: int) -> pairs.Indices:
+    """Space for the sectors that the first of `count` pairs meet, within `room` bytes."""
+    tiles = min(math.ceil(count / pairs.TILE), room // (4 * (d - 1) * pairs.TILE))
+    return np.empty((tiles, d - 1, pairs.TILE), np.uint32)
 
 
 def _lanes(centres: int, d: int) -> list[slice]:

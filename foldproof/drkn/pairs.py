@@ -1,8 +1,9 @@
 """The hot loops: every (centre, row) pair through the sector tables, forward and backward.
 
-One centre and a tile of rows go through the tree together, so their values stay in the cache.
-Forward notes each block's sector for as many centres as `memo` has room for, and backward looks up
-the others again. Indices are unsigned because Numba then leaves out its test for negative ones.
+Only pairs within reach of each other count. They go through the tree a tile at a time, so their
+values stay in the cache. Forward notes each block's sector for as many tiles as `memo` has room
+for, and backward looks up the others again. Indices are unsigned because Numba then leaves out its
+test for negative ones.
 """
 
 import numpy as np
@@ -13,7 +14,8 @@ from foldproof.network.core import Floats
 
 Indices = NDArray[np.uint32]
 
-TILE = 64
+TILE = 136
+"""Not a power of two, or a column's values would compete for the same lines of the cache."""
 _NOWHERE = 4.001
 """The turn given to the origin. It falls in the table's last row."""
 
@@ -87,54 +89,59 @@ def _retrace(
 
 
 @compiled
+def near(points: Floats, centres: Floats, reach: float) -> Indices:
+    """The rows (centre, point) of the pairs that are no farther apart than `reach`."""
+    columns, squares = points.T.copy(), np.empty(len(points))
+    pairs, count = np.empty((len(centres) * len(points), 2), np.uint32), np.uint64(0)
+    for centre in range(len(centres)):
+        squares[:] = 0
+        for axis in range(len(columns)):
+            here = centres[centre, axis]
+            for i in range(len(squares)):
+                squares[i] += (here - columns[axis, i]) ** 2
+        for i in range(len(squares)):
+            pairs[count, 0], pairs[count, 1] = centre, i
+            count += np.uint64(not squares[i] > reach * reach)
+    return pairs[:count]
+
+
+@compiled
+def _leaves(points: Floats, centres: Floats, pairs: Indices, values: Floats) -> None:
+    for i in range(len(pairs)):
+        centre, point = pairs[i, 0], pairs[i, 1]
+        for axis in range(points.shape[1]):
+            values[axis, i] = centres[centre, axis] - points[point, axis]
+
+
+@compiled
 def forward(
     blocks: Indices,
     tables: Tables,
     profile: Floats,
     spacing: float,
-    columns: Floats,
+    points: Floats,
     centres: Floats,
+    pairs: Indices,
     memo: Indices,
     places: Floats,
     kernel: Floats,
-    reach: float,
 ) -> None:
-    """For each centre and each point (a column), fill in its place among the knots, and h there.
-
-    A point that is farther than `reach` from the centre is known to lie past the last knot.
-    """
-    d, knots = len(columns), len(profile) - 1
+    """For each of the pairs, fill in its place among the knots, and h there."""
+    d, knots = points.shape[1], len(profile) - 1
     values, turns = np.empty((2 * d - 1, TILE)), np.empty(TILE)
-    unkept, near = np.empty((d, TILE), np.uint32), np.empty(TILE, np.uint32)
-    squares = np.empty(TILE)
-    for tile, start in enumerate(range(0, columns.shape[1], TILE)):
-        width = min(TILE, columns.shape[1] - start)
-        for centre in range(len(centres)):
-            squares[:] = 0
-            for axis in range(d):
-                here = centres[centre, axis]
-                for i in range(width):
-                    values[axis, i] = gap = here - columns[axis, np.uint64(start + i)]
-                    squares[i] += gap * gap
-            count = 0
-            for i in range(width):
-                places[centre, start + i], kernel[centre, start + i] = knots, profile[knots]
-                near[count] = i
-                count += not squares[i] > reach * reach
-            if count < width:
-                for axis in range(d):
-                    for i in range(count):
-                        values[axis, i] = values[axis, near[i]]
-            notes = memo[centre, tile] if centre < len(memo) else unkept
-            _climb(blocks, tables, values, notes, turns, count)
-            for i in range(count):
-                notes[d - 1, near[i]] = i  # the column in which this point's sectors are noted
-                place = values[2 * d - 2, i] / spacing
-                place = max(place, 0.0) if place < knots else knots
-                knot = min(int(place), knots - 1)
-                rise = profile[knot + 1] - profile[knot]
-                places[centre, start + near[i]] = place
-                kernel[centre, start + near[i]] = profile[knot] + (place - knot) * rise
+    unkept = np.empty((d - 1, TILE), np.uint32)
+    for number, start in enumerate(range(0, len(pairs), TILE)):
+        tile = pairs[start : start + TILE]
+        _leaves(points, centres, tile, values)
+        _climb(
+            blocks, tables, values, memo[number] if number < len(memo) else unkept, turns, len(tile)
+        )
+        for i in range(len(tile)):
+            place = values[2 * d - 2, i] / spacing
+            places[start + i] = place = max(place, 0.0) if place < knots else knots
+            knot = min(int(place), knots - 1)
+            rise = profile[knot + 1] - profile[knot]
+            kernel[tile[i, 0], tile[i, 1]] = profile[knot] + (place - knot) * rise
 
 
 @compiled
@@ -143,8 +150,9 @@ def backward(
     tables: Tables,
     profile: Floats,
     spacing: float,
-    columns: Floats,
+    points: Floats,
     centres: Floats,
+    pairs: Indices,
     memo: Indices,
     places: Floats,
     d_kernel: Floats,
@@ -153,46 +161,37 @@ def backward(
     d_profile: Floats,
 ) -> None:
     """Add to the gradients of the centres, of each sector's (a, b) and of the profile's values."""
-    d, knots, (_, a, b, _, _) = len(columns), len(profile) - 1, tables
+    d, knots, (_, a, b, _, _) = points.shape[1], len(profile) - 1, tables
     values, d_values = np.empty((2 * d - 1, TILE)), np.empty((2 * d - 1, TILE))
     found, turns = np.empty((d - 1, TILE), np.uint32), np.empty(TILE)
-    live = np.empty(TILE, np.uint32)
-    for tile, start in enumerate(range(0, columns.shape[1], TILE)):
-        for centre in range(len(centres)):
-            count = 0
-            for point in range(start, min(start + TILE, columns.shape[1])):
-                place, gradient = places[centre, point], d_kernel[centre, point]
-                knot = min(int(place), knots - 1)
-                d_profile[knot] += gradient * (knot + 1 - place)
-                d_profile[knot + 1] += gradient * (place - knot)
-                # Where h is flat nothing flows further. The learned norm decides that, not ‖·‖.
-                if 0 < place < knots and gradient != 0:
-                    live[count] = point - start
-                    slope = (profile[knot + 1] - profile[knot]) / spacing
-                    d_values[2 * d - 2, count] = gradient * slope
-                    count += 1
+    tile, live = np.empty((TILE, 2), np.uint32), np.empty(TILE, np.uint32)
+    for number, start in enumerate(range(0, len(pairs), TILE)):
+        count = 0
+        for pair in range(start, min(start + TILE, len(pairs))):
+            centre, point = pairs[pair, 0], pairs[pair, 1]
+            place, gradient = places[pair], d_kernel[centre, point]
+            knot = min(int(place), knots - 1)
+            d_profile[knot] += gradient * (knot + 1 - place)
+            d_profile[knot + 1] += gradient * (place - knot)
+            tile[count, 0], tile[count, 1], live[count] = centre, point, pair - start
+            d_values[2 * d - 2, count] = gradient * (profile[knot + 1] - profile[knot]) / spacing
+            # Where h is flat nothing flows further. The learned norm decides that, not ‖·‖.
+            count += (place > 0) & (place < knots) & (gradient != 0)
+        _leaves(points, centres, tile[:count], values)
+        if number < len(memo):
+            _retrace(blocks, tables, values, found, memo[number], live[:count])
+        else:
+            _climb(blocks, tables, values, found, turns, count)
+        for block in range(d - 2, -1, -1):
+            left, right, above = blocks[block, 1], blocks[block, 2], np.uint64(d + block)
+            for i in range(count):
+                row, gradient = found[block, i], d_values[above, i]
+                d_left, d_right = gradient * a[row], gradient * b[row]
+                d_a = d_rows[row, 0] + gradient * values[left, i]
+                d_b = d_rows[row, 1] + gradient * values[right, i]
+                d_rows[row, 0], d_rows[row, 1] = d_a, d_b
+                d_values[left, i], d_values[right, i] = d_left, d_right
+        for i in range(count):
+            centre = tile[i, 0]
             for axis in range(d):
-                here = centres[centre, axis]
-                for i in range(count):
-                    values[axis, i] = here - columns[axis, np.uint64(start + live[i])]
-            if centre < len(memo):
-                for i in range(count):
-                    live[i] = memo[centre, tile, d - 1, live[i]]
-                _retrace(blocks, tables, values, found, memo[centre, tile], live[:count])
-            else:
-                _climb(blocks, tables, values, found, turns, count)
-            for block in range(d - 2, -1, -1):
-                left, right, above = blocks[block, 1], blocks[block, 2], np.uint64(d + block)
-                to_left = to_right = 0.0
-                for i in range(count):
-                    row, gradient = found[block, i], d_values[above, i]
-                    d_left, d_right = gradient * a[row], gradient * b[row]
-                    d_a = d_rows[row, 0] + gradient * values[left, i]
-                    d_b = d_rows[row, 1] + gradient * values[right, i]
-                    d_rows[row, 0], d_rows[row, 1] = d_a, d_b
-                    d_values[left, i], d_values[right, i] = d_left, d_right
-                    to_left, to_right = to_left + d_left, to_right + d_right
-                if left < d:
-                    d_centres[centre, left] += to_left
-                if right < d:
-                    d_centres[centre, right] += to_right
+                d_centres[centre, axis] += d_values[axis, i]

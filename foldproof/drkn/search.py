@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
@@ -26,6 +27,8 @@ SVM_ROWS = 5000
 """On more rows than this, the start is a least-squares SVM."""
 SEARCH_ROWS, SEARCH_FOLDS = 3000, 3
 """A search uses a sample of the rows, so that it can keep their kernel in memory."""
+BEHIND = 3
+"""So many standard errors, of the difference on the same rows, put a candidate out of a search."""
 C_RANGE, GAMMA_RANGE = (2.0**-1, 2.0**10), (2.0**-4, 2.0**4)
 """The plain search's. γ is in units of 1/d, as standardised rows differ by about 1 a feature."""
 NEAR_C, NEAR_GAMMA = (1.0, 32.0), (0.6, 2.4)
@@ -148,38 +151,32 @@ def _best(
 ) -> Candidate:
     """The one with the fewest cross-validated errors. A tie goes to the lower C, the smoother.
 
-    A candidate is given up once it has more errors than the best so far has on all the folds.
+    The candidates race: after each fold, those that are clearly behind the leader drop out.
     """
-    candidates = sorted(candidates, key=lambda candidate: candidate.C)
-    parts, least = np.arange(len(rows)) % SEARCH_FOLDS, np.inf
-
-    def errors(candidate: Candidate) -> float:
-        x, total = rows.X * candidate.stretch, 0.0
-        for part in np.unique(parts):
-            seen, held = parts != part, parts == part
-            inner, cross = (
-                np.exp(-candidate.gamma * distances(x[which], x[seen], candidate.power))
-                for which in (seen, held)
-            )
-            wrong = _one_vs_rest(inner, rows[seen], cross, candidate.C) != rows.targets[held]
-            if (total := total + rows.weights[held] @ wrong) > least:
-                break
-        return total
-
-    totals = []
-    for total in interruptible(errors, candidates, n_jobs):
-        totals.append(total)
-        least = min(totals)
-        if progress:
-            progress(len(totals), len(candidates))
-    return candidates[np.argmin(totals)]
+    racing = sorted(candidates, key=lambda candidate: candidate.C)
+    parts = np.arange(len(rows)) % SEARCH_FOLDS
+    errors = np.zeros((len(racing), len(rows)))
+    for part in range(parts.max() + 1):
+        seen, held = rows[parts != part], rows[parts == part]
+        inner, cross = (distances(each.X, seen.X, racing[0].power) for each in (seen, held))
+        answers = interruptible(partial(_one_vs_rest, inner, seen, cross), racing, n_jobs)
+        for done, found in enumerate(answers):
+            errors[done, parts == part] = held.weights * (found != held.targets)
+            if progress:
+                progress(part * len(racing) + done + 1, SEARCH_FOLDS * len(racing))
+        gaps = errors - errors[errors.sum(axis=1).argmin()]
+        close = gaps.sum(axis=1) <= BEHIND * np.linalg.norm(gaps, axis=1)
+        racing, errors = list(compress(racing, close)), errors[close]
+    return racing[errors.sum(axis=1).argmin()]
 
 
-def _one_vs_rest(inner: Floats, rows: Rows, cross: Floats, C: float) -> Any:
+def _one_vs_rest(inner: Floats, rows: Rows, cross: Floats, candidate: Candidate) -> Any:
+    """Fit on rows whose distances are `inner`, and label those that are `cross` from them."""
     classes = np.unique(rows.targets)
     if len(classes) == 1:
         return classes[0]
-    svc = SVC(C=C, kernel="precomputed", random_state=0)
+    svc = SVC(C=candidate.C, kernel="precomputed", random_state=0)
+    inner, cross = np.exp(-candidate.gamma * inner), np.exp(-candidate.gamma * cross)
 
     def scores(name: int) -> Floats:
         svc.fit(inner, rows.targets == name, rows.weights)

@@ -324,7 +324,8 @@ Counted from the files, and split by the paper's rule: a published split if ther
 - svmguide1 and sat keep their published split, so there the seed varies only search and training.
 - Features are standardised, and missing cells get the median, both from the training rows.
 - Each SVM is one-vs-rest. C and γ come from {trials} random trials, with 3-fold cross-validation
-  on at most 3,000 training rows. The Laplacian kernel is scikit-learn's, exp(−γ‖x − y‖₁).
+  on at most 3,000 training rows. A trial drops out once it is three standard errors behind the
+  leader. The Laplacian kernel is scikit-learn's, exp(−γ‖x − y‖₁).
 - Our DRKN is `DRKNClassifier()`, as [the manual](../../docs/drkn.md) describes it. The RBF network
   and the paper's recipe start from the Gaussian SVM and always keep their {epochs} epochs. Extra
   trees are scikit-learn's, with 300 trees and no tuning.

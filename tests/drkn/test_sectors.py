@@ -41,7 +41,7 @@ def test_an_untrained_block_is_the_regular_polygon(count):
 def test_tables_give_the_values_and_gradients_of_plain_numpy(d, count, noise, seed):
     rng = np.random.default_rng(seed)
     kernel = kernel_near_the_norm(d, count, noise, rng)
-    x, centres = rng.normal(size=(70, d)), rng.normal(size=(3, d))  # more rows than one tile
+    x, centres = rng.normal(size=(70, d)), rng.normal(size=(3, d))  # more pairs than one tile
     values, backward = kernel.forward(x, centres, training=bool(seed % 2))
     weights = rng.normal(size=values.shape)
     found = backward(weights)
@@ -121,7 +121,7 @@ def test_gradients_match_finite_differences(kind, squash, monkeypatch):
 
 
 def test_neither_threads_nor_the_memo_change_a_single_bit(monkeypatch):
-    monkeypatch.setattr(kernels, "MEMO_BYTES", 2**20)  # room for some of the centres
+    monkeypatch.setattr(kernels, "MEMO_BYTES", 2**17)  # room for some of the pairs
     rng = np.random.default_rng(2)
     kernel = kernel_near_the_norm(8, 5, 0.02, rng)
     x, centres = rng.normal(size=(9, 8)) / 2, rng.normal(size=(1500, 8)) / 2
@@ -130,8 +130,10 @@ def test_neither_threads_nor_the_memo_change_a_single_bit(monkeypatch):
     with model.threads(3) as mapper:
         together = kernel.forward(x, centres, mapper, training=True)[1](weights)
     assert all(np.array_equal(alone[name], together[name]) for name in alone)
-    # The shares add up: this sum is over every pair, whichever share holds it.
-    assert alone["profile"].sum() == pytest.approx(weights.sum())
+    # The shares add up: the values are linear in the profile, whichever share holds their pairs.
+    assert alone["profile"] @ kernel.profile == pytest.approx(
+        np.sum(weights * kernel.values(x, centres))
+    )
 
 
 def test_a_kernel_for_another_dimension_never_reaches_the_loops():
