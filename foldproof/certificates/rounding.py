@@ -19,7 +19,6 @@ from typing import NamedTuple
 import numpy as np
 from flint import ctx
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from foldproof.certificates.geometry.cells import (
     PLANE,
@@ -118,7 +117,7 @@ def _stages(network: Network) -> tuple[Sequence[Part | Network], list[dict[int, 
     # A sum unit ends one stage and starts the next, so it gets a node in each.
     ends = np.where(circuit.relu[layer[targets]], targets, targets + n)
     graph = sparse.coo_array((np.ones(len(ends), bool), (sources, ends)), shape=(2 * n, 2 * n))
-    owner = connected_components(graph, directed=False)[1][sources]
+    owner = sparse.csgraph.connected_components(graph, directed=False)[1][sources]
     parts, kind = circuit.cut(owner)
     stages: list[dict[int, int]] = [{} for _ in range(stage[sources].max())]
     owners, first = np.unique(owner, return_index=True)

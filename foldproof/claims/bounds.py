@@ -44,11 +44,14 @@ class Bound:
     @property
     def text(self) -> str:
         """The relation and the formula, as a string that tables and pages typeset."""
-        before, after = ("= O(", ")") if self.relation == "O" else (f"{self.relation} ", "")
-        return joined([before, formulas.formula(self.formula), after])
+        return self._around(formulas.formula(self.formula))
 
     def __str__(self) -> str:
-        return str(self.text)
+        return str(self._around(formulas.text(self.formula)))
+
+    def _around(self, formula: str) -> str:
+        before, after = ("= O(", ")") if self.relation == "O" else (f"{self.relation} ", "")
+        return joined([before, formula, after])
 
 
 def below(formula: Any) -> Bound:

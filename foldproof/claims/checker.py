@@ -7,10 +7,10 @@ import math
 import multiprocessing
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import takewhile
 from typing import Any
 
 from foldproof.arguments import Real, read_jobs, read_seconds, whole
@@ -48,15 +48,15 @@ def check(
     time_limit: Real = 60,
     progress: Callable[[int, int], None] | None = None,
     jobs: Real | None = 1,
-    write_proofs: bool = True,
+    brief: bool = False,
 ) -> Audit:
     """Check claims or whole sources: objects, built-in ids, or Python files, which are run.
 
     With none, it checks the default sources. `grid` gives parameters a value or a list of values
     in place of their own; in a whole source, only the main claims take it. `at` takes the error at
     one input instead of certifying it. `time_limit` is for each certificate, in seconds. On Linux,
-    built-in claims are shared among `jobs` processes. Without `write_proofs`, a Theorem is checked
-    in full, but its result lacks the text of its proof.
+    built-in claims are shared among `jobs` processes. `brief` checks just as much, but
+    leaves out what a summary does not show: the markup of bounds, and the proof of a Theorem.
 
     >>> check("lemma-4", grid={"d": 8, "radius": 1, "delta": 0.01})["lemma-4"].verdict
     <Verdict.CERTIFIED: 'certified'>
@@ -70,7 +70,7 @@ def check(
         len(asked) > 1 or "error" not in getattr(asked[0].claim, "bounds", ())
     ):
         raise InputError("a point can be replayed on one claim that bounds an error; name one")
-    tasks = [_Task(request, values, point, limit, seed, write_proofs) for request in asked]
+    tasks = [_Task(request, values, point, limit, seed, brief) for request in asked]
     done, total = 0, sum(len(task.starts) + 1 for task in tasks)
 
     def step(count: int = 1) -> None:
@@ -110,7 +110,7 @@ class _Task:
     at: tuple[Any, ...] | None
     time_limit: float
     seed: int
-    write_proofs: bool
+    brief: bool
 
     @cached_property
     def search(self) -> Search:
@@ -118,8 +118,8 @@ class _Task:
         assert isinstance(claim, Claim)
         values = self.grid.of(claim) if self.request.takes_grid else {}
         # Our own instances are quick, and a published slack must not depend on the machine's load.
-        brief = claim.needs_proof and not values and not claim.origin.is_ours
-        seconds = min(self.time_limit, _BESIDE_A_PROOF) if brief else self.time_limit
+        aside = claim.needs_proof and not values and not claim.origin.is_ours
+        seconds = min(self.time_limit, _BESIDE_A_PROOF) if aside else self.time_limit
         return Search(claim.axes, values, Examiner(claim, seconds, self.at), self.seed)
 
     @cached_property
@@ -144,7 +144,7 @@ class _Task:
     def _argued(self, claim: Argument) -> dict[str, Any]:
         options = {name: str(x[-1]) for name, x in self.grid.of(claim).items()}
         if isinstance(claim, Theorem):
-            evidence = claim.evidence(write=self.write_proofs)
+            evidence = claim.evidence(write=not self.brief)
         elif (evidence := claim.run(**options)).verdict == "proved":
             raise InputError(f"only a checked proof gives `proved`; write {claim.id} as a Theorem")
         pieces = [evidence.summary] if isinstance(evidence.summary, str) else evidence.summary
@@ -202,7 +202,7 @@ class _Task:
         return {
             "verdict": verdict,
             "summary": summary,
-            "bounds": {quantity: bound.text for quantity, bound in claim.bounds.items()},
+            "bounds": {n: str(x) if self.brief else x.text for n, x in claim.bounds.items()},
             "hypotheses": tuple(map(formula, claim.hypotheses)),
             "instances": instances,
             "sampled": self.search.sampled,
@@ -259,19 +259,28 @@ _INHERITED: list[_Task] = []
 """In a worker, the tasks of its parent. Claims hold functions, which cannot be sent."""
 
 
-def _run_inherited(batch: list[int]) -> list[Result]:
-    return [_INHERITED[index].run() for index in batch]
+def _run_inherited(batch: list[int]) -> dict[int, Result]:
+    return {index: _INHERITED[index].run() for index in batch}
 
 
-def _in_parallel(tasks: list[_Task], workers: int, step: Callable[[int], None]) -> Iterator[Result]:
-    # Neighbouring theorems share their lemmas, which one process need check only once.
-    runs = groupby(range(len(tasks)), lambda i: isinstance(tasks[i].request.claim, Theorem) or [i])
-    batches, fork = [list(run) for _, run in runs], multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(min(workers, len(batches)), fork, _inherit, (tasks,)) as pool:
-        results = chain.from_iterable(pool.map(_run_inherited, batches))
-        for task, result in zip(tasks, results, strict=True):
-            step(len(task.starts) + 1)
-            yield result
+def _in_parallel(tasks: list[_Task], workers: int, step: Callable[[int], None]) -> list[Result]:
+    # Theorems share their lemmas, which one process need check only once. So they go in few
+    # batches, and as the longest jobs they go first.
+    theorems = [i for i, task in enumerate(tasks) if isinstance(task.request.claim, Theorem)]
+    size = math.ceil(len(theorems) / math.ceil(workers / 3)) or 1
+    batches = [theorems[i : i + size] for i in range(0, len(theorems), size)]
+    batches += [[i] for i in range(len(tasks)) if i not in theorems]
+    fork = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(min(workers, len(batches)), fork, _inherit, (tasks,))
+    try:
+        jobs = [pool.submit(_run_inherited, batch) for batch in batches]
+        for job in takewhile(lambda job: not job.exception(), as_completed(jobs)):
+            step(sum(len(tasks[i].starts) + 1 for i in job.result()))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    # Read in order, the jobs raise the same error however the processes were timed.
+    results = {i: result for job in jobs for i, result in job.result().items()}
+    return [results[i] for i in range(len(tasks))]
 
 
 def _inherit(tasks: list[_Task]) -> None:

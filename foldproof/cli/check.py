@@ -82,7 +82,7 @@ def command(
     with progress("checking") as update, redirect_stdout(sys.stderr):
         audit = check(
             *whole, *singles, grid=grid, at=at, seed=seed, time_limit=time_limit, progress=update,
-            jobs=jobs, write_proofs=bool(singles or as_json or latex is not None),
+            jobs=jobs, brief=not (singles or as_json or latex is not None),
         )  # fmt: skip
 
     if latex is not None:

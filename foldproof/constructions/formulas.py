@@ -7,15 +7,14 @@ layer, which turns an estimate of ‖x‖ into f(‖x‖).
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
+import sympy
 from sympy import (
     Eq,
     Expr,
     Integer,
-    Max,
-    Min,
     Mod,
     Piecewise,
     Rational,
@@ -34,6 +33,9 @@ from foldproof.constructions.printed import lemma_4_folds
 from foldproof.constructions.request import Request
 from foldproof.constructions.symbols import L, R, d, delta, epsilon
 from foldproof.numbers.symbolic import log2
+
+# None of these can be simplified, and SymPy is slow to find that out.
+Max, Min = partial(sympy.Max, evaluate=False), partial(sympy.Min, evaluate=False)
 
 SIZES = (
     "layers", "width", "neurons", "weights", "shared_weights", "merged_weights",

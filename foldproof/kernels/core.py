@@ -12,10 +12,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import scipy
 from flint import arb, fmpq
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.spatial.distance import cdist
 
 from foldproof.errors import InputError
 from foldproof.kernels import vectors
@@ -132,7 +131,7 @@ class FormulaKernel(Kernel):
                 return X[:, i, None] if name[0] == "x" else Y[None, :, i]
             if name in (vectors.XX, vectors.YY):
                 return (X * X).sum(1)[:, None] if name == vectors.XX else (Y * Y).sum(1)[None]
-            return cdist(X, Y) if name == vectors.R else X @ Y.T
+            return scipy.spatial.distance.cdist(X, Y) if name == vectors.R else X @ Y.T
 
         formula, names = self._in_dimension(X.shape[1])
         gram = in_floats(formula, **{name: variable(name) for name in names})
@@ -248,7 +247,9 @@ class CallableKernel(Kernel):
         if style == "matrices":
             gram = np.asarray(self.function(X, Y))
         elif style == "distance":
-            gram = np.array([[self._one(r) for r in row] for row in cdist(X, Y).tolist()])
+            gram = np.array(
+                [[self._one(r) for r in row] for row in scipy.spatial.distance.cdist(X, Y).tolist()]
+            )
         elif style == "numbers":
             gram = np.array([[self._one(x, y) for y in Y[:, 0].tolist()] for x in X[:, 0].tolist()])
         else:
@@ -287,7 +288,7 @@ def _takes_pair(function: Callable[..., Any]) -> bool:
 def as_points(points: Any) -> Floats:
     """Points as the rows of a matrix of finite floats."""
     try:
-        given = np.asarray(points.toarray() if sparse.issparse(points) else points)
+        given = np.asarray(points.toarray() if scipy.sparse.issparse(points) else points)
         if np.iscomplexobj(given):
             raise TypeError("some are complex")
         matrix = given.astype(float)

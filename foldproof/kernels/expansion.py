@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy
 from numpy.polynomial import legendre
 from numpy.typing import ArrayLike
-from scipy import special
 
 from foldproof.arguments import Real, positive, rational, whole
 from foldproof.display import Column, Table
@@ -228,7 +228,7 @@ def _inspect(k: Kernel, measure: _Measure) -> float:
 
 def _project(k: Kernel, measure: _Measure, size: int, scale: float) -> tuple[Floats, float]:
     """The operator's matrix in the first `size` basis functions, and ∫∫ k², both over `scale`."""
-    nodes, weights = special.roots_legendre(size + size // 4 + 48)
+    nodes, weights = scipy.special.roots_legendre(size + size // 4 + 48)
     below = np.outer(nodes + 1, nodes + 1) / 2 - 1  # row i: the nodes of [−1, nodes[i]]
     rows = zip(measure.points(nodes), below, strict=True)
     values = np.array([k(x[None], measure.points(t))[0] for x, t in rows])

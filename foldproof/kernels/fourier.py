@@ -13,8 +13,8 @@ from itertools import islice, pairwise, product
 from typing import Any
 
 import numpy as np
+import scipy
 from flint import acb, arb, ctx, fmpq
-from scipy import optimize, special
 
 from foldproof.kernels.proof import bochner
 from foldproof.numbers.exact import ball, round_down, round_up
@@ -117,14 +117,14 @@ def _dips(
 ) -> Iterator[tuple[float, float]]:
     """Frequencies at which the float transform is negative, and its depth for a reach of 1."""
     reach = edges[-1]
-    nodes, weights = special.roots_legendre(24)
+    nodes, weights = scipy.special.roots_legendre(24)
     cuts = np.unique([*np.linspace(0, 1, 25), *np.divide(edges, reach), *np.exp2(-np.arange(20))])
     half = np.diff(cuts)[:, None] / 2
     t = (cuts[:-1, None] + half * (1 + nodes)).ravel()
     mass = (half * weights).ravel() * f(r=reach * t) * t ** (d - 1)
 
     def value(omega: Any) -> Floats:
-        return special.hyp0f1(d / 2, -((np.multiply.outer(omega, t) / 2) ** 2)) @ mass
+        return scipy.special.hyp0f1(d / 2, -((np.multiply.outer(omega, t) / 2) ** 2)) @ mass
 
     noise = 1e-14 * np.abs(mass).sum()
     first = at or 0.0
@@ -139,7 +139,7 @@ def _dips(
                 values[i + 1] + values[i - 1] - 2 * values[i]
             ):
                 continue
-            low = optimize.minimize_scalar(value, bounds=(grid[i - 1], grid[i + 1]))
+            low = scipy.optimize.minimize_scalar(value, bounds=(grid[i - 1], grid[i + 1]))
             if low.fun < -noise:
                 short = (float(f"{low.x / reach:.{digits}g}") for digits in range(3, 18))
                 omega = next(w for w in short if value(w * reach) < min(low.fun / 2, -noise))

@@ -9,8 +9,8 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy
 from flint import arb
-from scipy import special
 
 from foldproof.numbers.interval import Floats, quietly
 from foldproof.targets.formula import BALLS, FLOATS, Arithmetic, Formula
@@ -38,7 +38,7 @@ def is_elementary(formula: Formula) -> bool:
 
 def _matern(nu: float, t: Floats) -> Floats:
     def direct(order: float) -> Floats:
-        value = 2 * (t / 2) ** order * special.kv(order, t) / special.gamma(order)
+        value = 2 * (t / 2) ** order * scipy.special.kv(order, t) / scipy.special.gamma(order)
         return np.where((t >= 0) & ~np.isfinite(value), t < 1, value)  # 0·∞, at either end
 
     # K_ν overflows for a large ν. Its recurrence has positive terms only, and does not.

@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize
-from scipy.spatial.distance import cdist
+import scipy
 
 from foldproof.kernels import shapes, vectors
 from foldproof.kernels.core import CallableKernel, Kernel, NetworkKernel
@@ -265,7 +264,7 @@ class Search:
                 return 1.0, np.zeros_like(z)
             value, c = _lowest(gram)
             if self.radial is not None:
-                r = cdist(x, x)
+                r = scipy.spatial.distance.cdist(x, x)
                 rate = in_floats(self.radial, r=r + step) - in_floats(self.radial, r=abs(r - step))
                 pull = np.nan_to_num(np.outer(c, c) * rate / r, posinf=0, neginf=0)
                 slope = (pull.sum(axis=1)[:, None] * x - pull @ x)[:, active]
@@ -277,18 +276,18 @@ class Search:
 
         zero = np.zeros(n * active.size)
         options = {"maxfun": 80, "maxiter": 60, "gtol": 1e-12, "ftol": 1e-12}
-        bounds = optimize.Bounds(zero - 1, zero + 1)
-        end = optimize.minimize(objective, zero, jac=True, bounds=bounds, options=options)
+        bounds = scipy.optimize.Bounds(zero - 1, zero + 1)
+        end = scipy.optimize.minimize(objective, zero, jac=True, bounds=bounds, options=options)
         return min(start, self.trial(placed(end.x)), key=lambda trial: trial.margin)
 
 
 def _exceeds(gram: Floats, level: float) -> bool:
     """Whether every eigenvalue is above the level. Cholesky tells far sooner than `_lowest`."""
-    return bool(linalg.lapack.dpotrf(gram - level * np.eye(len(gram)), clean=False)[1] == 0)
+    return bool(scipy.linalg.lapack.dpotrf(gram - level * np.eye(len(gram)), clean=False)[1] == 0)
 
 
 def _lowest(gram: Floats) -> tuple[float, Floats]:
-    values, vectors = linalg.eigh(gram + gram.T, subset_by_index=(0, 0), check_finite=False)
+    values, vectors = scipy.linalg.eigh(gram + gram.T, subset_by_index=(0, 0), check_finite=False)
     if not len(values):  # LAPACK can miss a single eigenvalue inside a large cluster
-        values, vectors = linalg.eigh(gram + gram.T, driver="evd")
+        values, vectors = scipy.linalg.eigh(gram + gram.T, driver="evd")
     return float(values[0]) / 2, vectors[:, 0]

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from foldproof.arguments import Real, whole
 from foldproof.errors import TooLargeError
@@ -53,7 +53,7 @@ def is_separable(lifted: Floats, labels: Floats) -> bool:
     signed = np.linalg.qr(lifted)[0] * labels[:, None]  # the same planes, better conditioned
     signed /= np.linalg.norm(signed, axis=1, keepdims=True)
     system = np.vstack([signed.T, np.ones(len(labels))])
-    return bool(optimize.nnls(system, np.eye(len(system))[-1], maxiter=1000)[1] > 1e-9)
+    return bool(scipy.optimize.nnls(system, np.eye(len(system))[-1], maxiter=1000)[1] > 1e-9)
 
 
 def cover(power: Real = 1, *, trials: Real = 400, seed: int = 0) -> CoverCurve:

@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 import numpy as np
+import scipy
 from flint import ctx
-from scipy import optimize
 
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, round_down
@@ -24,7 +24,9 @@ def best_support(width: float = 2e-7) -> tuple[Range, Range] | None:
     support is worse; where it is too low, every smaller one is.
     """
     radii = np.linspace(0, 5, 50_001)
-    s = optimize.brentq(lambda s: (gap := _GAP(r=radii, s=s)).max() + gap.min(), 3, 5, xtol=1e-11)
+    s = scipy.optimize.brentq(
+        lambda s: (gap := _GAP(r=radii, s=s)).max() + gap.min(), 3, 5, xtol=1e-11
+    )
     gaps = _GAP(r=radii, s=s)
     high, low = float(radii[gaps.argmax()]), float(radii[gaps.argmin()])
 

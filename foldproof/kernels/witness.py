@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from flint import arb, arb_mat, ctx
-from scipy import linalg
 
 from foldproof.kernels.core import Kernel
 from foldproof.kernels.rounding import Rounding
@@ -65,7 +65,7 @@ def _witness(points: Floats, c: Floats | None, value: arb, slack: float) -> Witn
 
 def eigenvalue_ceiling(kernel: Kernel, points: Floats) -> float:
     """An upper bound on the Gram matrix's lowest eigenvalue, for a formula or a network."""
-    c = linalg.eigh(kernel(points))[1][:, 0]
+    c = scipy.linalg.eigh(kernel(points))[1][:, 0]
     with ctx.workprec(BITS):
         return round_up(_form(kernel, points, c) / sum(arb(x) * x for x in c.tolist()))
 
@@ -77,10 +77,10 @@ def eigenvalue_floor(kernel: Kernel, points: Floats, rounding: Rounding) -> floa
     """
     gram = kernel.values(points, points)
     gram, n = gram / 2 + gram.T / 2, len(points)
-    shift = 0.99 * float(linalg.eigvalsh(gram, subset_by_index=(0, 0))[0])
+    shift = 0.99 * float(scipy.linalg.eigvalsh(gram, subset_by_index=(0, 0))[0])
     try:
-        factor = linalg.cholesky(gram - shift * np.eye(n), lower=True)
-    except linalg.LinAlgError:
+        factor = scipy.linalg.cholesky(gram - shift * np.eye(n), lower=True)
+    except scipy.linalg.LinAlgError:
         return None
     if shift <= 0:
         return None

@@ -87,9 +87,8 @@ def over_levels(
     )
     check(every)
     top = root.args[0]
-    reach = settle(
-        Statement(tuple(given), (2**top >= leaves, top >= 0)), name="the root is above every leaf"
-    )
+    above = 2**top >= leaves, sympy.Ge(top, 0, evaluate=False)  # or SymPy would say just True
+    reach = settle(Statement(tuple(given), above), name="the root is above every leaf")
     goal = Statement(tuple(given), holds(top, leaves, whole, root))
     return settle(goal, [every.at({i: top, _a: 0}), reach], "the root")
 

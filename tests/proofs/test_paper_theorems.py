@@ -118,5 +118,5 @@ def test_proved_needs_a_proof():
 def test_a_proof_that_is_not_written_out_is_still_checked(least, verdict):
     t = sympy.Symbol("t")
     theorem = fp.Theorem("square", steps=lambda: [show(t**2 >= least)])
-    (result,) = fp.check(theorem, write_proofs=False)
+    (result,) = fp.check(theorem, brief=True)
     assert (result.verdict, result.proof) == (verdict, None)

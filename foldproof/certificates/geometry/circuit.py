@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order
 
 from foldproof.network import Layer, Network
 from foldproof.numbers.interval import Flags, Floats, Indices
@@ -186,9 +185,12 @@ class Circuit:
         lit[first[-2] :] = True
         graph = self.weights if lit.all() else self.weights * lit
         graph.eliminate_zeros()
-        keep = self.layer == 0
+        readers = np.bincount(graph.indices, minlength=first[-1])
+        if readers[first[1] : first[-2]].all():
+            return self  # from every hidden unit an edge leads on, and so to an output
+        keep, reached = self.layer == 0, sparse.csgraph.breadth_first_order
         for output in range(first[-2], first[-1]):
-            keep[breadth_first_order(graph, output, return_predecessors=False)] = True
+            keep[reached(graph, output, return_predecessors=False)] = True
         if keep.all():
             return self
         return Circuit(self.weights[keep][:, keep], self.bias[keep], self.layer[keep], self.relu)

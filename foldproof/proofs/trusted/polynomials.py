@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 Rational = Fraction | int
 """A whole number is kept as an int, whose arithmetic is many times as fast."""
@@ -23,14 +24,8 @@ class Polynomial:
     def of(cls, terms: Iterable[tuple[Iterable[tuple[int, Rational]], Rational]]) -> Polynomial:
         total: dict[Monomial, Rational] = {}
         for factors, coefficient in terms:
-            exponents: dict[int, Rational] = {}
-            for unknown, exponent in factors:
-                exponents[unknown] = exponents.get(unknown, 0) + exponent
-            for root in [unknown for unknown in exponents if unknown < 0]:
-                coefficient *= Fraction(-root) ** math.floor(exponents[root])
-                exponents[root] %= 1
-            monomial = tuple(sorted((n, _plain(k)) for n, k in exponents.items() if k))
-            total[monomial] = total.get(monomial, 0) + coefficient
+            monomial, whole = _collected(tuple(factors))
+            total[monomial] = total.get(monomial, 0) + coefficient * whole
         return cls(tuple(sorted((monomial, _plain(c)) for monomial, c in total.items() if c)))
 
     @classmethod
@@ -64,6 +59,19 @@ class Polynomial:
 
     def __pow__(self, power: int) -> Polynomial:
         return math.prod([self] * power, start=ONE)
+
+
+@lru_cache(2**14)
+def _collected(factors: Monomial) -> tuple[Monomial, Rational]:
+    """The factors as a monomial, and the number that comes out from under its roots."""
+    exponents: dict[int, Rational] = {}
+    whole: Rational = 1
+    for unknown, exponent in factors:
+        exponents[unknown] = exponents.get(unknown, 0) + exponent
+    for root in [unknown for unknown in exponents if unknown < 0]:
+        whole *= Fraction(-root) ** math.floor(exponents[root])
+        exponents[root] %= 1
+    return tuple(sorted((n, _plain(k)) for n, k in exponents.items() if k)), _plain(whole)
 
 
 def _plain(q: Rational) -> Rational:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 import sympy
@@ -29,9 +29,9 @@ class Statement:
     given: tuple[Any, ...]
     says: tuple[Any, ...]
 
-    @property
-    def symbols(self) -> set[Any]:
-        return set().union(*(part.free_symbols for part in (*self.given, *self.says)))
+    @cached_property
+    def symbols(self) -> frozenset[Any]:
+        return frozenset().union(*(part.free_symbols for part in (*self.given, *self.says)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,8 +83,10 @@ def _partial_sums() -> Step:
         i, ahead, _FITS, base=[unfolded(_sum(i, x)), _flat(a - h)], by=[next_turn(_sum(i, x))]
     )
     behind = Implies(x <= _KNOT, abs(total - f(x)) <= L * h / 2)
-    by: list[Reason] = [next_turn(_sum(i, x)), ahead, _slope(x, _KNOT), _slope(x, _KNOT + h)]
+    by: list[Reason] = [ahead, _slope(x, _KNOT), _slope(x, _KNOT + h)]
     by.append(near.at(v=total, u=f(x), p=left, q=right, t=x - _KNOT))
+    cell = show(abs(total - f(x)) <= L * h / 2, [_FITS, x >= _KNOT, x <= _KNOT + h], by)
+    by = [next_turn(_sum(i, x)), cell]
     behind = induction(i, behind, _FITS, base=[unfolded(_sum(i, x)), _flat(x)], by=by)
     return show([*ahead.says, *behind.says], _FITS, [ahead, behind])
 
@@ -108,13 +110,9 @@ def _steepness() -> Step:
     knot, ahead = _KNOT + h, _partial_sums().at({i: i + 1})
     rise = abs(_sum(i + 1, y) - _sum(i + 1, x))
     at = {"t": y - x, "p": f(knot), "q": f(knot + h), "u": _sum(i + 1, x), "v": _sum(i + 1, y)}
-    by: list[Reason] = [
-        ahead,
-        _partial_sums().at({i: i + 1, x: y}),
-        _slope(knot + h, knot),
-        gentle.at(**at),
-    ]
-    beyond = show(rise <= L * (y - x), [_FITS, knot <= x, x <= y], by)
+    past, by = [_FITS, knot <= x, x <= y], [ahead, _partial_sums().at({i: i + 1, x: y})]
+    line = show(equal(h * (at["v"] - at["u"]), at["t"] * (at["q"] - at["p"])), past, by)
+    beyond = show(rise <= L * (y - x), past, [line, _slope(knot + h, knot), gentle.at(**at)])
     every = induction(
         i,
         abs(_sum(i, y) - _sum(i, x)) <= L * (y - x),
@@ -124,8 +122,8 @@ def _steepness() -> Step:
         hypothesis=[{}, {y: knot}],
     )
     other = g.xreplace({x: y})
-    by = [every.at({i: w + 1}), unfolded(g), unfolded(other)]
-    return show(abs(other - g) <= L * (y - x), [_FITS, x <= y], by)
+    ends: list[Reason] = [every.at({i: w + 1}), unfolded(g), unfolded(other)]
+    return show(abs(other - g) <= L * (y - x), [_FITS, x <= y], ends)
 
 
 def _lemma_5() -> list[Step]:
