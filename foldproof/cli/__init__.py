@@ -70,7 +70,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # SymPy and SciPy make many lasting objects, which the collector would walk again and again.
-    gc.set_threshold(100_000, 20)
+    gc.set_threshold(1_000_000, 20)
     try:
         status = run()
     except SystemExit as error:

@@ -1,5 +1,6 @@
 """foldproof check: give the built-in claims, or a user's own, their verdicts."""
 
+import os
 import sys
 from contextlib import redirect_stdout
 
@@ -57,6 +58,10 @@ def command(
     gives its summary, and a CLAIM, such as lemma-4, its detail and its proof. FILE.py is your own
     Python file of claims, and is run; FILE.py:ID picks one.
     """
+    own = claims and not everything and all(".py" in name.lower() for name in claims)
+    if not own:  # built-in claims fill the cores with processes, where threads would only compete
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
     from rich.text import Text
 
     from foldproof.claims import all_sources, check
@@ -71,7 +76,6 @@ def command(
     grid |= assignments(settings)
 
     # Loading the sources takes a moment, which a user's own file need not wait for.
-    own = claims and not everything and all(".py" in name.lower() for name in claims)
     known = {} if own else all_sources()
     whole = [
         s for s in known.values() if everything or s.id in claims or (s.default and not claims)

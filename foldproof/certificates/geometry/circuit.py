@@ -182,15 +182,11 @@ class Circuit:
                 units = slice(first[t], first[t + 1])
                 constant = self.bias[units] > 0 if self.relu[t] else self.bias[units] != 0
                 lit[units] = constant | (self.weights[units].astype(bool) @ lit)
-        lit[first[-2] :] = True
-        graph = self.weights if lit.all() else self.weights * lit
-        graph.eliminate_zeros()
-        readers = np.bincount(graph.indices, minlength=first[-1])
-        if readers[first[1] : first[-2]].all():
-            return self  # from every hidden unit an edge leads on, and so to an output
-        keep, reached = self.layer == 0, sparse.csgraph.breadth_first_order
-        for output in range(first[-2], first[-1]):
-            keep[reached(graph, output, return_predecessors=False)] = True
+        keep = (self.layer == 0) | (self.layer == len(self.relu) - 1)
+        ends = self.weights.indptr[first[1:]].tolist()
+        for start, stop in reversed([*pairwise(ends)]):
+            read = self.weights.indices[start:stop][keep[self.edge_targets[start:stop]]]
+            keep[read] = lit[read]
         if keep.all():
             return self
         return Circuit(self.weights[keep][:, keep], self.bias[keep], self.layer[keep], self.relu)
