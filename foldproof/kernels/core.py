@@ -247,9 +247,8 @@ class CallableKernel(Kernel):
         if style == "matrices":
             gram = np.asarray(self.function(X, Y))
         elif style == "distance":
-            gram = np.array(
-                [[self._one(r) for r in row] for row in scipy.spatial.distance.cdist(X, Y).tolist()]
-            )
+            distances = scipy.spatial.distance.cdist(X, Y).tolist()
+            gram = np.array([[self._one(r) for r in row] for row in distances])
         elif style == "numbers":
             gram = np.array([[self._one(x, y) for y in Y[:, 0].tolist()] for x in X[:, 0].tolist()])
         else:

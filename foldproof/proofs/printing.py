@@ -48,7 +48,7 @@ def written(*steps: Step, writer: Writer | None = None) -> Proof:
 
     def visit(step: Step) -> int:
         if step not in numbers:
-            uses = tuple(sorted({visit(use.step) for use in cited(step)}))
+            uses = tuple(sorted(set(map(visit, _telling(cited(step))))))
             rule = _rule(step, numbers)
             says = names.sentence(step)
             lines.append(Line(says, rule, uses, assumed=isinstance(step, Fact | Sweeps)))
@@ -68,9 +68,14 @@ def failed(error: RejectedError) -> str:
     return escapes.joined([f"this step failed, as {error.reason}: ", Writer().sentence(error.step)])
 
 
+def _telling(uses: Iterable[Use]) -> list[Step]:
+    """The steps that say something. SymPy reduces a claim such as |x| ≤ |x| to True."""
+    return [use.step for use in uses if any(c is not sympy.true for c in use.step.says)]
+
+
 def _rule(step: Step, numbers: dict[Step, int]) -> str:
     def listed(uses: Iterable[Use]) -> str:
-        return ", ".join(map(str, sorted({numbers[use.step] for use in uses})))
+        return ", ".join(map(str, sorted({numbers[step] for step in _telling(uses)})))
 
     match step:
         case Fact():
@@ -78,7 +83,7 @@ def _rule(step: Step, numbers: dict[Step, int]) -> str:
         case Equation():
             return "definition"
         case Induction():
-            start = f" (its start by {listed(step.base)})" if step.base else ""
+            start = f" (its start by {listed(step.base)})" if _telling(step.base) else ""
             start += f" from {step.start}" * (step.start > 1)
             return f"{step.name}{': ' * bool(step.name)}induction on {step.index.name}{start}"
         case Arithmetic():

@@ -127,3 +127,16 @@ def test_the_rounding_bound_holds_in_float16(seed):
             total = total + column[:, None] * weights
         x = np.maximum(total, 0) if layer.relu else total
     assert abs(x[:, 0] - network(points)).max() <= rounding_error(network, 1) < 2
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_circuit_keeps_the_units_that_can_change_an_output(seed):
+    rng, widths = np.random.default_rng(seed), (3, 5, 4, 5, 2)
+    # With no bias or negative weight, a unit matters if it is on a path from input to output.
+    matrices = [(rng.random((m, n)) < 0.3) * 1.0 for n, m in pairwise(widths)]
+    into, out = [np.ones(3)], [np.ones(2)]
+    for first, last in zip(matrices, reversed(matrices), strict=True):
+        into, out = [*into, first @ into[-1]], [out[0] @ last, *out]
+    hidden = [np.count_nonzero(a * b) for a, b in zip(into[1:-1], out[1:-1], strict=True)]
+    circuit = Circuit.of(fp.Network([fp.Layer.of(matrix) for matrix in matrices]))
+    assert np.diff(circuit.first).tolist() == [3, *hidden, 2]

@@ -10,6 +10,7 @@ from sympy import cos, floor, log, sqrt
 
 import foldproof as fp
 from foldproof.network import calculus
+from foldproof.proofs.printing import written
 from foldproof.proofs.writing import accepted, show
 from foldproof.sources.paper import SOURCE, folding, profiles, tree
 
@@ -120,3 +121,9 @@ def test_a_proof_that_is_not_written_out_is_still_checked(least, verdict):
     theorem = fp.Theorem("square", steps=lambda: [show(t**2 >= least)])
     (result,) = fp.check(theorem, brief=True)
     assert (result.verdict, result.proof) == (verdict, None)
+
+
+def test_a_printed_proof_has_no_line_that_says_nothing():
+    lines = written(tree.ratio()).lines
+    assert not any("True" in line.says for line in lines)
+    assert all(0 < used < number for number, line in enumerate(lines, 1) for used in line.uses)
