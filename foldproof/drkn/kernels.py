@@ -115,7 +115,7 @@ class FoldKernel:
         d = x.shape[1]
         levels = list(mapper(sectors.split, self.up.copy(), self.down))
         tables, ends = pairs.join(levels)
-        points, centres = (np.require(folds.padded(p), float, "CWE") for p in (x, centres))
+        points, centres = (np.array(folds.padded(p), float, order="C") for p in (x, centres))
         fixed = folds.tree(d).astype(np.uint32), tables, self.profile.copy(), self.spacing, points
         # The learned norm is not ‖·‖, but no level shrinks a length by more than its least stretch.
         shrink = np.clip([level.least_stretch for level in levels], 0, 1).prod()
