@@ -34,7 +34,7 @@ from foldproof.constructions.request import Request
 from foldproof.constructions.symbols import L, R, d, delta, epsilon
 from foldproof.numbers.symbolic import log2
 
-# None of these can be simplified, and SymPy is slow to find that out.
+# For those that cannot be simplified, which SymPy is slow to find out.
 Max, Min = partial(sympy.Max, evaluate=False), partial(sympy.Min, evaluate=False)
 
 SIZES = (
@@ -216,7 +216,7 @@ def _radial(paper: bool, given: _Given) -> Model:
             tree["merged_weights"] + m - z,
             tree["paper_convention_weights"] + m,
         ),
-        _conversion(paper, given) | budget | where | {m: Max(1, units)},
+        _conversion(paper, given) | budget | where | {m: sympy.Max(1, units)},
         _growth(
             log2(d) * leading,
             4 * d * leading + head,

@@ -124,6 +124,9 @@ class _FromSVM(ClassifierMixin, BaseEstimator):
         weights = np.ones(len(x)) if sample_weight is None else np.asarray(sample_weight, float)
         if weights.shape != (len(x),):
             raise InputError(f"sample_weight has shape {weights.shape}; give shape ({len(x)},)")
+        if self.svm is None and (weights > 0).any():
+            # Our own search sets C, so these are only relative. Class weights multiply it.
+            weights = weights / weights[weights > 0].mean()
         weights = weights * svm.row_weights(self.class_weight, labels)
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise InputError("weights must be finite and not negative, and not all zero")
@@ -132,7 +135,7 @@ class _FromSVM(ClassifierMixin, BaseEstimator):
         self.classes_, targets = np.unique_inverse(labels)
         if len(self.classes_) < 2:
             raise InputError("the rows hold one class; a classifier needs two or more")
-        return Rows(x, targets, weights if self.svm is not None else weights / weights.mean())
+        return Rows(x, targets, weights)
 
     def _fit(self, rows: Rows, progress: Progress | None, on_epoch: Watcher | None) -> None:
         seeds = check_random_state(self.random_state).randint(2**31, size=3)
@@ -311,8 +314,8 @@ class DRKNClassifier(_FromSVM):
     Parameters
     ----------
     svm : None tunes one. Or an SVC, NuSVC or OneVsRestClassifier, perhaps inside a search or after
-        scalers: a fitted one is used as it is, and an unfitted one is fitted. `clone` forgets a
-        fit unless the SVM is in a FrozenEstimator.
+        scalers: a fitted one is used as it is, unless `fit` has weights to fit it with, and an
+        unfitted one is fitted. `clone` forgets a fit unless the SVM is in a FrozenEstimator.
     kernel : "auto", "gaussian" or "laplacian": which kernels the tuning tries.
     learn_scales : whether the tuning learns a scale for each feature.
     recipe : "ours" starts from the SVM's kernel with the intercept, and uses Adam. "paper" starts

@@ -25,6 +25,7 @@ class Columns:
     """For each feature, what stands in for a missing cell: its median in training."""
     categories: tuple[str | None, ...] | None = None
     """For each feature, the text at which it is 1 and not 0, or None if it is a number."""
+    decimal_comma: bool = False
 
     @classmethod
     def of_array(cls, width: int, names: Iterable[str] | None = None) -> "Columns":
@@ -46,6 +47,11 @@ class Columns:
 def folded(text: str) -> str:
     """The same for texts that differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def category(cell: str) -> str:
+    """Letter case counts, as in the genotypes AA, Aa and aa."""
+    return "" if cell.strip() == "?" else " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def place_of(table: Table, column: Column) -> int:

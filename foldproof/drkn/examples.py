@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from foldproof.drkn import labels, libsvm
-from foldproof.drkn.columns import Column, Columns, folded, match, place_of
+from foldproof.drkn import doubts, labels, libsvm
+from foldproof.drkn.columns import Column, Columns, category, folded, match, place_of
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath, delimited
 from foldproof.files.delimited import Format, Table, is_missing, looks_numeric
@@ -60,7 +61,12 @@ def for_training(
         notes += _remarks(first, column, values, codes.get(column))
     sources = [(c, text) for c in kept for text in sorted(codes.get(c, ())) or [""]]
     features, categories = tuple(c for c, _ in sources), tuple(text or None for _, text in sources)
-    columns, X = Columns(first.width, features, place, first.names), data.X
+    columns, X = (
+        Columns(
+            first.width, features, place, first.names, decimal_comma=first.format.decimal_comma
+        ),
+        data.X,
+    )
     if codes:
         if len(X) * len(sources) > 2 * libsvm.MAX_CELLS:
             raise TooLargeError(f"{path} has too many rows for its text columns; --drop some")
@@ -80,19 +86,27 @@ def for_model(
     drop: Sequence[Column] = (),
     *,
     labelled: bool = False,
+    classes: NDArray[Any] | None = None,
 ) -> Iterator[Examples]:
-    """A model's features in another file, a chunk at a time. Notes cover all the rows so far."""
+    """A model's features in another file, a chunk at a time. Notes cover all the rows so far.
+
+    The model's `classes` serve to notice labels where a feature was expected.
+    """
     tally, rows, sources = _Tally(), 0, columns.sources
     for table in _tables(path, format or Format(), whole=False):
         if table.cells.dtype != object:
             table = libsvm.widened(table, columns.names or ())
         if not rows:
             places, place = match(table, columns, label, drop)
+            doubts.refuse_lost_row(table, columns, places)
+            if place is None and not drop and classes is not None:
+                doubts.refuse_shift(table, columns, places, classes)
             notes = ["no labels" if place is None else f"label in {table.title(place)}"]
             unused = sorted(set(range(table.width)) - {*places.values(), place})
             notes += [f"ignored {table.title(other)}" for other in unused]
         if labelled and place is None:
             raise InputError(f"{path} has no column of labels; a test file needs them")
+        doubts.refuse_thousands(table, columns, places)
         cells = {}
         for column, here in places.items():
             known = [text for other, text in sources if text and other == column]
@@ -147,7 +161,12 @@ class _Tally:
         return values
 
     def texts(self, table: Table, column: int, known: list[str]) -> NDArray[np.str_]:
-        values = np.array(_texts(table, column))
+        # Letter case is ignored where that leaves no doubt.
+        alike = Counter(map(folded, known))
+        loose = {folded(text): text for text in known if alike[folded(text)] == 1}
+        texts = _texts(table, column)
+        meant = {text: loose.get(folded(text), text) for text in set(texts)}
+        values = np.array([meant[text] for text in texts])
         what = f"cells in {table.title(column)} match none of its values in training"
         self._count(table, what, ~np.isin(values, known))
         return values
@@ -204,12 +223,15 @@ def _is_text(cells: NDArray[np.object_]) -> bool:
     if cells.dtype != object:
         return False
     present = [cell for cell in cells[:: 1 + len(cells) // 500] if not is_missing(cell)]
-    return 2 * sum(map(looks_numeric, present)) < len(present)
+    numbers = list(filter(looks_numeric, present))
+    # Many numbers beside a frequent word, such as "none", are a measurement with gaps.
+    few = len(set(numbers)) <= max(5, len(set(present)) / 2)
+    return few and 2 * len(numbers) < len(present)
 
 
 def _texts(table: Table, column: int) -> list[str]:
     cells = table.cells[:, column]
-    plain = {cell: "" if cell.strip() in ("", "?") else folded(cell) for cell in set(cells)}
+    plain = {cell: category(cell) for cell in set(cells)}
     return [plain[cell] for cell in cells]
 
 
@@ -237,7 +259,11 @@ def _remarks(table: Table, column: int, values: Floats, codes: dict[str, int] | 
             raise _not_categories(table, column, codes)
         listed = ", ".join(map(repr, sorted(codes)[:10])) + ", ..." * (len(codes) > 10)
         empty = f", and its {n:,} missing cells none" if (n := np.isnan(values).sum()) else ""
-        return [f"{title} is text; each of its {len(codes)} values gets a feature{empty}: {listed}"]
+        alike = len(set(map(folded, codes))) < len(codes)
+        return [
+            f"{title} is text; each of its {len(codes)} values gets a feature{empty}: {listed}",
+            *[f"{title} has values that differ only in case; kept apart"] * alike,
+        ]
     if np.nanmin(values) == np.nanmax(values):
         return [f"{title} is constant; kept"]
     counting = len(values) > 2 and (np.diff(values) == 1).all()

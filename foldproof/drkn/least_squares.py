@@ -36,7 +36,7 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
     def fit(self, X: Floats, y: NDArray[Any], sample_weight: Floats | None = None) -> Self:
         self.classes_, targets = np.unique_inverse(y)
         self.n_features_in_, rng = X.shape[1], np.random.RandomState(self.random_state)
-        weights = np.ones(len(X)) if sample_weight is None else sample_weight / sample_weight.mean()
+        weights = np.ones(len(X)) if sample_weight is None else sample_weight
         Y = 2 * np.eye(len(self.classes_))[targets] - 1
         intercept, chosen, need = np.average(Y, 0, weights), np.empty(0, int), weights
         for done in range(1, ROUNDS + 1):

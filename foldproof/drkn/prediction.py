@@ -76,7 +76,7 @@ def predict_chunks(
     columns = model.columns or Columns.of_array(model.features)
     rows = known = wrong = unknown = 0
     stranger = ""
-    for data in examples.for_model(path, columns, format, label, drop):
+    for data in examples.for_model(path, columns, format, label, drop, classes=model.classes):
         scores = model.scores(examples.fill(data.X, columns), n_jobs=n_jobs)
         found, given = scores.argmax(axis=1), data.labels != ""
         truth = labels.among(data.labels[given], model.classes)

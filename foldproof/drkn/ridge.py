@@ -30,7 +30,7 @@ def indicators(rows: Rows) -> Floats:
 
 def ridges(rows: Rows, ridge: float) -> Floats:
     """Each row's own: a heavy row is fitted more closely. The floor keeps its square finite."""
-    return ridge / np.maximum(rows.weights / rows.weights.mean(), 1e-30)
+    return ridge / np.maximum(rows.weights, 1e-30)
 
 
 def cholesky(kernel: Floats, rows: Rows, ridge: float) -> Floats:

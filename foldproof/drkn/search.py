@@ -130,8 +130,8 @@ def _front(stretch: Floats | None) -> list[tuple[str, Any]]:
 
 
 def _standardised(rows: Rows) -> Rows:
-    weights = rows.weights / rows.weights.mean()
-    return replace(rows, X=StandardScaler().fit_transform(rows.X), weights=weights)
+    scaler = StandardScaler().set_output(transform="default")
+    return replace(rows, X=scaler.fit_transform(rows.X))
 
 
 def _sample(rows: Rows, rng: np.random.RandomState) -> Rows:

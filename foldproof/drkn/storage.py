@@ -15,7 +15,7 @@ from foldproof.files import AnyPath, replacing
 from foldproof.files.archive import Archive, Format, require
 
 FORMAT = Format("foldproof_drkn", 2, 2**31, "DRKN model", "give a file from 'foldproof drkn train'")
-"""Version 2 added the Laplacian kernel, `sharpness` and `categories`. Version 1 just lacks them."""
+"""Version 2 added a kernel and some keys of the header. Version 1 just lacks them."""
 _ARRAYS = ("offset", "scale", "centres", "coefficients", "intercept")
 _KERNELS: dict[str, Any] = {k.name: k for k in (FoldKernel, GaussianKernel, LaplacianKernel)}
 

@@ -1,5 +1,6 @@
 """Take a scikit-learn SVM apart, fit it one class against the rest, and read it as a Model."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -96,16 +97,24 @@ def settled(svm: Any, X: Any, y: NDArray[Any], weights: Floats) -> tuple[Plan, A
     """The plan of a user's SVM, and the SVM itself if it can be used as it is, or else None.
 
     A search is run if it has not been. Its SVCs are one-vs-one inside, so with more than two
-    classes only the settings that it found are kept.
+    classes only the settings that it found are kept. So it is with a fitted SVM and uneven weights,
+    which it may never have seen.
     """
-    fitted, layers = _is_fitted(svm), _layers(svm)
+    even, layers = bool((weights == 1).all()), _layers(svm)
+    if (fitted := _is_fitted(svm)) and not even:
+        return Plan.of(svm), None
+    if fitted and _had_weights(svm):
+        warnings.warn(
+            "the SVM was fitted with sample weights, which it does not keep; give them to fit "
+            "too, or training will undo them",
+            stacklevel=2,
+        )
     searches = any(map(_is_search, layers))
     apart = any(isinstance(layer, OneVsRestClassifier) for layer in layers)
     if searches and not fitted:
         if not isinstance(layers[-1], SVC | NuSVC):
             _power(layers[-1])  # refused before the search, not after it
         path = "".join(f"{each.steps[-1][0]}__" for each in layers if isinstance(each, Pipeline))
-        even = bool((weights == 1).all())
         svm = clone(svm).fit(X, y, **{} if even or apart else {f"{path}sample_weight": weights})
         fitted = even or not apart
     usable = fitted and (apart or not searches or len(np.unique(y)) == 2)
@@ -171,6 +180,17 @@ def _is_fitted(estimator: Any) -> bool:
     except TypeError:
         raise InputError(f"svm={estimator!r} is no estimator; pass an SVC, or None") from None
     return True
+
+
+def _had_weights(svm: Any) -> bool:
+    """Whether a coefficient is larger than C allows a row of weight 1."""
+    inner = unwrapped(svm)[1]
+    machines = [unwrapped(each)[1] for each in getattr(inner, "estimators_", [inner])]
+    return any(
+        np.abs(_dense(machine.dual_coef_)).max() > 1.001 * machine.C * machine.class_weight_.max()
+        for machine in machines
+        if isinstance(machine, SVC) and _is_fitted(machine)
+    )
 
 
 def _power(machine: Any) -> int:

@@ -60,6 +60,10 @@ REFUSED = {
     "line 2, column 1.*plain number": [f"x,y\n{cell},a\n{cell},b\n" for cell in ("$5", "7%")],
     "no thousands separator$": ['x,y\n"1,695",a\n"2,100",b\n'],
     "nor categories.*--drop 1": ["id,x,y\n" + "".join(f"p{n},1,{n % 2}\n" for n in range(30))],
+    "line 2, column 1.*'-' is not a number": [
+        "x,y\n" + "-,a\n" * 20 + "".join(f"{n}.5,b\n" for n in range(8))
+    ],
+    "line 2.*if it is the header, remove the lines above": ["Trees, in, May, here\n" + CSV],
     "line 2.*units.*remove it$": ["a,b,c,tree\nm,m,kg,-\n" + BODY],
 }
 
@@ -100,13 +104,50 @@ def test_a_header_one_name_short_leaves_the_first_column_as_the_label(train):
 
 
 def test_text_and_truth_values_become_features(train, other):
-    data = train("hue,wet,x,y\nred,True,1.5,a\nBlue,FALSE,2,b\nRed ,false,3,a\n,True,4,b\n")
+    data = train("hue,wet,x,y\nred,True,1.5,a\nblue,FALSE,2,b\nred ,false,3,a\n,True,4,b\n")
     assert data.columns.feature_names == ["hue=blue", "hue=red", "wet", "x"]
     assert data.X.tolist() == [[0, 1, 1, 1.5], [1, 0, 0, 2], [0, 1, 0, 3], [0, 0, 1, 4]]
     for text in ("x,wet,hue\n5,1,RED\n6,0,green\n", "RED,true,5\ngreen,False,6\n"):
         new = other(text, data.columns)
         assert new.X.tolist() == [[0, 1, 1, 5], [0, 0, 0, 6]]
         assert told(new, "match none of its values")
+
+
+def test_values_that_differ_only_in_case_stay_apart(train, other):
+    data = train("gene,y\nAA,well\nAa,well\naa,ill\nAA,well\naa,ill\n")
+    assert data.columns.feature_names == ["gene=AA", "gene=Aa", "gene=aa"]
+    assert told(data, "differ only in case")
+    assert other("gene\naa\naA\n", data.columns).X.tolist() == [[0, 0, 1], [0, 0, 0]]
+
+
+def test_a_first_row_of_text_is_not_lost_as_a_header(train, other):
+    columns = train("r,v,a\nr,u,b\np,v,a\np,u,b\n").columns
+    with pytest.raises(InputError, match="--header or --no-header"):
+        other("r,v\np,u\np,u\n", columns)
+    assert other("one,two\np,u\np,u\n", columns).X.tolist() == [[1, 0, 1, 0]] * 2
+
+
+def test_a_point_may_mark_thousands_after_training_on_decimal_commas(train, other):
+    columns = train("x;n;y\n0,5;900;a\n1,25;1800;b\n").columns
+    with pytest.raises(InputError, match=r"line 3, column 2.*could mark thousands"):
+        other("x;n\n3;800\n1;1.750\n", columns)
+    for text in ("x;n\n0.5;1.750\n", "x,n\n0.5,1.750\n", "x;n\n0,5;1,750\n"):
+        assert other(text, columns).X.tolist() == [[0.5, 1.75]]
+
+
+def test_labels_are_not_read_as_a_feature_when_an_index_was_dropped(train, tmp_path):
+    columns = train(",u,v,y\n5,1,2,0\n3,4,7,1\n").columns
+
+    def read(text, **options):
+        (tmp_path / "new.csv").write_text(text)
+        parts = examples.for_model(tmp_path / "new.csv", columns, classes=np.arange(2), **options)
+        return examples.joined(parts).X.tolist()
+
+    with pytest.raises(InputError, match=r"--label 3 if it is, and --drop 1"):
+        read("8,9,1\n")
+    assert read("8,9,1\n", label=3) == [[8, 9]]
+    assert read("8,9,1\n", drop=[1]) == [[9, 1]]
+    assert read("8,9,6\n") == [[9, 6]]
 
 
 def test_a_file_of_text_alone_has_a_header_if_its_first_cells_never_recur(train):

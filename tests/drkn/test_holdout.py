@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.datasets import load_digits, make_classification, make_moons
 from sklearn.exceptions import NotFittedError
 from sklearn.multiclass import OneVsRestClassifier
@@ -101,6 +102,38 @@ def test_training_keeps_the_recall_of_a_rare_class(options):
     X = np.random.default_rng(0).normal(size=(2400, 2)) + 1.5 * y[:, None]
     drkn = DRKNClassifier(epochs=8, **options, **SMALL).fit(X[:400], y[:400])
     assert drkn.predict(X[400:])[y[400:]].mean() > 0.7
+
+
+def test_weights_count_also_for_an_svm_that_was_fitted_without_them():
+    y = np.arange(300) % 12 == 0
+    X = np.random.default_rng(0).normal(size=(300, 2)) + 1.5 * y[:, None]
+    drkn = DRKNClassifier(SVC().fit(X, y), class_weight="balanced", epochs=0, **SMALL).fit(X, y)
+    expected = SVC(class_weight="balanced").fit(X, y).decision_function(X)
+    assert drkn.svm_model_.decision_function(X) == pytest.approx(expected, abs=0.01)
+
+
+def test_weights_that_only_the_fitted_svm_had_are_asked_for(recwarn):
+    X, y = make_moons(100, noise=0.4, random_state=0)
+    DRKNClassifier(SVC(class_weight={1: 9}).fit(X, y), epochs=0, **SMALL).fit(X, y)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="give them to fit too"):
+        DRKNClassifier(SVC().fit(X, y, 1 + 8 * y), epochs=0, **SMALL).fit(X, y)
+
+
+def test_a_heavy_class_leaves_the_others_told_apart():
+    y = np.arange(450) % 3
+    X = np.random.default_rng(0).normal(size=(450, 3)) + 6 * np.eye(3)[y]
+    drkn = DRKNClassifier(class_weight={0: 1000}, trials=4, epochs=2, random_state=0)
+    assert drkn.fit(X[:90], y[:90]).score(X[90:], y[90:]) > 0.9
+
+
+@pytest.mark.parametrize("recipe", ["ours", "paper"])
+def test_scalers_that_give_data_frames_change_nothing(recipe, three_classes):
+    X, y, *_ = three_classes
+    drkn = DRKNClassifier(recipe=recipe, trials=2, epochs=1, **SMALL)
+    expected = drkn.fit(X, y).predict_proba(X)
+    with config_context(transform_output="pandas"):
+        assert drkn.fit(X, y).predict_proba(X) == pytest.approx(expected)
 
 
 def test_a_row_of_no_weight_is_as_good_as_absent(three_classes):

@@ -31,7 +31,7 @@ def test_it_is_weighted_kernel_ridge_regression(kernel, power, metric):
         return 1 + (np.exp(-apart / 2) + np.exp(-3 * apart)) / 2
 
     expected = KernelRidge(alpha=0.4, kernel="precomputed")
-    expected.fit(gram(X), np.eye(3)[y], weights / weights.mean())
+    expected.fit(gram(X), np.eye(3)[y], weights)
     assert len(model.centres) == 50
     assert model.scores(points) == pytest.approx(2 * expected.predict(gram(points)) - 1, abs=2e-3)
 
@@ -79,8 +79,7 @@ def test_it_overrules_no_option(option):
 def test_rows_of_next_to_no_weight_leave_the_loss_as_it_is_without_them():
     X, y = two_scales(40)
     rows, kernel = Rows(X, y, np.where(np.arange(40) < 30, 1, 1e-200)), np.exp(-cdist(X, X))
-    # The ridge is relative to the mean weight, which is 3/4.
-    without = ridge.left_out_loss(kernel[:30, :30], rows[:30], 0.3)
+    without = ridge.left_out_loss(kernel[:30, :30], rows[:30], 0.4)
     assert ridge.left_out_loss(kernel, rows, 0.4) == pytest.approx(without)
 
 

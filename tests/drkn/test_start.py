@@ -74,7 +74,7 @@ def test_the_leave_one_out_loss_and_its_gradient(power):
     def by_refitting(logs):
         *gammas, size = np.exp(logs)
         kernel = 1 + np.exp(-(np.abs(rows.X[:, None] - rows.X) ** power) @ gammas)
-        system, total = kernel + np.diag(size * rows.weights.mean() / rows.weights + 1e-6), 0
+        system, total = kernel + np.diag(size / rows.weights + 1e-6), 0
         for i in range(12):
             rest = np.arange(12) != i
             alphas = np.linalg.solve(system[np.ix_(rest, rest)], np.eye(3)[rows.targets[rest]])
