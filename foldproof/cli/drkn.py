@@ -216,7 +216,7 @@ def reproduce(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Rebuild the paper's Table 1 and Figure 5. Run it again to resume.
 
     NAME is svmguide1, whitewine, redwine, breastcancer, sat, sensorless, segmentation or covtype;
-    the default is all eight, which takes over an hour. The set digits needs no network.
+    the default is all eight, which takes about an hour. The set digits needs no network.
     """
     from foldproof.drkn import reproduce
 

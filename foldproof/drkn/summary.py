@@ -337,6 +337,8 @@ Counted from the files, and split by the paper's rule: a published split if ther
   lowers the training loss most in 30 steps, with the same warm-up and decay as ours, and moves
   the profile by the same shapes. It has no intercept, so a row far from every centre gets whichever
   class the profile's tail favours, and single splits can be far worse than the rest.
+- Training magnifies rounding, so on another processor the paper's recipe gives other figures, and
+  other splits are the bad ones. The RBF network's figures also move, and ours hardly at all.
 
 ## Data
 
