@@ -48,10 +48,17 @@ class Fox:
         return self.driver.execute_script(f"return {expression}")
 
     def open(self, state, width=1280, height=720):
-        self.driver.get("about:blank")
-        frame = self.evaluate("[outerWidth - innerWidth, outerHeight - innerHeight]")
-        self.driver.set_window_size(width + frame[0], height + frame[1])
-        self.driver.get(f"{self.url}#{state}")
+        from selenium.webdriver.support.wait import WebDriverWait
+
+        def sized(driver):
+            """Only the window can be sized, and its bars come and go in their own time."""
+            frame = self.evaluate("[outerWidth - innerWidth, outerHeight - innerHeight]")
+            driver.set_window_size(width + frame[0], height + frame[1])
+            return self.evaluate("[innerWidth, innerHeight]") == [width, height]
+
+        for address in ("about:blank", f"{self.url}#{state}"):
+            self.driver.get(address)
+            WebDriverWait(self.driver, 10).until(sized)
         self.evaluate("(window.errors = [], onerror = (message) => { errors.push(message) }, 0)")
 
     def find(self, selector):
@@ -93,7 +100,6 @@ def test_page_down_alone_shows_everything(fox, page_down, width, height):
     from selenium.webdriver import Keys
 
     fox.open("", width, height)
-    assert fox.evaluate("[innerWidth, innerHeight]") == [width, height]
     page_down(fox.evaluate, lambda: fox.actions().send_keys(Keys.PAGE_DOWN).perform())
 
 
