@@ -61,12 +61,8 @@ def for_training(
         notes += _remarks(first, column, values, codes.get(column))
     sources = [(c, text) for c in kept for text in sorted(codes.get(c, ())) or [""]]
     features, categories = tuple(c for c, _ in sources), tuple(text or None for _, text in sources)
-    columns, X = (
-        Columns(
-            first.width, features, place, first.names, decimal_comma=first.format.decimal_comma
-        ),
-        data.X,
-    )
+    comma, X = first.format.decimal_comma, data.X
+    columns = Columns(first.width, features, place, first.names, decimal_comma=comma)
     if codes:
         if len(X) * len(sources) > 2 * libsvm.MAX_CELLS:
             raise TooLargeError(f"{path} has too many rows for its text columns; --drop some")

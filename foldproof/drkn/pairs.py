@@ -133,9 +133,8 @@ def forward(
     for number, start in enumerate(range(0, len(pairs), TILE)):
         tile = pairs[start : start + TILE]
         _leaves(points, centres, tile, values)
-        _climb(
-            blocks, tables, values, memo[number] if number < len(memo) else unkept, turns, len(tile)
-        )
+        notes = memo[number] if number < len(memo) else unkept
+        _climb(blocks, tables, values, notes, turns, len(tile))
         for i in range(len(tile)):
             place = values[2 * d - 2, i] / spacing
             places[start + i] = place = max(place, 0.0) if place < knots else knots

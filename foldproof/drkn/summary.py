@@ -338,7 +338,7 @@ Counted from the files, and split by the paper's rule: a published split if ther
   the profile by the same shapes. It has no intercept, so a row far from every centre gets whichever
   class the profile's tail favours, and single splits can be far worse than the rest.
 - Training magnifies rounding, so on another processor the paper's recipe gives other figures, and
-  other splits are the bad ones. The RBF network's figures also move, and ours hardly at all.
+  other splits can be the bad ones. The RBF network's figures also move, and ours hardly at all.
 
 ## Data
 

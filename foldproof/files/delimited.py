@@ -115,10 +115,10 @@ class Table:
     def _advice(self, row: int, column: int) -> str:
         cell = self.cells[row, column].strip()
         if not any(map(looks_numeric, self.cells[row])) and self.width > 1:
-            title = "if it is the header, remove the lines above it; " * (
-                row == 0 and bool(self.names)
-            )
-            return f"{title}if this line holds units, totals or a second header, remove it"
+            advice = "if this line holds units, totals or a second header, remove it"
+            if row == 0 and self.names:
+                return f"if it is the header, remove the lines above it; {advice}"
+            return advice
         if not looks_numeric(cell):
             return "correct it" + _or(self.given, f"--drop {column + 1} or --label {column + 1}")
         if self.format.decimal_comma and "." in cell:
