@@ -84,12 +84,16 @@ class Reproduction:
         level = abs(gaps.mean()) <= max(NOISE, 2 * error)
         return rival, gaps, "level" if level else "ahead" if gaps.mean() < 0 else "behind"
 
+    def meets_goal(self, name: str) -> bool:
+        """Whether our DRKN is graded no worse than the Gaussian SVM."""
+        return self.grade(name, "ours") != "worse"
+
     def as_dict(self) -> dict[str, Any]:
         sets = {
             name: {
                 "mean_errors": {m: float(self.values(name, m).mean()) for m in METHODS},
                 "against_svms": self.against_svms(name)[2],
-                "meets_goal": self.grade(name, "ours") != "worse",  # a released key
+                "meets_goal": self.meets_goal(name),
                 **self.stored["sets"][name],
             }
             for name in self.runs

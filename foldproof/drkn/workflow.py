@@ -18,6 +18,7 @@ from foldproof.drkn.columns import Column
 from foldproof.drkn.guarantee import Guarantee
 from foldproof.drkn.model import Model
 from foldproof.drkn.options import check_options
+from foldproof.drkn.prediction import Predictions as Predictions  # its released home
 from foldproof.drkn.prediction import predict_file as predict_file  # its released home
 from foldproof.drkn.prediction import unknown_labels
 from foldproof.drkn.rows import held_out

@@ -16,8 +16,9 @@ from foldproof.files import AnyPath
 from foldproof.kernels import functions, vectors
 from foldproof.kernels.core import CallableKernel, FormulaKernel, Kernel, NetworkKernel
 from foldproof.kernels.proof.bochner import pieces_of, r
+from foldproof.kernels.region import Region
 from foldproof.network import Network, load
-from foldproof.targets import Box, Formula, Space
+from foldproof.targets import Formula
 from foldproof.targets.parser import MAX_POWER, balanced
 
 KernelLike = Kernel | AnyPath | Network | Callable[..., Any]
@@ -130,7 +131,7 @@ def _from_text(text: str, d: Real | None) -> Kernel:
     else:
         formula = vectors.read(text)
     # min(x, y) is a kernel only on x ≥ 0, and nobody who writes it means anything else.
-    region = Box((0, 1 if name == "bridge" else "inf")) if _has_min(formula) else Space()
+    region = Region(0, 1 if name == "bridge" else None) if _has_min(formula) else Region()
     return FormulaKernel(text, formula, region=region, source=text)
 
 

@@ -19,11 +19,12 @@ from numpy.typing import ArrayLike
 from foldproof.errors import InputError
 from foldproof.kernels import vectors
 from foldproof.kernels.functions import in_balls, in_floats
+from foldproof.kernels.region import Region
 from foldproof.network import Network
 from foldproof.network.precise import integers
 from foldproof.numbers.exact import ball
 from foldproof.numbers.interval import Floats, quietly
-from foldproof.targets import Domain, Formula, Space
+from foldproof.targets import Formula
 
 Balls = list[list[arb]]
 
@@ -38,7 +39,7 @@ class Kernel(ABC):
 
     name: str
     d: int | None = field(default=None, kw_only=True)
-    region: Domain = field(default=Space(), kw_only=True)
+    region: Region = field(default=Region(), kw_only=True)
     citation: str | None = field(default=None, kw_only=True)
     source: str | None = field(default=None, kw_only=True)
 

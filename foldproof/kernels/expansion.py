@@ -22,7 +22,8 @@ from foldproof.errors import InputError
 from foldproof.kernels import catalogue
 from foldproof.kernels.catalogue import KernelLike
 from foldproof.kernels.core import Kernel
-from foldproof.kernels.domains import DomainLike, inner_ends, read_domain
+from foldproof.kernels.domains import DomainLike
+from foldproof.kernels.region import Region
 from foldproof.numbers.exact import decimal
 from foldproof.numbers.interval import Floats
 
@@ -206,12 +207,12 @@ def _measure(k: Kernel, interval: DomainLike | None, gaussian: Sequence[Real] | 
         name = f"N({decimal(mean)}, {decimal(sigma**2)})"
         return _Measure(float(mean), float(_DEVIATIONS * sigma), True, name)
     if interval is None:
-        interval = (0 if k.region.sides_in(1)[0][0] == 0 else -1, 1)
-    box = read_domain(interval, 1, "interval")
-    if not box.bounded:
+        interval = (0 if k.region.nonnegative else -1, 1)
+    region = Region.read(interval, "interval")
+    if not region.bounded:
         raise InputError("the interval is infinite; give finite ends, or use a Gaussian measure")
-    low, high = (float(end[0]) for end in inner_ends(box))
-    return _Measure(low / 2 + high / 2, high / 2 - low / 2, False, str(box))
+    low, high = region.ends
+    return _Measure(low / 2 + high / 2, high / 2 - low / 2, False, str(region))
 
 
 def _inspect(k: Kernel, measure: _Measure) -> float:

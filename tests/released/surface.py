@@ -8,6 +8,7 @@ import dataclasses
 import inspect
 import io
 import json
+import re
 import shlex
 import tempfile
 from importlib import import_module
@@ -84,9 +85,28 @@ def describe(thing):
     return {"()": parameters(thing)} if inspect.isroutine(thing) else {}
 
 
+def handed_out(thing):
+    """Our classes that a function returns, or that the public members of a class hold or return."""
+    if inspect.isclass(thing):
+        for base in filter(is_ours, thing.__mro__):
+            for name, hint in vars(base).get("__annotations__", {}).items():
+                yield from [] if name.startswith("_") else named(hint, base)
+            for name in vars(base):
+                member = getattr(base, name) if not name.startswith("_") else None
+                yield from handed_out(getattr(member, "fget", getattr(member, "func", member)))
+    elif inspect.isroutine(thing) and is_ours(thing):
+        yield from named(thing.__annotations__.get("return"), thing)
+
+
+def named(hint, owner):
+    home = import_module(owner.__module__)
+    things = [getattr(home, word, None) for word in re.findall(r"\w+", str(hint))]
+    return [thing for thing in things if inspect.isclass(thing) and is_ours(thing)]
+
+
 def names():
-    """Each public name under its package, and under the module that defines it."""
-    found = {}
+    """Each public name, also under the module that defines it, and each class that it hands out."""
+    found, reached = {}, []
     for package in PACKAGES:
         module = import_module(f"foldproof{package}")
         for name in module.__all__:
@@ -94,6 +114,12 @@ def names():
             found[f"{module.__name__}:{name}"] = describe(thing) if package else {}
             if is_ours(thing) and getattr(thing, "__name__", None) == name:
                 found.setdefault(f"{thing.__module__}:{name}", {})
+                reached.append(thing)
+    for thing in reached:  # the list grows until nothing new is handed out
+        for kind in handed_out(thing):
+            if kind not in reached:
+                reached.append(kind)
+                found[f"{kind.__module__}:{kind.__name__}"] = members(kind)
     return found
 
 
