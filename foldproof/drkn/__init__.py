@@ -36,7 +36,7 @@ _HOMES = {
     "load": "storage",
     "save": "storage",
     "count_files": "downloads",
-    "Format": "examples",
+    "Format": "data.examples",
     "predict_chunks": "prediction",
     "predict_file": "prediction",
     "train_file": "workflow",

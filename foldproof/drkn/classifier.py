@@ -18,7 +18,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldproof.drkn import search, start, svm
-from foldproof.drkn.columns import Columns
+from foldproof.drkn.data.columns import Columns
 from foldproof.drkn.distances import POWERS
 from foldproof.drkn.guarantee import Guarantee, guarantee
 from foldproof.drkn.kernels import GaussianKernel, LaplacianKernel

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.datasets import load_digits
 
 from foldproof.arguments import one_of
-from foldproof.drkn import examples, labels
+from foldproof.drkn.data import examples, labels
 from foldproof.drkn.datasets import DATASETS, PAPER_SETS, Shape
 from foldproof.errors import InputError
 from foldproof.files import AnyPath, make_folder, replacing

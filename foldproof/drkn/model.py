@@ -15,7 +15,7 @@ from scipy.special import softmax
 from sklearn.metrics import accuracy_score
 
 from foldproof.arguments import read_jobs
-from foldproof.drkn.columns import Columns
+from foldproof.drkn.data.columns import Columns
 from foldproof.drkn.kernels import FoldKernel, GaussianKernel, Gradients, Kernel, Mapper
 from foldproof.drkn.rows import Rows
 from foldproof.errors import InputError

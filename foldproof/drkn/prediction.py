@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldproof.display.escapes import spreadsheet
-from foldproof.drkn import examples, labels
-from foldproof.drkn.columns import Column, Columns
+from foldproof.drkn.data import examples, labels
+from foldproof.drkn.data.columns import Column, Columns
 from foldproof.drkn.model import Model, probabilities
 from foldproof.files import AnyPath, replacing
 from foldproof.files.delimited import Format, number

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldproof.drkn import scalers, svm
-from foldproof.drkn.columns import Columns
+from foldproof.drkn.data.columns import Columns
 from foldproof.drkn.kernels import FoldKernel, GaussianKernel, LaplacianKernel
 from foldproof.drkn.model import Model
 from foldproof.errors import InputError, require_extra

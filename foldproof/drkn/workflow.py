@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from foldproof.drkn import examples, labels
 from foldproof.drkn.classifier import DRKNClassifier
-from foldproof.drkn.columns import Column
+from foldproof.drkn.data import examples, labels
+from foldproof.drkn.data.columns import Column
 from foldproof.drkn.guarantee import Guarantee
 from foldproof.drkn.model import Model
 from foldproof.drkn.options import check_options

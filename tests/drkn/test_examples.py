@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldproof.drkn import examples, labels
-from foldproof.drkn.columns import Columns
-from foldproof.drkn.examples import fill, for_training, with_medians
+from foldproof.drkn.data import examples, labels
+from foldproof.drkn.data.columns import Columns
+from foldproof.drkn.data.examples import fill, for_training, with_medians
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import delimited
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from foldproof.drkn import labels
-from foldproof.drkn.columns import Columns, category
+from foldproof.drkn.data import labels
+from foldproof.drkn.data.columns import Columns, category
 from foldproof.errors import InputError
 from foldproof.files.delimited import Table
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foldproof.drkn import doubts, labels, libsvm
-from foldproof.drkn.columns import Column, Columns, category, folded, match, place_of
+from foldproof.drkn.data import doubts, labels, libsvm
+from foldproof.drkn.data.columns import Column, Columns, category, folded, match, place_of
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath, delimited
 from foldproof.files.delimited import Format, Table, is_missing, looks_numeric

@@ -1,0 +1,1 @@
+"""From a user's data file to features and labels."""
