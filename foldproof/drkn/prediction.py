@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,32 +22,46 @@ from foldproof.network.core import Floats
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One label for each row of a file. `error` is over the rows that came with a label."""
+    """One label for each row of a file. `error` is over the rows that came with a label.
+
+    It is the share of wrong labels. A regression has numbers for labels, no classes and no
+    probabilities, and its `error` is the root mean square.
+    """
 
     labels: NDArray[Any]
-    classes: NDArray[Any]
-    probabilities: Floats
+    classes: NDArray[Any] | None
+    probabilities: Floats | None
     lines: list[int]
     error: float | None
     notes: tuple[str, ...]
 
     def as_dict(self) -> dict[str, Any]:
-        return {
-            "rows": len(self.labels),
-            "error": self.error,
-            "notes": self.notes,
-            "classes": self.classes.tolist(),
-            "predictions": self.labels.tolist(),
-            "probabilities": self.probabilities.tolist(),
-            "lines": self.lines,
-        }
+        head = {"rows": len(self.labels), "error": self.error, "notes": self.notes}
+        rows = {"predictions": self.labels.tolist(), "lines": self.lines}
+        if self.classes is None or self.probabilities is None:
+            return head | rows
+        rows["probabilities"] = self.probabilities.tolist()
+        return head | {"classes": self.classes.tolist()} | rows
+
+    @property
+    def error_text(self) -> str:
+        """`error`, as it is printed."""
+        if self.error is None:
+            return "unknown"
+        return (
+            f"{self.error:.6g} (root mean square)" if self.classes is None else f"{self.error:.2%}"
+        )
 
     def as_csv(self, *, header: bool = True) -> str:
         """Each row's line in the data file, its label and its probabilities."""
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         if header:
-            writer.writerow(["line", "prediction", *(f"p({name})" for name in self.classes)])
+            names = () if self.classes is None else self.classes
+            writer.writerow(["line", "prediction", *(f"p({name})" for name in names)])
+        if self.classes is None or self.probabilities is None:
+            writer.writerows(zip(self.lines, self.labels.tolist(), strict=True))
+            return text.getvalue()
         shown = {
             name: spreadsheet(str(name)) if number(str(name)) is None else name
             for name in self.classes.tolist()
@@ -74,28 +89,34 @@ def predict_chunks(
 ) -> Iterator[Predictions]:
     """`predict_file` a chunk at a time, in flat memory. The last error and notes cover the file."""
     columns = model.columns or Columns.of_array(model.features)
-    rows = known = wrong = unknown = 0
-    stranger = ""
-    for data in examples.for_model(path, columns, format, label, drop, classes=model.classes):
-        scores = model.scores(examples.fill(data.X, columns), n_jobs=n_jobs)
-        found, given = scores.argmax(axis=1), data.labels != ""
-        truth = labels.among(data.labels[given], model.classes)
-        rows, known = rows + len(found), known + len(truth)
-        wrong, unknown = (
-            wrong + int(np.sum(found[given] != truth)),
-            unknown + int(np.sum(truth < 0)),
-        )
-        stranger = stranger or "".join(data.labels[given][truth < 0][:1])
+    classes: NDArray[Any] | None = model.classes
+    parts = examples.for_model(
+        path, columns, format, label, drop, classes=classes, regression=classes is None
+    )
+    rows, known, unknown, loss, stranger = 0, 0, 0, 0.0, ""
+    for data in parts:
+        X = examples.fill(data.X, columns)
+        if classes is None:
+            found, chances = model.predict(X, n_jobs=n_jobs), None
+            given = ~np.isnan(data.labels)
+            loss += float(np.sum((found - data.labels)[given] ** 2))
+        else:
+            scores = model.scores(X, n_jobs=n_jobs)
+            best, given = scores.argmax(axis=1), data.labels != ""
+            found, chances = classes[best], probabilities(model, scores)
+            truth = labels.among(data.labels[given], classes)
+            loss += int(np.sum(best[given] != truth))
+            unknown += int(np.sum(truth < 0))
+            stranger = stranger or "".join(data.labels[given][truth < 0][:1])
+        rows, known = rows + len(X), known + int(given.sum())
         notes = [*data.notes, *unknown_labels(unknown, stranger)]
-        notes += [f"{rows - known:,} rows have no label"] * (0 < known < rows)
-        yield Predictions(
-            model.classes[found],
-            model.classes,
-            probabilities(model, scores),
-            data.lines.tolist(),
-            wrong / known if known else None,
-            tuple(f"{Path(path).name}: {note}" for note in notes),
-        )
+        if 0 < known < rows:
+            notes.append(f"{rows - known:,} rows have no label")
+        error = None
+        if known:
+            error = math.sqrt(loss / known) if classes is None else loss / known
+        told = tuple(f"{Path(path).name}: {note}" for note in notes)
+        yield Predictions(found, classes, chances, data.lines.tolist(), error, told)
 
 
 def predict_file(
@@ -109,10 +130,11 @@ def predict_file(
 ) -> Predictions:
     """Check a file's columns against the model's, fill its gaps as in training, and predict."""
     parts = list(predict_chunks(model, path, label=label, drop=drop, format=format, n_jobs=n_jobs))
+    chances = [part.probabilities for part in parts if part.probabilities is not None]
     return replace(
         parts[-1],
         labels=np.concatenate([part.labels for part in parts]),
-        probabilities=np.concatenate([part.probabilities for part in parts]),
+        probabilities=np.concatenate(chances) if chances else None,
         lines=[line for part in parts for line in part.lines],
     )
 

@@ -2,6 +2,7 @@
 
 import gzip
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from foldproof.drkn import predict_file
 from foldproof.drkn.data import examples, labels
 from foldproof.drkn.data.columns import Columns
 from foldproof.drkn.data.examples import fill, for_training, with_medians
@@ -23,9 +25,9 @@ LIBSVM = "+1 1:1.5 3:30\n-1 2:4\n1 1:7 2:1e-3 3:20 # a remark\n-1\n"
 
 @pytest.fixture
 def train(tmp_path):
-    def train(text, label=None, drop=()):
+    def train(text, label=None, drop=(), **options):
         (tmp_path / "train.csv").write_bytes(text.encode())
-        return for_training(tmp_path / "train.csv", None, label, drop)
+        return for_training(tmp_path / "train.csv", None, label, drop, **options)
 
     return train
 
@@ -161,6 +163,28 @@ def test_label_and_drop_take_names_or_numbers(train):
     for label, drop in [(0, ()), (5, ()), ("nope", ()), ("tree", [4])]:
         with pytest.raises(InputError, match="column"):
             train(CSV, label, drop)
+
+
+def test_a_regression_reads_its_label_as_numbers(train, tmp_path):
+    data = train("hue;x;y\nred;3;0,5\nblue;1;-2\nred;4;1e3\n", regression=True)
+    assert data.labels.tolist() == [0.5, -2, 1000]
+    with pytest.raises(InputError, match=r"line 2, column 4.*'ash' is not a number"):
+        train(CSV, regression=True)
+
+    model = SimpleNamespace(classes=None, columns=data.columns, predict=lambda X, n_jobs: X[:, 2])
+    (tmp_path / "new.csv").write_text("x,hue,y\n1,red,2\n5,red,NA\n0.5,blue,7.5\n")
+    found = predict_file(model, tmp_path / "new.csv")
+    assert found.error == 5  # the root of (1 + 49)/2
+    assert found.as_csv() == "line,prediction\n2,1.0\n3,5.0\n4,0.5\n"
+
+
+def test_a_column_of_groups_is_neither_a_feature_nor_the_label(train, other):
+    data = train("x,y,patient\n5,a,p9\n3,b,p1\n4,a,p9\n", groups="patient")
+    assert (data.X.tolist(), data.groups.tolist()) == ([[5], [3], [4]], [0, 1, 0])
+    assert data.labels.tolist() == ["a", "b", "a"]
+    assert other("x\n7\n", data.columns).X.tolist() == [[7]]
+    with pytest.raises(InputError, match=r"line 3, column 3.*group is missing"):
+        train("x,y,patient\n5,a,p9\n3,b,\n", groups=3)
 
 
 def test_which_labels_are_one_class(train):

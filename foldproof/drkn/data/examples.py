@@ -24,13 +24,18 @@ MAX_CATEGORIES = 100
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Features, with nan where a cell is missing, and labels as text, with "" where one is."""
+    """Features, with nan where a cell is missing, and labels as text, with "" where one is.
+
+    In a regression the labels are numbers, with nan where one is missing.
+    """
 
     X: Floats
-    labels: NDArray[np.str_]
+    labels: NDArray[Any]
     lines: NDArray[np.int64]
     columns: Columns
     notes: tuple[str, ...]
+    groups: NDArray[np.intp] | None = None
+    """Each row's group, numbered from 0 in the order in which they first appear."""
 
 
 def for_training(
@@ -38,11 +43,17 @@ def for_training(
     format: Format | None = None,
     label: Column | None = None,
     drop: Sequence[Column] = (),
+    *,
+    regression: bool = False,
+    groups: Column | None = None,
 ) -> Examples:
-    """Every row of a file, each with its label."""
+    """Every row of a file, each with its label. The column `groups` is no feature."""
     tables = _tables(path, format or Format(), whole=True)
     first = next(tables)
-    place, kept, notes = _choose(first, label, drop)
+    grouping = None if groups is None else place_of(first, groups)
+    place, kept, notes = _choose(first, label, drop, grouping, regression)
+    group_of: dict[str, int] = {}
+    row_groups: list[int] = []
     # A column of text is held as the number of each value, until all of its values are known.
     codes: dict[int, dict[str, int]] = {c: {} for c in kept if _is_text(first.cells[:, c])}
     tally = _Tally()
@@ -52,11 +63,19 @@ def for_training(
             X = np.column_stack(
                 [_coded(table, c, codes[c]) if c in codes else tally.read(table, c) for c in kept]
             )
-            found = labels.read(table, place, required=True)
+            found = labels.read(table, place, required=True, regression=regression)
+            if grouping is not None:
+                names = labels.read(table, grouping, required=True, what="group").tolist()
+                row_groups.extend(group_of.setdefault(name, len(group_of)) for name in names)
             yield Examples(X, found, table.lines, Columns(0, ()), table.notes)
 
     data = joined(parts())
-    notes = [*labels.checked(first, place, data.labels, named=label is not None), *notes]
+    if regression:
+        notes.insert(0, labels.checked_numbers(first, place, data.labels))
+    else:
+        notes = [*labels.checked(first, place, data.labels, named=label is not None), *notes]
+    if grouping is not None:
+        notes.append(f"{len(group_of):,} groups in {first.title(grouping)}")
     for column, values in zip(kept, data.X.T, strict=True):
         notes += _remarks(first, column, values, codes.get(column))
     sources = [(c, text) for c in kept for text in sorted(codes.get(c, ())) or [""]]
@@ -71,7 +90,8 @@ def for_training(
             values = data.X[:, kept.index(column)]
             X[:, feature] = values == codes[column][text] if text else values
     told = _size(len(X), columns), *data.notes, *notes, *tally.notes
-    return Examples(X, data.labels, data.lines, columns, told)
+    numbered = None if grouping is None else np.array(row_groups)
+    return Examples(X, data.labels, data.lines, columns, told, numbered)
 
 
 def for_model(
@@ -83,6 +103,7 @@ def for_model(
     *,
     labelled: bool = False,
     classes: NDArray[Any] | None = None,
+    regression: bool = False,
 ) -> Iterator[Examples]:
     """A model's features in another file, a chunk at a time. Notes cover all the rows so far.
 
@@ -111,9 +132,10 @@ def for_model(
                 cause = "the cell is missing, and this model stores no medians; fill it in"
                 raise table.fault(int(gaps.argmax()), here, cause)
         X = np.column_stack([cells[c] == text if text else cells[c] for c, text in sources])
-        found = (
-            np.full(len(X), "") if place is None else labels.read(table, place, required=labelled)
-        )
+        if place is None:
+            found = np.full(len(X), np.nan if regression else "")
+        else:
+            found = labels.read(table, place, required=labelled, regression=regression)
         rows += len(X)
         told = _size(rows, columns), *table.notes, *notes, *tally.notes
         yield Examples(X.astype(float, copy=False), found, table.lines, columns, told)
@@ -190,18 +212,24 @@ def _size(rows: int, columns: Columns) -> str:
 
 
 def _choose(
-    table: Table, label: Column | None, drop: Sequence[Column]
+    table: Table,
+    label: Column | None,
+    drop: Sequence[Column],
+    grouping: int | None,
+    regression: bool,
 ) -> tuple[int, list[int], list[str]]:
     """The label's column, those of the features, and notes on the others."""
     dropped = sorted({place_of(table, column) for column in drop})
-    kept = [place for place in range(table.width) if place not in dropped]
+    kept = [place for place in range(table.width) if place not in dropped and place != grouping]
     notes = [f"dropped {table.title(place)}" for place in dropped]
     if label is not None:
         place = place_of(table, label)
     elif table.cells.dtype == object and kept:
-        place = labels.default_place(table, kept)
+        place = kept[-1] if regression else labels.default_place(table, kept)
     else:
         place = 0
+    if place == grouping:
+        raise InputError(f"{table.title(place)} is the label; give another column as --groups")
     if place in dropped and kept:
         raise InputError(f"{table.title(place)} is the label; take it out of --drop")
     kept = [other for other in kept if other != place]

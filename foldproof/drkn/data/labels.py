@@ -29,8 +29,19 @@ def spelling(label: Any, decimal_comma: bool = False) -> str:
     return str(int(value or 0)) if whole else text
 
 
-def read(table: Table, place: int, *, required: bool) -> NDArray[np.str_]:
-    """The labels in their one spelling, with "" where one is missing."""
+def read(
+    table: Table, place: int, *, required: bool, regression: bool = False, what: str = "label"
+) -> NDArray[Any]:
+    """The labels in their one spelling, with "" where one is missing; or as numbers, with nan."""
+    labels = table.numbers(place) if regression else _classes(table, place)
+    missing = np.isnan(labels) if regression else labels == ""
+    if required and missing.any():
+        cause = f"the {what} is missing; fill it in or remove the line"
+        raise table.fault(int(missing.argmax()), place, cause)
+    return labels
+
+
+def _classes(table: Table, place: int) -> NDArray[np.str_]:
     cells, comma = list(map(str, table.cells[:, place])), table.format.decimal_comma
     spelled = {cell: spelling(cell, comma) for cell in set(cells)}
     # Among words, "NA" or "null" may well be a class.
@@ -38,11 +49,7 @@ def read(table: Table, place: int, *, required: bool) -> NDArray[np.str_]:
     spelled |= {
         c: "" for c in spelled if c.strip() in ("", "?") or (kinds == {True} and is_missing(c))
     }
-    labels = np.array([spelled[cell] for cell in cells])
-    if required and (labels == "").any():
-        row = int((labels == "").argmax())
-        raise table.fault(row, place, "the label is missing; fill it in or remove the line")
-    return labels
+    return np.array([spelled[cell] for cell in cells])
 
 
 def typed(labels: NDArray[np.str_]) -> NDArray[Any]:
@@ -76,7 +83,7 @@ def checked(table: Table, place: int, labels: NDArray[np.str_], *, named: bool) 
     if (many and len(counts) > len(labels) / 4) or (fractions and (many or not named)):
         raise InputError(
             f"{where} has {len(counts):,} different values, which do not look like classes; "
-            "give --label with the column of classes"
+            "give --label with the column of classes, or --regression to predict numbers"
         )
     # A header of numbers, such as years or wavelengths, shows only in its name for the label.
     lone_word = counts[labels[0]] == 1 and number(labels[0]) is None
@@ -91,6 +98,14 @@ def checked(table: Table, place: int, labels: NDArray[np.str_], *, named: bool) 
             how = "case" if first.casefold() == second.casefold() else "leading zeros"
             notes.append(f"the classes {first!r} and {second!r} differ only in {how}; kept apart")
     return notes
+
+
+def checked_numbers(table: Table, place: int, labels: NDArray[np.float64]) -> str:
+    """A note on the labels of a regression, which must vary."""
+    if labels.min() == labels.max():
+        cause = "holds one value only; give --label with the column to predict"
+        raise InputError(f"{table.path}: {table.title(place)} {cause}")
+    return f"label in {table.title(place)}, with numbers from {labels.min():g} to {labels.max():g}"
 
 
 def _has_fractions(cells: Iterable[str], table: Table) -> bool:
