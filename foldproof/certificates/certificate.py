@@ -13,12 +13,22 @@ from typing import Any
 
 from flint import fmpz
 
+from foldproof import __version__
 from foldproof.arguments import Real, rational
+from foldproof.certificates.margins import Margin, moved
 from foldproof.certificates.problem import Problem
-from foldproof.certificates.rounding import rounding_error
 from foldproof.errors import InputError
 from foldproof.network import Network
-from foldproof.numbers.exact import decimal_down, decimal_up, json_down, json_up, to_fmpq
+from foldproof.numbers.budget import Budget
+from foldproof.numbers.exact import (
+    decimal_down,
+    decimal_up,
+    json_down,
+    json_up,
+    round_down,
+    round_up,
+    to_fmpq,
+)
 from foldproof.numbers.interval import Floats
 from foldproof.targets import Domain, Target
 from foldproof.targets.domain import Point
@@ -27,6 +37,7 @@ from foldproof.verdict import Verdict
 SIGNED = ("min_output", "max_output")
 """The measures that can be negative."""
 _OF_THE_NETWORK = (*SIGNED, "lipschitz", "max_weight")
+_INTEGRAL_OR_RATIO = ("l2_error", "relative_error")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +63,12 @@ class Certificate:
     measure: str = field(default="error", repr=False)
     evidence: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """What the method found on its way, as plain data."""
+    as_deployed: bool = field(default=False, repr=False)
+    """Whether `verdict` is on an ONNX file as it runs, and not on exact arithmetic."""
+    _margin: Margin | None = field(default=None, repr=False)
+    """If None, it is worked out when first needed."""
+    _below: float | None = field(default=None, repr=False)
+    """The margin of `lower`, if it has one of its own."""
     _upper: float | Fraction | None = field(default=None, repr=False)
     """The upper bound before it was rounded to a float."""
     _parts: tuple[Certificate, ...] = field(default=(), repr=False)
@@ -61,6 +78,7 @@ class Certificate:
         """The certificate of the largest of several quantities; for `min_output`, the least."""
         if len(outputs) == 1:
             return outputs[0]
+        as_deployed = any(c.as_deployed for c in outputs)
         if outputs[0].measure == "min_output":
             least = min(outputs, key=lambda c: c.exact_upper)
             sure = all(
@@ -71,6 +89,7 @@ class Certificate:
                 lower=min(c.lower for c in outputs),
                 notes=tuple(dict.fromkeys(note for c in outputs for note in c.notes)),
                 exact=least.exact if sure else None,
+                as_deployed=as_deployed,
                 _parts=tuple(outputs),
             )
         first, top = max(outputs, key=lambda c: c.lower), max(outputs, key=lambda c: c.exact_upper)
@@ -81,6 +100,7 @@ class Certificate:
             notes=tuple(dict.fromkeys([*first.notes, *top.notes, *_assumed(outputs)])),
             exact=first.exact if first.exact == top.exact_upper else None,
             evidence=top.evidence,
+            as_deployed=as_deployed,
             _upper=top.exact_upper,
             _parts=tuple(outputs),
         )
@@ -118,12 +138,30 @@ class Certificate:
         found = (c._problem.target.assumption for c in self.outputs)
         return tuple(dict.fromkeys(filter(None, found)))
 
-    @cached_property
+    @property
     def rounding(self) -> float:
-        """How much more evaluation in the network's dtype can err, on `rounding_domain`."""
-        if self._parts:
-            return max(part.rounding for part in self._parts)
-        return rounding_error(self._network, self._problem.reach)
+        """How far evaluation in floats can move network − target, on `rounding_domain`."""
+        return max(c._known_margin.rounding for c in self.outputs)
+
+    @property
+    def deployed_upper(self) -> float:
+        """`upper` with a runtime's rounding in it, that of the input too. Infinite if unknown."""
+        ends = (moved(c.exact_upper, c._known_margin.measure) for c in self.outputs)
+        return round_up(min(ends) if self.measure == "min_output" else max(ends))
+
+    @property
+    def deployed_lower(self) -> float:
+        """What is left of `lower` however a runtime rounds."""
+        ends = [
+            moved(c.lower, -(c._known_margin.measure if c._below is None else c._below))
+            for c in self.outputs
+        ]
+        lower = round_down(min(ends) if self.measure == "min_output" else max(ends))
+        return lower if self.measure in SIGNED else max(0.0, lower)
+
+    @cached_property
+    def _known_margin(self) -> Margin:
+        return self._margin or Margin.of(self._problem, self.measure, Budget())
 
     @property
     def rounding_domain(self) -> Domain:
@@ -135,8 +173,16 @@ class Certificate:
         return self._problem.network(points) - self._problem.target.at_points(points)
 
     def verdict(self, limit: Real) -> Verdict:
-        """Is the error at most `limit` everywhere? A bound taken on trust certifies nothing."""
+        """Is the error at most `limit` everywhere? A bound taken on trust certifies nothing.
+
+        If `as_deployed`, either answer holds however a runtime rounds.
+        """
         bound = exact_limit(limit, self.measure)
+        if self.as_deployed:
+            if self.deployed_lower > bound:
+                return Verdict.REFUTED
+            shown = self.deployed_upper <= bound and not self.assumptions
+            return Verdict.CERTIFIED if shown else Verdict.UNDECIDED
         if (self.lower if self.exact is None or self.measure == "error" else self.exact) > bound:
             return Verdict.REFUTED
         shown = self.exact_upper <= bound and not self.assumptions
@@ -144,23 +190,25 @@ class Certificate:
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON, with None for an infinite bound."""
-        return self._bounds() | {
-            "measure": self.measure,
-            "rounding": json_up(self.rounding),
-            "rounding_domain": str(self.rounding_domain),
-            "dtype": self._network.dtype,
-            "domain": str(self.domain),
-            "assumptions": list(self.assumptions),
-            "notes": list(self.notes),
-            "outputs": [part._bounds() for part in self.outputs],
-        }
+        return (
+            self._bounds()
+            | provenance(self._network)
+            | {
+                "arithmetic": "deployed" if self.as_deployed else "exact",
+                "measure": self.measure,
+                "rounding": json_up(self.rounding),
+                "rounding_domain": str(self.rounding_domain),
+                "dtype": self._network.dtype,
+                "domain": str(self.domain),
+                "assumptions": list(self.assumptions),
+                "notes": list(self.notes),
+                "outputs": [part._bounds() for part in self.outputs],
+            }
+        )
 
     def rows(self) -> list[tuple[str, str]]:
         """Labels and texts for people, with the bounds rounded outward."""
         shown = point_text(self.witness[:8], ", ") + ", …" * (len(self.witness) > 8)
-        rounding = "no bound known"
-        if self.rounding < math.inf:
-            rounding = f"at most {decimal_up(self.rounding, 2)} on {self.rounding_domain}"
         several = self._problem.whole is not None and self._problem.whole.outputs > 1
         which = f", at output {self.output}" * several
         label = "worst error" if self.measure == "error" else self.measure
@@ -184,7 +232,7 @@ class Certificate:
             *([("exactly", self._exact_text)] if 0 < len(self._exact_text) < 60 else []),
             *([("witness", f"({shown})")] if self.witness else []),
             ("method", self.method),
-            *[(f"{self._network.dtype} rounding", rounding)] * (self.measure in ("error", *SIGNED)),
+            *self._rounding_rows(),
             *(("note", note) for note in self.notes),
         ]
 
@@ -203,10 +251,31 @@ class Certificate:
         rows = (cell("th", label) + cell("td", html.escape(text)) for label, text in self.rows())
         return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
 
+    def _rounding_rows(self) -> list[tuple[str, str]]:
+        is_file = any(c._margin for c in self.outputs)
+        if self.measure not in ("error", *SIGNED) and not (
+            is_file and self.measure in _INTEGRAL_OR_RATIO
+        ):
+            return []
+        dtypes = sorted({dtype for c in self.outputs for dtype in c._known_margin.dtypes})
+        rounding = total = "no bound known"
+        if self.rounding < math.inf:
+            rounding = f"at most {decimal_up(self.rounding, 2)} on {self.rounding_domain}"
+        rows = [(f"{'/'.join(dtypes)} rounding", rounding)]
+        if not is_file:
+            return rows
+        if self.deployed_upper < math.inf:
+            total = f"at most {decimal_up(self.deployed_upper, 9)}"
+            if self.measure == "min_output" and self.deployed_lower > -math.inf:
+                total = f"at least {decimal_down(self.deployed_lower, 9)}, and {total}"
+        return [*rows, ("as deployed", total)]
+
     def _bounds(self) -> dict[str, Any]:
         return {
             "lower": json_down(self.lower),
             "upper": json_up(self.upper),
+            "deployed_lower": json_down(self.deployed_lower),
+            "deployed_upper": json_up(self.deployed_upper),
             "witness": [float(x) for x in self.witness],
             "at": point_text(self.witness),
             "output": self.output,
@@ -233,6 +302,17 @@ class Certificate:
     def _exact_text(self) -> str:
         # Python refuses to print an integer of more than 4300 digits, and FLINT does not.
         return "" if self.exact is None else str(to_fmpq(self.exact))
+
+
+def provenance(network: Network) -> dict[str, Any]:
+    """For JSON: the file that was read, if any, and the release that read it."""
+    source = network.source
+    return {
+        "file": source and source.name,
+        "sha256": source and source.sha256,
+        "data_sha256": dict(source.data_sha256) if source else {},
+        "version": __version__,
+    }
 
 
 def _assumed(outputs: Sequence[Certificate]) -> list[str]:

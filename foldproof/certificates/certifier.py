@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from foldproof.arguments import Real, one_of, rational, read_seconds
 from foldproof.certificates.certificate import SIGNED, Certificate, exact_limit
+from foldproof.certificates.deployed import enclose
 from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.narrowing import Progress
 from foldproof.certificates.question import Targets, problems
@@ -30,6 +31,7 @@ def certify(
     measure: str = "error",
     method: str | None = None,
     progress: Progress = None,
+    exact_arithmetic: bool = False,
 ) -> Certificate:
     """Enclose sup |network(x) − target(x)|, or another `measure`, from the weights alone.
 
@@ -41,6 +43,10 @@ def certify(
     The work stops when upper/lower is at most `within` (1.001), or after about `time_limit`
     seconds. Given `max_error` and no `within`, it stops as soon as `verdict(max_error)` is decided.
     `method` forces one method, and `progress` is called with each narrower certificate.
+
+    `lower` and `upper` take the weights as exact numbers. If the network or the target was loaded
+    from an ONNX file, the verdict is on the file as it runs, by `deployed_upper` and
+    `deployed_lower`, unless `exact_arithmetic` is set.
 
     >>> from foldproof.network import Layer
     >>> halves = Layer.of([[1, 0], [-1, 0], [0, 1], [0, -1]])
@@ -73,7 +79,7 @@ def certify(
         settled = "certified" if measure == "min_output" else "refuted"
         if budget.within == math.inf and any(c.verdict(limit or 0) == settled for c in found):
             mine = replace(budget.share(0), limit=None)
-        found.append(how.enclose(problem, mine, method, progress and so_far))
+        found.append(enclose(problem, measure, mine, method, progress and so_far, exact_arithmetic))
     return Certificate.worst(found)
 
 

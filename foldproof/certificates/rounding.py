@@ -1,6 +1,6 @@
 """How far floating-point evaluation can stray from the stored weights read as exact numbers.
 
-The model: inputs are floats, every operation rounds to nearest, and a unit may add its k terms in
+The model: every operation rounds to nearest, and a unit may add its k terms in
 any order, fused or not. Then it errs by at most γ(k + 1) times the sum of their absolute values,
 with γ(k) = k·u / (1 − k·u) (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1),
 plus underflow.
@@ -56,40 +56,46 @@ class _Bounds(NamedTuple):
     error: float
 
 
-def rounding_error(network: Network, radius: float) -> float:
+def rounding_error(
+    network: Network, radius: float, budget: Budget | None = None, *, real_inputs: bool = False
+) -> float:
     """A bound on |computed − exact| for ‖x‖ ≤ radius, in the network's dtype, or infinity.
 
-    It is about the network's own layers. A file whose constants are no floats is computed in
-    another way, and often in a narrower type, so nothing is claimed of it.
+    It is about the network's own layers, so nothing is claimed of weights that are no floats.
+    Inputs are floats, or with `real_inputs` are rounded first.
     """
     if not network.is_exact or written_out(network) > MAX_ENTRIES:
         return math.inf
-    return _propagate(network, radius, Budget()).error
+    error = 0.0
+    if real_inputs:
+        floats = np.finfo(network.dtype)
+        error = float(floats.eps) / 2 * radius + network.inputs * float(floats.smallest_normal)
+    return _propagate(network, _Bounds(radius, error * _UP), budget or Budget()).error
 
 
 def output_bound(network: Network, radius: float, budget: Budget) -> float:
     """A bound on the exact output for ‖x‖ ≤ radius."""
-    return _propagate(network, radius, budget).size
+    return _propagate(network, _Bounds(radius, 0.0), budget).size
 
 
-def _propagate(network: Network, radius: float, budget: Budget) -> _Bounds:
+def _propagate(network: Network, start: _Bounds, budget: Budget) -> _Bounds:
     """Stage by stage, or with the whole network as one part if time runs out."""
     with suppress(GiveUpError):
         budget.check()
-        return _through(*_stages(network), radius, np.finfo(network.dtype), budget)
-    return _through([network], [{0: 1}], radius, np.finfo(network.dtype), budget)
+        return _through(*_stages(network), start, np.finfo(network.dtype), budget)
+    return _through([network], [{0: 1}], start, np.finfo(network.dtype), budget)
 
 
 @quietly
 def _through(
     parts: Sequence[Part | Network],
     stages: list[dict[int, int]],
-    radius: float,
+    start: _Bounds,
     floats: np.finfo,
     budget: Budget,
 ) -> _Bounds:
     gains: dict[int, _Gain] = {}
-    size, error = radius, 0.0
+    size, error = start
     for stage in stages:
         for part in stage.keys() - gains.keys():
             if gains:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shlex
 import sys
@@ -53,6 +54,11 @@ _LONGEST_ARGUMENT = 100_000
 @click.option(
     "--max-error", help="Exit with 0 if the error is at most this, 1 if not, 3 if unknown."
 )
+@click.option(
+    "--exact-arithmetic",
+    is_flag=True,
+    help="Judge --max-error on the weights alone. Otherwise an ONNX file is judged as it runs.",
+)
 @click.option("--within", metavar="RATIO", help="Stop once upper/lower is at most this (1.001).")
 @click.option(
     "--measure",
@@ -82,8 +88,8 @@ def command(
 ) -> Exit | None:
     """Enclose the worst error of the network in FILE (.npz, .onnx or .onnx.gz) against a target.
 
-    Only the weights are read. The lower bound comes with a point that reaches it. Ctrl-C prints the
-    best enclosure so far.
+    The lower bound comes with a point that reaches it. For an ONNX file, the total "as deployed"
+    also covers the rounding of every operation. Ctrl-C prints the best enclosure so far.
     """
     from foldproof.certificates import certify
     from foldproof.certificates.certificate import point_text
@@ -96,7 +102,7 @@ def command(
     targets = [network if os.path.exists(t) and os.path.samefile(t, file) else t for t in target]
     question = _question(network.inputs, options)
     if at is not None:
-        return _replay(network, targets, at, question, options["measure"], max_error, as_json)
+        return _replay(network, targets, at, question, options, max_error, as_json)
     if plot and not (
         plot.lower().endswith((".svg", ".pdf", ".png")) and options["measure"] == "error"
     ):
@@ -113,7 +119,8 @@ def command(
                 latest[:] = [found]
                 show(found.enclosure)
 
-            how = {name: options[name] for name in ("within", "measure", "method", "time_limit")}
+            names = ("within", "measure", "method", "time_limit", "exact_arithmetic")
+            how = {name: options[name] for name in names}
             found = certify(
                 network, targets, max_error=max_error, progress=progress, **question, **how
             )
@@ -126,7 +133,8 @@ def command(
     verdict = None if max_error is None else found.verdict(max_error)
     document, text = found.as_dict(), str(found)
     if verdict == "refuted" and found.witness and MEASURES[found.measure].at:
-        document["replay"] = _command(file, target, options, max_error, point_text(found.witness))
+        worst = max(found.outputs, key=lambda c: c.deployed_lower) if found.as_deployed else found
+        document["replay"] = _command(file, target, options, max_error, point_text(worst.witness))
         text += f"\n{'replay':<18}{document['replay']}"
     outcome = _show(document, text, max_error, verdict, as_json)
     if plot:
@@ -169,7 +177,7 @@ def _command(
     long = len(at) > _LONGEST_ARGUMENT
     given += [("max-error", str(limit)), ("at", "-" if long else at)]
     words = ["foldproof", "certify", f"./{file}" if file.startswith("-") else file]
-    words += ["--signed"] * options["signed"]
+    words += [f"--{x}".replace("_", "-") for x in ("signed", "exact_arithmetic") if options[x]]
     words += [
         word for name, value in given for word in (f"--{name}", " ".join(str(value).splitlines()))
     ]
@@ -181,14 +189,16 @@ def _replay(
     targets: list[Any],
     at: tuple[str, ...],
     question: dict[str, Any],
-    measure: str,
+    options: dict[str, Any],
     limit: str | None,
     as_json: bool,
 ) -> Exit | None:
     from foldproof.certificates import error_at
-    from foldproof.certificates.certificate import exact_limit, read_point
+    from foldproof.certificates.certificate import exact_limit, provenance, read_point
+    from foldproof.certificates.deployed import deployed_lower_at
     from foldproof.numbers.exact import decimal_down, decimal_up, json_down, json_up
 
+    measure = options["measure"]
     point = read_point(sys.stdin.read().split(",") if at == ("-",) else at)
     # The domain may scale the target, but only a verdict or a slope needs the point to be in it.
     domain = question["domain"]
@@ -197,17 +207,26 @@ def _replay(
     if not (limit or inside or measure in ("slope_error", "lipschitz")):
         question |= {"domain": None}
     lower, upper = error_at(network, targets, point, measure=measure, **question)
-    verdict = None
-    if limit is not None:
-        verdict = Verdict.REFUTED if lower > exact_limit(limit, measure) else Verdict.UNDECIDED
     text = f"{measure + ' there':<17} between {decimal_down(lower, 12)} and {decimal_up(upper, 12)}"
-    document = {
+    document = provenance(network) | {
         "measure": measure,
+        "arithmetic": "exact",
         "lower": json_down(lower),
         "upper": None,
+        "deployed_upper": None,
         "witness": [*map(float, point)],
         "upper_at_witness": json_up(upper),
     }
+    if not options["exact_arithmetic"]:
+        least = deployed_lower_at(network, targets, point, measure, **question)
+        if least is not None:
+            lower = least
+            document |= {"arithmetic": "deployed", "deployed_lower": json_down(lower)}
+            shown = f"at least {decimal_down(lower, 12)}" if lower > -math.inf else "no bound known"
+            text += f"\n{'as deployed':<18}{shown}"
+    verdict = None
+    if limit is not None:
+        verdict = Verdict.REFUTED if lower > exact_limit(limit, measure) else Verdict.UNDECIDED
     return _show(document, text, limit, verdict, as_json)
 
 
@@ -221,6 +240,11 @@ def _show(
     else:
         click.echo(text)
         if verdict is not None:
-            question = f"{document.get('measure', 'error')} ≤ {limit}"
-            console().print(f"{question:<17} {verdict}", style=VERDICT_STYLES[verdict])
+            question = f"{document['measure']} ≤ {limit}"
+            line = f"{question:<17} {verdict}"
+            if document["arithmetic"] == "deployed":
+                line += " as deployed, with rounding"
+            elif not document["file"].lower().endswith(".npz"):
+                line += " in exact arithmetic"
+            console().print(line, style=VERDICT_STYLES[verdict])
     return None if verdict is None else Exit.of(verdict)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import pairwise
@@ -18,6 +18,7 @@ from foldproof.errors import InputError
 from foldproof.network import display, precise
 from foldproof.network.layers import Block, Floats, Layer
 from foldproof.network.size import Size, measure
+from foldproof.network.source import Source
 from foldproof.numbers.exact import round_up
 
 Dtype = Literal["float64", "float32", "float16"]
@@ -30,7 +31,8 @@ _BATCH = 2**18
 class Network:
     """A ReLU network: its weights and biases, and nothing else.
 
-    `dtype` is the format that the weights fit and that a saved file computes in.
+    `dtype` is the format that the weights fit and that a saved file computes in. `source` is the
+    file that it was loaded from. A network made from it has none, unless it is one `output` of it.
 
     >>> absolute = Network([Layer.of([[1], [-1]]), Layer.of([[1, 1]], relu=False)])
     >>> absolute([[-3.0], [2.0]])
@@ -39,8 +41,12 @@ class Network:
 
     layers: tuple[Layer, ...]
     dtype: Dtype
+    source: Source | None
 
-    def __init__(self, layers: Sequence[Layer], dtype: Dtype = "float64") -> None:
+    def __init__(
+        self, layers: Sequence[Layer], dtype: Dtype = "float64", source: Source | None = None
+    ) -> None:
+        object.__setattr__(self, "source", source)
         object.__setattr__(self, "layers", tuple(layers))
         object.__setattr__(self, "dtype", one_of("dtype", dtype, get_args(Dtype)))
         if not self.layers or not (self.inputs and self.outputs):
@@ -144,7 +150,9 @@ class Network:
                 layer = Layer(((_part(whole, rows, columns), 1),), layer.relu)
             layers.append(layer)
             rows = columns
-        return Network(layers[::-1], self.dtype)
+        return Network(
+            layers[::-1], self.dtype, self.source and replace(self.source, output=int(k))
+        )
 
     def astype(self, dtype: Dtype) -> Network:
         """The network with its weights rounded to `dtype`. It needs a certificate of its own.

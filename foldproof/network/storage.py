@@ -1,12 +1,14 @@
 """Save and load networks. The suffix of the path chooses the format."""
 
 import gzip
+import hashlib
 from pathlib import Path
 
 from foldproof.errors import InputError, require_extra
 from foldproof.files import AnyPath, reading, replacing
 from foldproof.network import npz
 from foldproof.network.core import Network
+from foldproof.network.source import Source
 
 SUFFIXES = (".npz", ".onnx", ".onnx.gz")
 
@@ -31,10 +33,14 @@ def save(network: Network, path: AnyPath) -> None:
 def load(path: AnyPath) -> Network:
     """Read an `.npz`, `.onnx` or `.onnx.gz` file: its function in real arithmetic.
 
-    If that needs a weight which is no float, the network says so: see `Network.is_exact`.
+    If that needs a weight which is no float, the network says so: see `Network.is_exact`. Its
+    `source` keeps an ONNX graph as written, so that `certify` can judge the file as it runs.
     """
     if not _is_onnx(path):
-        return npz.read(path)
+        network = npz.read(path)
+        with reading(path) as file, file.open("rb") as stored:
+            digest = hashlib.file_digest(stored, "sha256").hexdigest()
+        return Network(network.layers, network.dtype, Source(str(path), digest))
     from foldproof.network import onnx_reader
 
     with reading(path) as file:

@@ -13,23 +13,33 @@ from scipy import sparse
 
 from foldproof.errors import InputError
 from foldproof.network.matrices import Matrix
-from foldproof.network.onnx_reader.constants import check_size, compute, integers, split
+from foldproof.network.onnx_reader.constants import (
+    check_size,
+    compute,
+    converted,
+    integers,
+    split,
+    widened,
+)
 from foldproof.network.onnx_reader.shapes import reshaped, transpose, unsqueeze
 from foldproof.network.onnx_reader.signals import (
     Signal,
     Value,
     add,
     constant,
+    exact,
     joined,
     linear,
     moved,
     multiply,
     relu,
+    rounded,
 )  # fmt: skip
 
 FLOATS = (np.float16, np.float32, np.float64)
-_NO_BOUND = float(np.finfo(np.float32).max)
-"""What exporters write for a side on which nothing is clipped."""
+_SINGLE = np.dtype(np.float32)
+_FAR = np.float64(2**60)
+"""A bound past this stands for none, and would swamp any value that is subtracted from it."""
 
 
 def negate(x: Value, /) -> Value:
@@ -86,10 +96,12 @@ def gemm(
         return result
     if np.broadcast_shapes(c.shape, result.shape) != result.shape:
         raise ValueError(f"a bias of shape {c.shape} does not fit")
+    if not isinstance(result, Signal):
+        c = rounded(c, 2 + b.shape[transB])  # the terms of the product may join it one by one
     if beta != 1 and isinstance(result, Signal) and not isinstance(c, Signal):
         # The product might round, so the bias gets units of its own.
         c = result.beside(c)
-        c = replace(c, values=c.graph.hold(c.values))
+        c = replace(c, values=c.graph.settled(c.values))
     return add(result, _scaled(c, beta))
 
 
@@ -100,9 +112,11 @@ def normalise(
 ) -> Value:  # fmt: skip
     """BatchNormalization. `momentum` concerns training, and `spatial` shows in the shapes."""
     check_not_training(training_mode)
-    factor = divide(scale, square_root(add(variance, np.array(epsilon))))
-    offset = subtract(bias, multiply(mean, factor))
-    return add(multiply(x, per_channel(factor, x)), per_channel(offset, x))
+    scale, bias, mean, variance = (per_channel(c, x) for c in (scale, bias, mean, variance))
+    factor = divide(np.array(1.0), square_root(add(variance, np.array(epsilon))))
+    # Every term and factor stands apart, since runtimes group them in different ways.
+    mean = x.beside(mean) if isinstance(x, Signal) else mean
+    return add(multiply(subtract(multiply(x, factor), multiply(mean, factor)), scale), bias)
 
 
 def per_channel(numbers: Value, x: Value) -> Value:
@@ -121,18 +135,19 @@ def check_not_training(training: Any) -> None:
 
 
 def scaler(x: Value, /, *, offset: Any = 0.0, scale: Any = 1.0) -> Value:
-    """scikit-learn's Scaler."""
-    return multiply(subtract(x, np.array(offset)), np.array(scale))
+    """scikit-learn's Scaler. Its result is float32, whatever it takes."""
+    return cast(multiply(subtract(x, np.array(offset)), np.array(scale)), _SINGLE)
 
 
 def regress(
     x: Value, /, *, coefficients: Any, intercepts: Any = 0.0, targets: int = 1,
     post_transform: str = "NONE",
 ) -> Value:  # fmt: skip
-    """scikit-learn's LinearRegressor."""
+    """scikit-learn's LinearRegressor, which computes in float32."""
     if post_transform != "NONE":
         raise InputError(f"it ends in {post_transform}, which is smooth; export it without that")
-    return add(matmul(x, np.reshape(coefficients, (targets, -1)).T), np.array(intercepts))
+    weights = np.reshape(coefficients, (targets, -1)).T
+    return gemm(cast(x, _SINGLE), weights, np.array(intercepts))
 
 
 def leaky(x: Value, slope: Value, /) -> Value:
@@ -142,10 +157,12 @@ def leaky(x: Value, slope: Value, /) -> Value:
     return add(relu(x), multiply(relu(negate(x)), negate(slope)))
 
 
+@exact
 def absolute(x: Value, /) -> Value:
     return leaky(x, np.array(-1.0)) if isinstance(x, Signal) else compute(abs, x)
 
 
+@exact
 def clip(
     x: Value, low: Value | None = None, high: Value | None = None, /, *,
     min: float = -math.inf, max: float = math.inf,
@@ -154,9 +171,11 @@ def clip(
     low, high = np.array(min) if low is None else low, np.array(max) if high is None else high
     if isinstance(x, Signal) and not isinstance(low, Signal) and not isinstance(high, Signal):
         (a,), (b,) = low.ravel().tolist(), high.ravel().tolist()
-        if a in (-math.inf, -_NO_BOUND):
-            return x if b in (math.inf, _NO_BOUND) else minimum(x, high)
-        if b in (math.inf, _NO_BOUND):
+        # For no bound, exporters write the largest number of a type, which may not be this one.
+        end = float(np.finfo(x.dtype).max)
+        if a <= -end:
+            return x if b >= end else minimum(x, high)
+        if b >= end:
             return maximum(x, low)
         if a <= b:
             return subtract(maximum(x, low), relu(subtract(x, high)))
@@ -167,6 +186,7 @@ def hard_sigmoid(x: Value, /, *, alpha: float = float(np.float32(0.2)), beta: fl
     return clip(add(_scaled(x, alpha), np.array(beta)), min=0.0, max=1.0)
 
 
+@exact
 def maximum(*values: Value) -> Value:
     """max(a, b) = b + (a − b)₊, in a balanced tree for more than two."""
     if len(values) == 1:
@@ -176,6 +196,8 @@ def maximum(*values: Value) -> Value:
         if not isinstance(b, Signal) and object not in (a.dtype, b.dtype):
             check_size(np.broadcast_shapes(a.shape, b.shape))
             return np.asarray(np.maximum(a, b))
+        a, b = b, a
+    if not isinstance(b, Signal) and np.any(b < -_FAR):
         a, b = b, a
     return add(relu(subtract(a, b)), b)
 
@@ -189,7 +211,8 @@ def summed(x: Value) -> Value:
     if isinstance(x, Signal):
         x = linear(x, Matrix(sparse.csr_array(np.ones((1, x.shape[-1])))))
         return reshaped(x, x.shape[:-1])
-    return np.asarray(compute(operator.pos, x).sum(axis=-1))
+    total, mass = (np.asarray(compute(f, x).sum(axis=-1)) for f in (operator.pos, abs))
+    return widened(total, x.shape[-1], mass=mass)
 
 
 def averaged(x: Value) -> Value:
@@ -207,7 +230,7 @@ def largest(x: Value) -> Value:
 
 def product(x: Value) -> Value:
     """The product along the last axis, as exporters take of a shape."""
-    return np.asarray(compute(operator.pos, constant(x)).prod(axis=-1))
+    return widened(np.asarray(compute(operator.pos, constant(x)).prod(axis=-1)), x.shape[-1])
 
 
 def reduction(along_last: Callable[[Value], Value]) -> Callable[..., Value]:
@@ -239,12 +262,10 @@ def cast(x: Value, dtype: np.dtype[Any]) -> Value:
     if dtype not in FLOATS and (isinstance(x, Signal) or dtype.kind not in "ib"):
         raise InputError(f"it rounds to {dtype}, which no ReLU network does; export it in floats")
     if isinstance(x, Signal):
-        if dtype.itemsize < x.dtype.itemsize:
-            x.graph.dtypes.add(dtype)
-        return replace(x, dtype=dtype)
+        narrows = dtype.itemsize < x.dtype.itemsize
+        return x if dtype == x.dtype else rounded(replace(x, dtype=dtype), int(narrows))
     if dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            return x if x.dtype == object else x.astype(dtype)
+        return converted(x, dtype)
     middle, radius = split(x)
     if x.dtype.kind != "i" and (radius.any() or (middle % 1).any() or (abs(middle) >= 2**31).any()):
         raise InputError(f"it rounds a constant to {dtype}; export with constant folding on")

@@ -1,11 +1,13 @@
 """Arithmetic on the constants of a graph, in the real numbers.
 
 A constant is a NumPy array. One that is computed from floats holds Arb balls, so that nothing is
-lost before it becomes a weight.
+lost before it becomes a weight. Under `computing_in`, each ball also holds what a runtime gets.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from foldproof.errors import InputError
+from foldproof.network.core import fits
 from foldproof.network.layers import Floats
 from foldproof.network.limits import MAX_TENSOR, at_most
 from foldproof.numbers.exact import round_up
@@ -21,6 +24,60 @@ Array = NDArray[Any]
 Shape = tuple[int, ...]
 
 _MAX_BALLS = 2**20
+_RUNTIME: ContextVar[np.dtype[Any] | None] = ContextVar("runtime", default=None)
+
+
+@contextmanager
+def computing_in(dtype: np.dtype[Any] | None) -> Iterator[None]:
+    """Let the constants of this block cover a runtime that computes in `dtype`, if one is given."""
+    token = _RUNTIME.set(dtype)
+    try:
+        yield
+    finally:
+        _RUNTIME.reset(token)
+
+
+def precision(dtype: Any) -> tuple[float, float]:
+    """The relative error of one rounding, and its error in underflow.
+
+    Processors can flush float32 and float64 to zero. They reach float16 by way of float32, with
+    gradual underflow; the small surplus covers that second rounding.
+    """
+    floats, surplus = np.finfo(dtype), 1 + 2.0**-12
+    underflow = floats.smallest_subnormal if dtype == np.float16 else floats.smallest_normal
+    return float(floats.eps) / 2 * surplus, float(underflow) * surplus
+
+
+def widened(x: Array, times: int = 1, dtype: Any = None, mass: Array | None = None) -> Array:
+    """For a runtime, add the effect of so many roundings of numbers up to `mass` to the radii."""
+    if (dtype := dtype or _RUNTIME.get()) is None or _RUNTIME.get() is None or x.dtype.kind in "ib":
+        return x
+    if mass is None and times <= 2 and _fit(x, dtype):
+        return x
+    unit, underflow = precision(dtype)
+    gamma = (1 + arb(unit)) ** times - 1
+
+    def widen(value: arb, size: arb) -> arb:
+        if not size * (1 + gamma) < float(np.finfo(dtype).max):
+            raise InputError(f"a constant may overflow {dtype}")
+        return value + arb(0, (gamma * size + times * underflow * (1 + gamma)).upper())
+
+    x = balls(x)
+    return np.asarray(np.frompyfunc(widen, 2, 1)(x, abs(x) if mass is None else mass), dtype=object)
+
+
+def converted(x: Array, dtype: Any) -> Array:
+    """A constant as floats of another type. A runtime may also go on with the number it had."""
+    if x.dtype == object or (_RUNTIME.get() is not None and x.dtype.kind == "f"):
+        return widened(x, 1, dtype)
+    with np.errstate(over="ignore"):
+        return x.astype(dtype)
+
+
+def _fit(x: Array, dtype: Any) -> bool:
+    if x.dtype != object:
+        return fits(x, dtype)
+    return all(value == float(value) for value in x.flat) and fits(x.astype(float), dtype)
 
 
 def check_size(shape: Any) -> Shape:
@@ -42,7 +99,8 @@ def compute(function: Callable[..., Any], *constants: Array) -> Array:
         return np.asarray(function(*constants))
     at_most(math.prod(shape), _MAX_BALLS, "computed constants", "export with constant folding on")
     each = np.frompyfunc(function, len(constants), 1)
-    return np.asarray(each(*map(balls, constants)), dtype=object)
+    # Two roundings cover a division by way of the reciprocal, and a BatchNormalization's orders.
+    return widened(np.asarray(each(*map(balls, constants)), dtype=object), 2)
 
 
 def split(constant: Array) -> tuple[Floats, Floats]:

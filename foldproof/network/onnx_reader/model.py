@@ -1,11 +1,15 @@
 """Open an ONNX file, and run its graph with signals in the place of its inputs."""
 
 import gzip
+import hashlib
+import io
 import math
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -17,10 +21,13 @@ from foldproof.errors import InputError
 from foldproof.network.core import Network, fits
 from foldproof.network.limits import MAX_BYTES, MAX_PARTS, at_most
 from foldproof.network.onnx_reader.arithmetic import FLOATS, check_not_training
-from foldproof.network.onnx_reader.constants import Array, Shape, check_size
+from foldproof.network.onnx_reader.constants import Array, Shape, check_size, computing_in
 from foldproof.network.onnx_reader.operators import OPERATORS, check_operators, name_of
-from foldproof.network.onnx_reader.signals import BatchError, Signal, Value
+from foldproof.network.onnx_reader.signals import BatchError, Signal, Value, rounded
+from foldproof.network.onnx_reader.trace import Trace
 from foldproof.network.onnx_reader.units import Affine, Units
+from foldproof.network.source import Program, Source
+from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS
 
 _FIRST_OPSET = 7
@@ -33,97 +40,144 @@ _DAMAGE = (
     DecodeError, checker.ValidationError, gzip.BadGzipFile, zlib.error, EOFError,
     ValueError, TypeError, LookupError, RuntimeError, ArithmeticError, AttributeError,
 )  # fmt: skip
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_PLAIN = {"alpha": 1, "beta": 1, "transA": 0}
+
+
+class _InvalidError(InputError):
+    """A node breaks the rules of ONNX, so no runtime can run it."""
+
+
+class _Node(NamedTuple):
+    label: str
+    operator: str
+    inputs: list[str]
+    outputs: list[str]
+    attributes: dict[str, Any]
 
 
 def read(path: Path) -> Network:
     """The network in a file, with any external data taken from the file's folder."""
     at_most(path.stat().st_size, MAX_BYTES, "bytes")
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        at_most(len(content), MAX_BYTES, "or more unpacked bytes")
-        with ctx.workprec(BITS):
-            return _Model(onnx.load_model_from_string(content), path.parent).network()
+        stored = content = path.read_bytes()
+        if path.suffix.lower() == ".gz":
+            content = gzip.GzipFile(fileobj=io.BytesIO(stored)).read(MAX_BYTES + 1)
+            at_most(len(content), MAX_BYTES, "or more unpacked bytes")
+        model = _Model(onnx.load_model_from_string(content), path.parent)
+        network, batch = model.network()
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError(
             f"it is truncated, damaged or not an ONNX model ({_brief(error)}); export it again"
         ) from None
+    program = partial(model.program, batch)
+    source = Source(str(path), hashlib.sha256(stored).hexdigest(), model.data_sha256, program)
+    return Network(network.layers, network.dtype, source)
 
 
 class _Model:
     """A graph whose operators are known, with its constants read."""
 
     def __init__(self, model: onnx.ModelProto, folder: Path) -> None:
-        self.graph, self.folder, self.stored = model.graph, folder, 0
+        graph, self.folder, self.stored = model.graph, folder, 0
+        self._program: Program | None = None
         versions = {entry.version for entry in model.opset_import if entry.domain in _STANDARD}
-        if len(versions) > 1 or not model.opset_import or not self.graph.output:
+        if len(versions) > 1 or not model.opset_import or not graph.output:
             raise ValueError("it lacks a graph or a single opset")
         version = min(versions, default=_FIRST_OPSET)
         if version < _FIRST_OPSET:
             raise InputError(f"opset {version} is too old; export with opset 13 or later")
         if any(function.domain in (*_STANDARD, "ai.onnx.ml") for function in model.functions):
             raise InputError("it redefines a standard operator; export it without functions")
-        if self.graph.sparse_initializer:
+        if graph.sparse_initializer:
             raise InputError("it has sparse initializers; export dense weights")
-        at_most(max(len(self.graph.node), len(self.graph.initializer)), MAX_PARTS, "nodes")
-        check_operators(self.graph)
-        self.context = checker.C.CheckerContext()
-        self.context.ir_version = onnx.IR_VERSION
+        at_most(max(len(graph.node), len(graph.initializer)), MAX_PARTS, "nodes")
+        check_operators(graph)
         opsets = {entry.domain: entry.version for entry in model.opset_import}
-        self.context.opset_imports = opsets | dict.fromkeys(_STANDARD, version)
+        context = checker.C.CheckerContext()
+        context.ir_version = onnx.IR_VERSION
+        context.opset_imports = opsets | dict.fromkeys(_STANDARD, version)
+        self.data_sha256: dict[str, str] = {}
         self.constants: dict[str, Value] = {}
-        for tensor in self.graph.initializer:
-            _define(self.constants, tensor.name, self._array(tensor))
-        self.attributes = [
-            {entry.name: self._attribute(entry) for entry in node.attribute}
-            for node in self.graph.node
-        ]
+        for tensor in graph.initializer:
+            _define(self.constants, tensor.name, self._array(tensor, context))
+        self.nodes = [self._node(node, n, context) for n, node in enumerate(graph.node, start=1)]
         # Older exporters list the weights among the inputs.
-        self.inputs = [value for value in self.graph.input if value.name not in self.constants]
+        self.inputs = [_input(value) for value in graph.input if value.name not in self.constants]
+        self.outputs = [value.name for value in graph.output]
 
-    def network(self) -> Network:
-        """The network of one point. A first axis is the batch if the graph treats it as one."""
-        shapes = [_shape(value) for value in self.inputs]
+    def network(self) -> tuple[Network, int]:
+        """The network of one point, and the size of the batch at which it was read.
+
+        A first axis is the batch if the graph treats it as one.
+        """
+        shapes = [shape for _, _, shape in self.inputs]
         firsts = {shape[0] if len(shape) > 1 or shape == (0,) else 1 for shape in shapes}
-        whole = [tuple(n or 1 for n in shape) for shape in shapes]
         if firsts == {0}:
-            # A batch of two shows whether points are mixed. Some graphs run only on a batch of one.
-            try:
-                network = self._run([(2, *shape[1:]) for shape in shapes], 2)
-            except BatchError:
-                raise
-            except InputError:
-                return self._run(whole, 1)
-            measures = any(node.op_type in ("Shape", "Size") for node in self.graph.node)
-            if measures and _numbers(network) != _numbers(self._run(whole, 1)):
-                raise BatchError("it computes with the size of the batch; export a fixed shape")
-            return network
+            return self._for_any_batch()
         if len(firsts) == 1 and (batch := min(firsts)) > 1:
             with suppress(BatchError):
-                return self._run(shapes, batch)
-        return self._run(whole, 1)
+                return self._network(batch), batch
+        return self._network(1), 1
 
-    def _run(self, shapes: list[Shape], batch: int) -> Network:
-        sizes = [math.prod(check_size(shape)) // batch for shape in shapes]
-        units, values = Units(sum(sizes), 2**26 + 16 * self.stored), dict(self.constants)
-        for number, (value, shape) in enumerate(zip(self.inputs, shapes, strict=True)):
-            points, rows = np.indices((batch, sizes[number])).reshape(2, *shape)
-            dtype = helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type)
-            signal = Signal(units, dtype, units.inputs, rows + sum(sizes[:number]), points)
-            _define(values, value.name, signal)
-        for number, node in enumerate(self.graph.node):
-            label = f"{node.op_type} node {node.name or number + 1!r}"
-            try:
-                self._run_node(node, self.attributes[number], values, units)
-            except InputError as error:
-                raise type(error)(f"{label}: {error}") from None
-            except _DAMAGE as error:
-                raise InputError(f"{label} is invalid ({_brief(error)}); export it again") from None
-        outputs: list[Any] = [_value(values, value.name) for value in self.graph.output]
-        if not all(isinstance(output, Signal) for output in outputs):
-            raise InputError("an output does not depend on its input; export the whole model")
+    def program(self, batch: int, budget: Budget) -> Program:
+        """The steps that a runtime takes for one point of the batch."""
+        if self._program is None:
+            trace = Trace(sum(self._sizes(batch)), budget)
+            values = Affine.stack([x.at_each(batch) for x in self._run(trace, batch)])
+            dtypes = tuple(dtype.name for dtype in sorted(trace.dtypes))
+            self._program = Program(
+                trace.steps, trace.closed(values).units[1:], dtypes, self._is_layered()
+            )
+        return self._program
+
+    def _for_any_batch(self) -> tuple[Network, int]:
+        """A batch of two shows whether points are mixed, and a batch of one whether size counts."""
+        try:
+            network = self._network(2)
+        except BatchError:
+            raise
+        except InputError:  # some graphs run only on a batch of one, and some only on more
+            return self._network(1), 1
+        if self._is_layered():
+            return network, 2
+        try:
+            alone = self._network(1)
+        except _InvalidError:
+            return network, 2
+        if _numbers(network) != _numbers(alone):
+            raise BatchError(
+                "its function changes with the size of the batch, as it can through a Shape or a "
+                "Squeeze without axes; export a fixed shape"
+            )
+        return network, 2
+
+    def _is_layered(self) -> bool:
+        """Whether it is a chain of plain Gemm and Relu, in which every unit feeds another."""
+        last = self.inputs[0][0]
+        for node in self.nodes:
+            given = {name: node.attributes.get(name, plain) for name, plain in _PLAIN.items()}
+            weights: list[Any] = [self.constants.get(name) for name in node.inputs[1:]]
+            if node.operator not in ("Gemm", "Relu") or node.inputs[0] != last or given != _PLAIN:
+                return False
+            if any(x is None or x.dtype != self.inputs[0][1] for x in weights):
+                return False
+            if weights and not np.any(weights[0], axis=1 - node.attributes.get("transB", 0)).all():
+                return False
+            if len(weights) > 1 and np.ndim(weights[1]) > 1:
+                return False
+            last = node.outputs[0]
+        return self.outputs == [last]
+
+    def _sizes(self, batch: int) -> list[int]:
+        """How many numbers of each input belong to one point."""
+        return [math.prod(check_size([n or batch for n in x[2]])) // batch for x in self.inputs]
+
+    def _network(self, batch: int) -> Network:
+        units = Units(sum(self._sizes(batch)), 2**26 + 16 * self.stored)
+        outputs = self._run(units, batch)
         layers = units.layers(Affine.stack([output.at_each(batch) for output in outputs]))
         # The narrowest type to which the file rounds, or a wider one if the weights need it.
         least = min(dtype.itemsize for dtype in units.dtypes or [outputs[0].dtype])
@@ -133,31 +187,45 @@ class _Model:
         )
         return Network(layers, name.name)
 
-    def _run_node(
-        self,
-        node: onnx.NodeProto,
-        attributes: dict[str, Any],
-        values: dict[str, Value],
-        units: Units,
-    ) -> None:
-        checker.check_node(node, self.context)
-        check_not_training(node.op_type == "BatchNormalization" and any(node.output[1:]))
-        if node.op_type == "Split":
-            attributes = {"num_outputs": len(node.output)} | attributes
-        operands = [_value(values, name) if name else None for name in node.input]
-        result = OPERATORS[name_of(node)](*operands, **attributes)
-        results = result if isinstance(result, list) else [result]
-        for name, value in zip(node.output, results, strict=False):
-            units.spend(math.prod(value.shape) * (16 if value.dtype == object else 1))
-            _define(values, name, value)
+    def _run(self, graph: Units | Trace, batch: int) -> list[Signal]:
+        """The outputs, with the work that leads to them added to `graph`."""
+        values, first = dict(self.constants), 0
+        for (name, dtype, shape), size in zip(self.inputs, self._sizes(batch), strict=True):
+            points, rows = np.indices((batch, size)).reshape(2, *(n or batch for n in shape))
+            signal = Signal(graph, dtype, graph.inputs.take(first + np.arange(size)), rows, points)
+            # A runtime is handed the nearest float to each input.
+            _define(values, name, rounded(signal, int(isinstance(graph, Trace))))
+            first += size
+        types = {name: value.dtype for name, value in values.items()}
+        for node in self.nodes:
+            with _naming(node.label), ctx.workprec(BITS):
+                _run_node(node, values, types, graph)
+        outputs: list[Any] = [_value(values, name) for name in self.outputs]
+        if not all(isinstance(output, Signal) for output in outputs):
+            raise InputError("an output does not depend on its input; export the whole model")
+        return outputs
 
-    def _attribute(self, attribute: onnx.AttributeProto) -> Any:
+    def _node(self, node: onnx.NodeProto, number: int, context: Any) -> _Node:
+        label = f"{node.op_type} node {node.name or number!r}"
+        attributes = {entry.name: self._attribute(entry, context) for entry in node.attribute}
+        with _naming(label):
+            check_not_training(node.op_type == "BatchNormalization" and any(node.output[1:]))
+            checker.check_node(node, context)
+            if node.op_type == "Split":
+                attributes = {"num_outputs": len(node.output)} | attributes
+            if node.op_type == "Clip" and context.opset_imports[""] < 11:
+                attributes = {"min": -_LARGEST_SINGLE, "max": _LARGEST_SINGLE} | attributes
+            if node.op_type == "Cast":
+                attributes["to"] = helper.tensor_dtype_to_np_dtype(attributes["to"])
+        return _Node(label, name_of(node), [*node.input], [*node.output], attributes)
+
+    def _attribute(self, attribute: onnx.AttributeProto, context: Any) -> Any:
         value = helper.get_attribute_value(attribute)
         if isinstance(value, TensorProto):
-            return self._array(value)
+            return self._array(value, context)
         return value.decode() if isinstance(value, bytes) else value
 
-    def _array(self, tensor: TensorProto) -> Array:
+    def _array(self, tensor: TensorProto, context: Any) -> Array:
         if tensor.data_type not in _NUMBERS:
             raise InputError(
                 f"tensor {tensor.name!r} has type {TensorProto.DataType.Name(tensor.data_type)}; "
@@ -169,7 +237,7 @@ class _Model:
         at_most(self.stored, MAX_BYTES // 4, "stored numbers")
         if external_data_helper.uses_external_data(tensor):
             self._fetch(tensor)
-        checker.check_tensor(tensor, self.context)
+        checker.check_tensor(tensor, context)
         array = numpy_helper.to_array(tensor)
         if np.isnan(array).any():
             raise InputError(f"tensor {tensor.name!r} holds nan; export finite weights")
@@ -186,9 +254,40 @@ class _Model:
                 "keep the two together"
             )
         at_most(file.stat().st_size, MAX_BYTES, "bytes of external data")
+        if location not in self.data_sha256:
+            self.data_sha256[location] = hashlib.sha256(file.read_bytes()).hexdigest()
         external_data_helper.load_external_data_for_tensor(tensor, str(self.folder))
         tensor.data_location = TensorProto.DEFAULT
         del tensor.external_data[:]
+
+
+def _run_node(
+    node: _Node, values: dict[str, Value], types: dict[str, np.dtype[Any]], graph: Units | Trace
+) -> None:
+    """Add its results to `values`, and their types in the file, which balls lack, to `types`."""
+    operands = [_value(values, name) if name else None for name in node.inputs]
+    attributes = node.attributes
+    if node.operator == "CastLike":
+        attributes = attributes | {"to": types[node.inputs[1]]}
+    floats = [types[name] for name in node.inputs if name and types[name].kind == "f"]
+    dtype = attributes.get("to") or min(floats, default=np.dtype(float))
+    with computing_in(dtype if isinstance(graph, Trace) else None):
+        result = OPERATORS[node.operator](*operands, **attributes)
+    results = result if isinstance(result, list) else [result]
+    for name, value in zip(node.outputs, results, strict=False):
+        graph.spend(math.prod(value.shape) * (16 if value.dtype == object else 1))
+        _define(values, name, value)
+        types[name] = dtype if value.dtype == object else value.dtype
+
+
+@contextmanager
+def _naming(label: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{label}: {error}") from None
+    except _DAMAGE as error:
+        raise _InvalidError(f"{label} is invalid ({_brief(error)}); export it again") from None
 
 
 def _value(values: dict[str, Value], name: str) -> Value:
@@ -206,8 +305,8 @@ def _define(values: dict[str, Value], name: str, value: Value) -> None:
     values[name] = value
 
 
-def _shape(value: onnx.ValueInfoProto) -> Shape:
-    """The shape of an input, with 0 for a first axis of any length."""
+def _input(value: onnx.ValueInfoProto) -> tuple[str, np.dtype[Any], Shape]:
+    """The name, type and shape of an input, with 0 for a first axis of any length."""
     tensor = value.type.tensor_type
     if tensor.elem_type not in _FLOATS:
         raise InputError(
@@ -217,7 +316,7 @@ def _shape(value: onnx.ValueInfoProto) -> Shape:
     shape = tuple(max(axis.dim_value, 0) for axis in tensor.shape.dim)
     if not tensor.HasField("shape") or 0 in shape[1:]:
         raise InputError("its input has no fixed size; export with only the batch axis dynamic")
-    return shape
+    return value.name, helper.tensor_dtype_to_np_dtype(tensor.elem_type), shape
 
 
 def _numbers(network: Network) -> list[bytes]:

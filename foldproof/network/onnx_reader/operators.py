@@ -50,7 +50,7 @@ def _globally(along_last: Callable[[Value], Value]) -> Callable[[Value], Value]:
     return lambda x, /: do.reduction(along_last)(x, axes=list(range(2, x.ndim)))
 
 
-# Any further attributes of a Cast concern 8-bit floats alone.
+# The model gives both casts `to` as a NumPy type. Any further attributes concern 8-bit floats.
 OPERATORS: dict[str, Callable[..., Value | list[Value]]] = {
     "Gemm": do.gemm,
     "MatMul": do.matmul,
@@ -84,8 +84,8 @@ OPERATORS: dict[str, Callable[..., Value | list[Value]]] = {
     "GlobalMaxPool": _globally(do.largest),
     "Identity": lambda x, /: x,
     "Dropout": do.dropout,
-    "Cast": lambda x, /, *, to, **_: do.cast(x, onnx.helper.tensor_dtype_to_np_dtype(to)),
-    "CastLike": lambda x, y, /, **_: x if y.dtype == object else do.cast(x, y.dtype),
+    "Cast": lambda x, /, *, to, **_: do.cast(x, to),
+    "CastLike": lambda x, _y, /, *, to, **_: do.cast(x, to),
     "Reshape": shapes.reshape,
     "Flatten": shapes.flatten,
     "Squeeze": shapes.squeeze,

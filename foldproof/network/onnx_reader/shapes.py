@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from foldproof.errors import InputError
-from foldproof.network.onnx_reader.constants import Array, check_size, integers
+from foldproof.network.onnx_reader.constants import Array, check_size, converted, integers
 from foldproof.network.onnx_reader.signals import Value, joined, moved
 
 
@@ -110,7 +110,7 @@ def pad(
     places = np.pad(places, added, mode, **options)  # type: ignore[call-overload]
     places = places[tuple(slice(a, n - b) for n, (a, b) in zip(places.shape, removed, strict=True))]
     if mode == "constant":
-        last = np.array(value, _dtype(x)) if filler is None else filler
+        last = converted(np.array(value), _dtype(x)) if filler is None else filler
         x = joined([reshaped(x, [-1]), reshaped(last, [1])], 0)
     return moved(x, lambda array: array.ravel()[places])
 

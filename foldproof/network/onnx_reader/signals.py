@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,15 @@ from scipy import sparse
 
 from foldproof.errors import InputError
 from foldproof.network.matrices import Matrix
-from foldproof.network.onnx_reader.constants import Array, Shape, check_size, compute, split
+from foldproof.network.onnx_reader.constants import (
+    Array,
+    Shape,
+    check_size,
+    compute,
+    split,
+    widened,
+)
+from foldproof.network.onnx_reader.trace import Trace
 from foldproof.network.onnx_reader.units import Affine, Ints, Units
 
 
@@ -34,7 +43,7 @@ class Signal:
     So the units are made for a single point, however large the batch is.
     """
 
-    graph: Units
+    graph: Units | Trace
     dtype: np.dtype[Any]
     values: Affine
     rows: Ints
@@ -63,7 +72,7 @@ class Signal:
         """Another tensor as a signal of this graph, even if it is a constant."""
         if isinstance(other, Signal):
             return other
-        middle, radius = split(other)
+        middle, radius = split(widened(other, 1, self.dtype))
         numbers, rows = np.unique(middle + 1j * radius, return_inverse=True)
         matrix = Matrix.around(numbers.real[:, None], numbers.imag[:, None])
         values = Affine(np.zeros(1, int), matrix, plain=not numbers.any())
@@ -97,6 +106,28 @@ def joined(parts: Sequence[Value], axis: int) -> Value:
         rows=np.concatenate([x.rows + starts[x.values] for x in signals], axis),
         points=np.concatenate([x.points for x in signals], axis),
     )
+
+
+def rounded(x: Value, times: int) -> Value:
+    """The same tensor, which a runtime holds as floats and rounds so many times more."""
+    if isinstance(x, Signal):
+        return replace(x, values=x.graph.rounded(x.values, x.dtype, times))
+    return widened(x, times)
+
+
+def exact(function: Callable[..., Value]) -> Callable[..., Value]:
+    """Mark an operation that never rounds or overflows, though it is spelled with sums here."""
+
+    @wraps(function)
+    def exactly(*operands: Any, **attributes: Any) -> Value:
+        graph = next((x.graph for x in operands if isinstance(x, Signal)), None)
+        if not isinstance(graph, Trace):
+            return function(*operands, **attributes)
+        held = [rounded(x, 0) if isinstance(x, Signal) else x for x in operands]
+        with graph.exactly():
+            return function(*held, **attributes)
+
+    return exactly
 
 
 def relu(x: Value) -> Value:
@@ -144,8 +175,8 @@ def linear(x: Signal, matrix: Matrix, *, new_layer: bool = False) -> Signal:
     vectors, which, points = _distinct(x, x.rows, x.points)
     x.graph.spend(len(vectors) * (matrix.middle.nnz + outputs))
     values = _taken(x, vectors.ravel())
-    if new_layer and not values.plain:
-        values = x.graph.hold(values)
+    if new_layer:
+        values = x.graph.settled(values)
     if len(vectors) > 1:
         matrix = matrix.each(lambda m: sparse.kron(sparse.eye_array(len(vectors)), m, format="csr"))
     rows = which[..., None] * outputs + np.arange(outputs)

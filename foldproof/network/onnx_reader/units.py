@@ -110,6 +110,16 @@ class Units:
             return values
         return self.hold(values, relu=True)
 
+    def settled(self, values: Affine) -> Affine:
+        """The values as plain units, so that no later matrix is multiplied into theirs."""
+        return values if values.plain else self.hold(values)
+
+    def rounded(self, values: Affine, dtype: np.dtype[Any], times: int) -> Affine:
+        """Real arithmetic does not round, so only the type is noted."""
+        if times:
+            self.dtypes.add(dtype)
+        return values
+
     def hold(self, values: Affine, *, relu: bool = False) -> Affine:
         """Units that compute these values. Asking twice gives the same units."""
         if (values, relu) not in self._made:

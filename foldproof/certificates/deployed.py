@@ -1,0 +1,153 @@
+"""Judge an ONNX file as it runs: its exact enclosure, widened by the margin of its rounding."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from foldproof.certificates.certificate import SIGNED, Certificate
+from foldproof.certificates.margins import SLOPES, Margin, is_run, margin_at, moved
+from foldproof.certificates.measures import MEASURES
+from foldproof.certificates.narrowing import Progress
+from foldproof.certificates.problem import Problem
+from foldproof.certificates.question import Targets, problems
+from foldproof.network import Network
+from foldproof.numbers.budget import WITHIN, Budget
+from foldproof.numbers.exact import round_down, to_fraction
+from foldproof.targets import Box
+from foldproof.verdict import Verdict
+
+
+def enclose(
+    problem: Problem, measure: str, budget: Budget, method: str | None, progress: Progress,
+    exact_arithmetic: bool,
+) -> Certificate:  # fmt: skip
+    """Enclose a measure. For a file, work on until the limit is settled with the rounding in it."""
+    if not is_run(problem):
+        return MEASURES[measure].enclose(problem, budget, method, progress)
+    margin = Margin.of(problem, measure, budget.share(0.5))
+    work = _Work(problem, measure, budget, method, progress, not exact_arithmetic, margin)
+    if budget.limit is None or exact_arithmetic:
+        return work.narrow(budget)
+    found = work.settle(budget.limit)
+    if found.verdict(budget.limit) == Verdict.UNDECIDED and (why := _obstacle(found, budget.limit)):
+        return found.noting(f"{why} --exact-arithmetic judges the weights alone.")
+    return found
+
+
+def deployed_lower_at(
+    network: Network, target: Targets, point: Sequence[Any], measure: str, **question: Any
+) -> float | None:
+    """The least that a measure can be at a point when a file runs, or None if there is no file.
+
+    The arguments are those that `error_at` has accepted.
+    """
+    exact, how = [*map(to_fraction, point)], MEASURES[measure]
+    if not how.needs_target:
+        target = ["0"] * (1 if question["output"] else network.outputs)
+    question["domain"] = question["domain"] or Box.at(exact)
+    asked = problems(network, target, **question)
+    if not any(map(is_run, asked)) or how.at is None:
+        return None
+    if measure in SLOPES:
+        return 0.0
+    if not asked[0].domain.contains(exact):  # a float stands for a side that is fixed at 0.1
+        exact = [*map(to_fraction, asked[0].domain.inside(np.array(point, float)))]
+    margins = (margin_at(x, measure, exact, Budget()) if is_run(x) else 0.0 for x in asked)
+    lower = max(moved(how.at(x, exact)[0], -m) for x, m in zip(asked, margins, strict=True))
+    return round_down(lower if measure in SIGNED else max(lower, 0))
+
+
+@dataclass
+class _Work:
+    """The best enclosure and the best margin so far."""
+
+    problem: Problem
+    measure: str
+    budget: Budget
+    method: str | None
+    progress: Progress
+    as_deployed: bool
+    margin: Margin
+    best: Certificate | None = None
+
+    def settle(self, limit: float | Fraction) -> Certificate:
+        """The exact value must be a margin below the limit to certify, or above it to refute."""
+
+        def is_open(found: Certificate) -> bool:
+            return found.verdict(limit) == Verdict.UNDECIDED and not self.budget.spent
+
+        def aiming(margin: float) -> Budget:
+            aim = limit if math.isinf(margin) else moved(limit, margin)
+            return replace(self.budget, limit=aim if self.measure in SIGNED else max(aim, 0))
+
+        found = self.narrow(aiming(-self.margin.measure))
+        # The next witness may have a wider margin than this one.
+        above = min(2 * self._margin_below(found), self.margin.measure)
+        if is_open(found) and above < math.inf and found.exact_upper > moved(limit, above / 2):
+            found = self.narrow(aiming(above))
+        if is_open(found) and self.problem.domain.bounded and self.measure not in SLOPES:
+            within = min(self.budget.within, WITHIN)
+            found = self.narrow(replace(self.budget.share(0.5), limit=None, within=within))
+            if is_open(found) and found.lower < limit:
+                room = round_down(moved(limit, -found.lower))
+                sharper = Margin.of(self.problem, self.measure, self.budget.share(0.5), room)
+                self.margin = min(self.margin, sharper, key=lambda margin: margin.measure)
+                found = self._with_margins(found)
+                if is_open(found) and self.margin.measure < room:
+                    found = self.narrow(replace(aiming(-self.margin.measure), within=within))
+        return found
+
+    def narrow(self, budget: Budget) -> Certificate:
+        """Enclose the exact value once more."""
+
+        def report(found: Certificate) -> None:
+            assert self.progress
+            self.progress(self._with_margins(self._met(found), at_witness=False))
+
+        if self.best is None or self.best.exact is None:
+            how = MEASURES[self.measure]
+            self.best = self._met(
+                how.enclose(self.problem, budget, self.method, self.progress and report)
+            )
+        return self._with_margins(self.best)
+
+    def _met(self, found: Certificate) -> Certificate:
+        """The better of each end, with the newer notes."""
+        if self.best is None:
+            return found
+        low = max(found, self.best, key=lambda c: c.lower)
+        high = min(found, self.best, key=lambda c: c.exact_upper)
+        witness = (high if self.measure == "min_output" else low).witness
+        return replace(high, lower=low.lower, witness=witness, notes=found.notes)
+
+    def _with_margins(self, found: Certificate, at_witness: bool = True) -> Certificate:
+        below = self._margin_below(found) if at_witness else self.margin.measure
+        return replace(found, as_deployed=self.as_deployed, _margin=self.margin, _below=below)
+
+    def _margin_below(self, found: Certificate) -> float:
+        """The margin of the lower bound. Where one point gives that, only its rounding counts."""
+        if not (found.witness and MEASURES[self.measure].at):
+            return self.margin.measure
+        there = margin_at(self.problem, self.measure, found.witness, self.budget)
+        return min(there, self.margin.measure)
+
+
+def _obstacle(found: Certificate, limit: float | Fraction) -> str | None:
+    """Why rounding leaves a limit open, if it does."""
+    if found.measure in SLOPES:
+        return "In floats the file is a step function, which has no slope to bound."
+    if not found.domain.bounded:
+        return "Rounding has no bound on all of space; give a ball or a box."
+    if found.rounding == math.inf:
+        return "The file may overflow here, or its rounding could not be bounded in time."
+    if found.deployed_upper == math.inf and found.upper < math.inf:
+        return "The target comes too near 0 to bound the relative effect of rounding."
+    if found.exact_upper <= limit or found.lower > limit:
+        return "The limit is within the reach of rounding, so it may depend on the runtime."
+    return None
