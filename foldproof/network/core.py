@@ -77,9 +77,14 @@ class Network:
     def is_exact(self) -> bool:
         """Whether the stored weights are the true ones. If not, see `deviation`.
 
-        They are not where a file asks for a number that is no float, as by dividing by 3.
+        They are not where a weight is no float, such as 1/3.
         """
         return not any(block.radius for block in self.blocks)
+
+    @cached_property
+    def is_rational(self) -> bool:
+        """Whether every true weight is a known rational number. See `Block.true_numbers`."""
+        return all(block.is_rational for block in self.blocks)
 
     @cached_property
     def size(self) -> Size[int]:
@@ -147,7 +152,7 @@ class Network:
             if number:
                 columns = np.unique(np.concatenate(read)) if any(map(len, read)) else columns[:1]
             if (len(rows), len(columns)) != whole.weights.shape:
-                layer = Layer(((_part(whole, rows, columns), 1),), layer.relu)
+                layer = Layer(((whole.part(rows, columns), 1),), layer.relu)
             layers.append(layer)
             rows = columns
         return Network(
@@ -209,11 +214,6 @@ def fits(numbers: Floats, dtype: Any) -> bool:
     """Whether a floating-point type holds all these numbers exactly."""
     with np.errstate(over="ignore"):
         return np.array_equal(numbers, numbers.astype(dtype))
-
-
-def _part(block: Block, rows: Any, columns: Any) -> Block:
-    radius = block.radius and _part(block.radius, rows, columns)
-    return Block(block.weights[rows][:, columns], block.bias[rows], radius)
 
 
 def _reach(layer: Layer, x: Floats, added: Any = 0.0, *, biased: bool = True) -> Floats:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +14,9 @@ from scipy import sparse
 from foldproof.errors import InputError
 
 Floats = NDArray[np.float64]
+Place = tuple[int, int]
+"""A row and a column of a block. The column BIAS holds the biases."""
+BIAS = -1
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -26,9 +30,18 @@ class Block:
 
     It is None if the stored numbers are the true ones.
     """
+    exact: Mapping[Place, Any] | None
+    """The true numbers that were not given as floats: Fractions, or SymPy's if irrational.
+
+    At every other place the stored float is the true number. It is None if only a radius is known.
+    """
 
     def __init__(
-        self, weights: Any, bias: ArrayLike | None = None, radius: Block | None = None
+        self,
+        weights: Any,
+        bias: ArrayLike | None = None,
+        radius: Block | None = None,
+        exact: Mapping[Place, Any] | None = None,
     ) -> None:
         try:
             given = weights if sparse.issparse(weights) else np.asarray(weights, dtype=float)
@@ -54,11 +67,43 @@ class Block:
         ):
             raise InputError("a radius must be an exact block of the same shape, and not negative")
         object.__setattr__(self, "radius", radius if radius and radius.numbers.any() else None)
+        object.__setattr__(self, "exact", exact or (None if self.radius else {}))
 
     @property
     def numbers(self) -> Floats:
         """The stored weights, then the biases."""
         return np.concatenate([self.weights.data, self.bias])
+
+    @property
+    def places(self) -> list[Place]:
+        """Where each of `numbers` stands."""
+        rows = np.repeat(np.arange(self.outputs), np.diff(self.weights.indptr))
+        weights = zip(rows.tolist(), self.weights.indices.tolist(), strict=True)
+        return [*weights, *((row, BIAS) for row in range(self.outputs))]
+
+    @property
+    def true_numbers(self) -> list[Any]:
+        """`numbers`, with the `exact` ones in their places."""
+        if self.exact is None:
+            raise InputError("the true weights are known only up to rounding; use astype")
+        pairs = zip(self.places, self.numbers.tolist(), strict=True)
+        return [self.exact.get(place, stored) for place, stored in pairs]
+
+    @property
+    def is_rational(self) -> bool:
+        """Whether every true number is known, as a float or a Fraction."""
+        return self.exact is not None and all(isinstance(x, Fraction) for x in self.exact.values())
+
+    def part(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Block:
+        """The block of these rows and columns alone."""
+        radius = self.radius and self.radius.part(rows, columns)
+        exact = None
+        if self.exact:
+            down = {row: k for k, row in enumerate(rows.tolist())}
+            across = {column: k for k, column in enumerate(columns.tolist())} | {BIAS: BIAS}
+            kept = (place for place in self.exact if place[0] in down and place[1] in across)
+            exact = {(down[row], across[column]): self.exact[row, column] for row, column in kept}
+        return Block(self.weights[rows][:, columns], self.bias[rows], radius, exact)
 
     @property
     def inputs(self) -> int:
@@ -131,7 +176,19 @@ class Layer:
     def as_block(self) -> Block:
         """The affine map of the whole layer, with every copy written out."""
         radius = self.radius
-        return Block(self.weights, self.bias, radius.as_block() if radius else None)
+        return Block(self.weights, self.bias, radius.as_block() if radius else None, self._exact())
+
+    def _exact(self) -> dict[Place, Any] | None:
+        exact, top, left = {}, 0, 0
+        for block, copies in self.blocks:
+            if block.exact is None:
+                return None
+            for (row, column), number in block.exact.items():
+                for copy in range(copies):
+                    across = BIAS if column == BIAS else left + copy * block.inputs + column
+                    exact[top + copy * block.outputs + row, across] = number
+            top, left = top + copies * block.outputs, left + copies * block.inputs
+        return exact
 
     def apply(self, columns: Floats) -> Floats:
         """The layer's output, for points given as the columns of an (inputs, n) array."""

@@ -41,6 +41,11 @@ def ball(value: Any) -> arb:
     return value if isinstance(value, arb) else arb(to_fmpq(value))
 
 
+def nearest(value: arb) -> float:
+    """The float nearest to a narrow ball."""
+    return float(to_fraction(value.mid()))
+
+
 def round_up(value: Any) -> float:
     """The least float that is not below an exact number, or any point of a ball."""
     if isinstance(value, float):
@@ -56,11 +61,11 @@ def round_up(value: Any) -> float:
             return math.ulp(0.0) if value > 0 else 0.0
     top, bottom = to_fraction(value).as_integer_ratio()
     try:
-        nearest = top / bottom
+        near = top / bottom
     except OverflowError:
         return math.inf if top > 0 else -sys.float_info.max
-    p, q = nearest.as_integer_ratio()
-    return nearest if p * bottom >= top * q else math.nextafter(nearest, math.inf)
+    p, q = near.as_integer_ratio()
+    return near if p * bottom >= top * q else math.nextafter(near, math.inf)
 
 
 def round_down(value: Any) -> float:

@@ -68,7 +68,29 @@ def expression(given: Any, what: str = "the formula") -> Any:
         raise InputError(f"{what} is {given!r}; give a number or a SymPy expression")
     if given.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo, sympy.I):
         raise InputError(f"{what} is {given}; it must be real and finite")
+    check_remainders(given, what)
     return given.xreplace({x: _exact(float(x), what) for x in given.atoms(sympy.Float)})
+
+
+def check_remainders(formula: Any, what: str) -> None:
+    """Refuse the shapes into which SymPy 1.14 wrongly turns a remainder of a remainder.
+
+    As they are typed, 2*(m%3)%5 becomes 2*(m%3)**2%5, and 2*(m%5)%5 becomes 2*(m%5). Nothing is
+    left to tell those from formulas that were meant so. The second slip needs a modulus above 2.
+    """
+    nested = [x for x in formula.atoms(sympy.Mod) if x.args[0].has(sympy.Mod)]
+    multiples = [x for x in formula.atoms(sympy.Mul) if _is_multiple_of_remainder(x)]
+    for shape in sorted([*nested, *multiples], key=str):
+        raise InputError(
+            f"{what} holds {shape}, which SymPy may have made wrongly from what was typed; "
+            "write each a % b as a - b*sympy.floor(a/b)"
+        )
+
+
+def _is_multiple_of_remainder(product: Any) -> bool:
+    moduli = [x.args[1] for x in product.args if isinstance(x, sympy.Mod)]
+    multiple = len(moduli) > 1 or abs(product.as_coeff_Mul(rational=True)[0].p) > 1
+    return multiple and any(modulus != 2 for modulus in moduli)
 
 
 def as_sympy(given: Any) -> Any:
