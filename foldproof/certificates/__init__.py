@@ -2,9 +2,9 @@
 
 from foldproof.certificates.certificate import Certificate
 from foldproof.certificates.certifier import certify
+from foldproof.certificates.counting import count_pieces
 from foldproof.certificates.geometry.ratio import Ratio
-from foldproof.certificates.measures.pieces import count_pieces
-from foldproof.certificates.measures.probes import error_at, norm_ratio, sampled_error, search_error
+from foldproof.certificates.probes import error_at, norm_ratio, sampled_error, search_error
 
 __all__ = [
     "Certificate", "Ratio", "certify", "count_pieces", "error_at", "norm_ratio", "sampled_error",

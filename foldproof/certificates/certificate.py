@@ -161,7 +161,7 @@ class Certificate:
 
     @cached_property
     def _known_margin(self) -> Margin:
-        return self._margin or Margin.of(self._problem, self.measure, Budget())
+        return self._margin or Margin.of(self._problem, Budget())
 
     @property
     def rounding_domain(self) -> Domain:

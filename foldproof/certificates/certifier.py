@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from foldproof.arguments import Real, one_of, rational, read_seconds
+from foldproof.arguments import Real, rational, read_seconds
 from foldproof.certificates.certificate import SIGNED, Certificate, exact_limit
 from foldproof.certificates.deployed import enclose
-from foldproof.certificates.measures import MEASURES
-from foldproof.certificates.narrowing import Progress
+from foldproof.certificates.driver import Progress
 from foldproof.certificates.question import Targets, problems
 from foldproof.errors import InputError
 from foldproof.network import Network
@@ -57,12 +56,9 @@ def certify(
     >>> print(certificate.verdict(0.42), certificate.verdict(0.41))
     certified refuted
     """
-    how = MEASURES[one_of("measure", measure, MEASURES)]
-    if not how.needs_target and isinstance(network, Network):
-        target = ["0"] * (1 if output else network.outputs)
-    asked = problems(network, target, radius, domain, output, signed)
     limit = None if max_error is None else exact_limit(max_error, measure)
     budget = Budget.of(read_seconds(time_limit), limit, _ratio(within, limit is not None))
+    asked = problems(network, target, radius, domain, output, signed, measure, budget.share(0.5))
     found: list[Certificate] = []
 
     def so_far(current: Certificate) -> None:
@@ -79,7 +75,7 @@ def certify(
         settled = "certified" if measure == "min_output" else "refuted"
         if budget.within == math.inf and any(c.verdict(limit or 0) == settled for c in found):
             mine = replace(budget.share(0), limit=None)
-        found.append(enclose(problem, measure, mine, method, progress and so_far, exact_arithmetic))
+        found.append(enclose(problem, mine, method, progress and so_far, exact_arithmetic))
     return Certificate.worst(found)
 
 

@@ -7,7 +7,7 @@ fractions of a piece and of the whole box, along the axes and their diagonals, i
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
 
@@ -21,27 +21,16 @@ from foldproof.numbers.budget import WITHIN, Budget
 from foldproof.numbers.exact import to_fraction
 from foldproof.numbers.interval import Floats, quietly
 
-Score = Callable[[Floats, Floats], Floats]
-"""What is to be made large, from the values of network − target and of the target."""
-
 _FLOAT_WORK, _EXACT_WORK = 3e8, 1.2e7
 """Weights times points, for the search in float64 and for that in integers."""
 _LATTICE = (0.125, 0.25, 0.5, 1.0)
 
 
-def size_of_error(error: Floats, _: Floats) -> Floats:
-    return np.abs(error)
-
-
 def climb(
-    problem: Problem,
-    teeth: Sequence[fmpq],
-    goal: float,
-    budget: Budget,
-    score: Score = size_of_error,
+    problem: Problem, teeth: Sequence[fmpq], goal: float, budget: Budget
 ) -> tuple[Fraction, ...]:
-    """A point of high score. `teeth` are the widths of the pieces, and `goal` is high enough."""
-    search = _Search(problem, teeth, goal, budget, score)
+    """A point of large error. `teeth` are the widths of the pieces, and `goal` is large enough."""
+    search = _Search(problem, teeth, goal, budget)
     lows, highs = search.box
     landmarks = search.fixed(problem.domain.clamp(np.array([0 * lows, lows, highs])))
     for start in landmarks:
@@ -60,9 +49,9 @@ class _Search:
     """Points are rows of integers, in units of 2^−bits."""
 
     def __init__(
-        self, problem: Problem, teeth: Sequence[fmpq], goal: float, budget: Budget, score: Score
+        self, problem: Problem, teeth: Sequence[fmpq], goal: float, budget: Budget
     ) -> None:
-        self.problem, self.goal, self.budget, self.score = problem, goal, budget, score
+        self.problem, self.goal, self.budget = problem, goal, budget
         self.rng = np.random.default_rng(0)
         self.box = np.array(problem.sides, dtype=float).T
         self.widths = self.box[1] - self.box[0]
@@ -92,14 +81,12 @@ class _Search:
             values = product(layer.pattern, layer.data, values) + (layer.bias << self.bits)[:, None]
             values = (np.maximum(values, 0) if layer.relu else values) >> layer.shift
         scores = np.full(len(points), -np.inf)
-        with ctx.workprec(self.bits), np.errstate(all="ignore"):
+        with ctx.workprec(self.bits):
             for i, point in enumerate(map(self._rational, points)):
                 if self.problem.is_box or self.problem.domain.contains(point):
                     f = self.problem.target.at_exact(point)
                     error = arb((values[0, i], -self.bits)) - f
-                    scores[i] = np.fmax(
-                        self.score(np.array(float(error)), np.array(float(f))), -np.inf
-                    )
+                    scores[i] = self.problem.size_of(np.array(float(error)), np.array(float(f)))
         self.work += self.cost * len(points)
         if scores.max() > self.value:
             self.best, self.value = points[scores.argmax()], scores.max()
@@ -140,8 +127,7 @@ class _Search:
             steps = ways * np.where(rng.random((count, 1)) < 0.5, near, far)
             points = problem.domain.clamp(np.concatenate([elite, parents + steps]))
             points = np.unique(points, axis=0)
-            f = problem.target.at_points(points)
-            order = np.argsort(-self.score(problem.network(points) - f, f))
+            order = np.argsort(-problem.errors(points))
             elite = points[order[: max(2, count >> (2 + generation // 3))]]
             if self.budget.spent:
                 break

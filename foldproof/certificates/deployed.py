@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from foldproof.certificates.certificate import SIGNED, Certificate
+from foldproof.certificates.driver import Progress
 from foldproof.certificates.margins import SLOPES, Margin, is_run, margin_at, moved
 from foldproof.certificates.measures import MEASURES
-from foldproof.certificates.narrowing import Progress
 from foldproof.certificates.problem import Problem
 from foldproof.certificates.question import Targets, problems
 from foldproof.network import Network
@@ -24,14 +24,13 @@ from foldproof.verdict import Verdict
 
 
 def enclose(
-    problem: Problem, measure: str, budget: Budget, method: str | None, progress: Progress,
-    exact_arithmetic: bool,
-) -> Certificate:  # fmt: skip
+    problem: Problem, budget: Budget, method: str | None, progress: Progress, exact_arithmetic: bool
+) -> Certificate:
     """Enclose a measure. For a file, work on until the limit is settled with the rounding in it."""
     if not is_run(problem):
-        return MEASURES[measure].enclose(problem, budget, method, progress)
-    margin = Margin.of(problem, measure, budget.share(0.5))
-    work = _Work(problem, measure, budget, method, progress, not exact_arithmetic, margin)
+        return MEASURES[problem.measure].enclose(problem, budget, method, progress)
+    margin = Margin.of(problem, budget.share(0.5))
+    work = _Work(problem, budget, method, progress, not exact_arithmetic, margin)
     if budget.limit is None or exact_arithmetic:
         return work.narrow(budget)
     found = work.settle(budget.limit)
@@ -48,17 +47,15 @@ def deployed_lower_at(
     The arguments are those that `error_at` has accepted.
     """
     exact, how = [*map(to_fraction, point)], MEASURES[measure]
-    if not how.needs_target:
-        target = ["0"] * (1 if question["output"] else network.outputs)
     question["domain"] = question["domain"] or Box.at(exact)
-    asked = problems(network, target, **question)
+    asked = problems(network, target, measure=measure, **question)
     if not any(map(is_run, asked)) or how.at is None:
         return None
     if measure in SLOPES:
         return 0.0
     if not asked[0].domain.contains(exact):  # a float stands for a side that is fixed at 0.1
         exact = [*map(to_fraction, asked[0].domain.inside(np.array(point, float)))]
-    margins = (margin_at(x, measure, exact, Budget()) if is_run(x) else 0.0 for x in asked)
+    margins = (margin_at(x, exact, Budget()) if is_run(x) else 0.0 for x in asked)
     lower = max(moved(how.at(x, exact)[0], -m) for x, m in zip(asked, margins, strict=True))
     return round_down(lower if measure in SIGNED else max(lower, 0))
 
@@ -68,7 +65,6 @@ class _Work:
     """The best enclosure and the best margin so far."""
 
     problem: Problem
-    measure: str
     budget: Budget
     method: str | None
     progress: Progress
@@ -84,19 +80,21 @@ class _Work:
 
         def aiming(margin: float) -> Budget:
             aim = limit if math.isinf(margin) else moved(limit, margin)
-            return replace(self.budget, limit=aim if self.measure in SIGNED else max(aim, 0))
+            return replace(
+                self.budget, limit=aim if self.problem.measure in SIGNED else max(aim, 0)
+            )
 
         found = self.narrow(aiming(-self.margin.measure))
         # The next witness may have a wider margin than this one.
         above = min(2 * self._margin_below(found), self.margin.measure)
         if is_open(found) and above < math.inf and found.exact_upper > moved(limit, above / 2):
             found = self.narrow(aiming(above))
-        if is_open(found) and self.problem.domain.bounded and self.measure not in SLOPES:
+        if is_open(found) and self.problem.domain.bounded and self.problem.measure not in SLOPES:
             within = min(self.budget.within, WITHIN)
             found = self.narrow(replace(self.budget.share(0.5), limit=None, within=within))
             if is_open(found) and found.lower < limit:
                 room = round_down(moved(limit, -found.lower))
-                sharper = Margin.of(self.problem, self.measure, self.budget.share(0.5), room)
+                sharper = Margin.of(self.problem, self.budget.share(0.5), room)
                 self.margin = min(self.margin, sharper, key=lambda margin: margin.measure)
                 found = self._with_margins(found)
                 if is_open(found) and self.margin.measure < room:
@@ -111,7 +109,7 @@ class _Work:
             self.progress(self._with_margins(self._met(found), at_witness=False))
 
         if self.best is None or self.best.exact is None:
-            how = MEASURES[self.measure]
+            how = MEASURES[self.problem.measure]
             self.best = self._met(
                 how.enclose(self.problem, budget, self.method, self.progress and report)
             )
@@ -123,7 +121,7 @@ class _Work:
             return found
         low = max(found, self.best, key=lambda c: c.lower)
         high = min(found, self.best, key=lambda c: c.exact_upper)
-        witness = (high if self.measure == "min_output" else low).witness
+        witness = (high if self.problem.measure == "min_output" else low).witness
         return replace(high, lower=low.lower, witness=witness, notes=found.notes)
 
     def _with_margins(self, found: Certificate, at_witness: bool = True) -> Certificate:
@@ -132,9 +130,9 @@ class _Work:
 
     def _margin_below(self, found: Certificate) -> float:
         """The margin of the lower bound. Where one point gives that, only its rounding counts."""
-        if not (found.witness and MEASURES[self.measure].at):
+        if not (found.witness and MEASURES[self.problem.measure].at):
             return self.margin.measure
-        there = margin_at(self.problem, self.measure, found.witness, self.budget)
+        there = margin_at(self.problem, found.witness, self.budget)
         return min(there, self.margin.measure)
 
 

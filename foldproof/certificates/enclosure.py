@@ -13,7 +13,7 @@ from foldproof.numbers.budget import Budget
 
 @dataclass(frozen=True)
 class Enclosure:
-    """A rigorous upper bound on the error, and points where the error seems to be large.
+    """A rigorous upper bound on a measure, and points where it seems to be reached.
 
     The points are only hints: a certificate's lower bound comes from evaluating the network there.
     """
@@ -26,19 +26,21 @@ class Enclosure:
     """How the bound came about, as plain data."""
     good_within: float = 1.0
     """Once upper/lower is below this, no later method is likely to do better."""
+    lower: float | Fraction | None = None
+    """A proved lower bound that no evaluation gives, as of an integral. A point is its witness."""
 
 
 @dataclass(frozen=True)
 class Method:
-    """One way to bound the error. `enclose` may still decline, by None or by GiveUpError."""
+    """One way to bound a measure. `enclose` may still decline, by None or by GiveUpError."""
 
     name: str
     enclose: Callable[[Problem, Budget], Enclosure | None]
     applies: Callable[[Problem], bool] = lambda problem: True
     """A cheap test. Where it fails, `enclose` is not called."""
-    share: float = 0.8
-    """The part of the remaining time that it may use."""
     exact: bool = False
     """Whether it can settle a limit that the error attains."""
     early: Callable[[Problem], bool] = lambda problem: True
-    """Where this fails, the method is slow, and waits until the others have had their turn."""
+    """Where this fails, the method is likely to be slow, and its turns are late and short."""
+    favoured: Callable[[Problem], bool] = lambda problem: False
+    """Where this holds, no later method is likely to do as well, and its turns are long."""

@@ -40,21 +40,19 @@ class Margin:
     """The types in which it is rounded."""
 
     @classmethod
-    def of(
-        cls, problem: Problem, measure: str, budget: Budget, room: float | None = None
-    ) -> Margin:
+    def of(cls, problem: Problem, budget: Budget, room: float | None = None) -> Margin:
         """A quick margin. Given `room`, the work goes on until the margin is below that."""
-        gain = _gain(problem, measure, problem.region, budget)
+        gain = _gain(problem, problem.region, budget)
         goal = None if room is None or not gain else room / gain
         rounding, dtypes = _rounding(problem, problem.region, budget, goal)
         known = problem.domain.bounded or not gain
         return cls(rounding, _times(rounding, gain) if known else math.inf, dtypes)
 
 
-def margin_at(problem: Problem, measure: str, point: Sequence[Any], budget: Budget) -> float:
+def margin_at(problem: Problem, point: Sequence[Any], budget: Budget) -> float:
     """The margin of a measure's value at one point."""
     there = Box.at([*map(to_fraction, point)])
-    return _times(_rounding(problem, there, budget)[0], _gain(problem, measure, there, budget))
+    return _times(_rounding(problem, there, budget)[0], _gain(problem, there, budget))
 
 
 def is_run(problem: Problem) -> bool:
@@ -73,8 +71,9 @@ def _has_program(network: Network) -> bool:
     return network.source is not None and network.source.program is not None
 
 
-def _gain(problem: Problem, measure: str, region: Domain, budget: Budget) -> float:
+def _gain(problem: Problem, region: Domain, budget: Budget) -> float:
     """The most that the measure changes for each unit by which the outputs change."""
+    measure = problem.measure
     if measure == "l2_error":
         volume = math.prod(hi - lo for lo, hi in problem.sides if lo < hi)
         return float(Interval.around(volume).sqrt().hi)

@@ -1,8 +1,9 @@
-"""What is to be certified: one output of a network, a target and a domain that fit each other."""
+"""What is to be certified: a measure of one output of a network, for a target and a domain."""
 
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -22,17 +23,19 @@ from foldproof.certificates.geometry.structure import Tree, find_tree
 from foldproof.errors import TooLargeError
 from foldproof.network import Network, precise
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fraction
-from foldproof.numbers.interval import Floats, quietly
+from foldproof.numbers.interval import Floats, Indices, quietly
 from foldproof.targets import Ball, Domain, Target
 from foldproof.targets.target import input_names
 
 _EXACT_WORK = 2**24
 """Weights times layers, up to which evaluation with no rounding at all is quick."""
+HUGE = 1e9
+"""A relative error past this is taken for one that has no bound, and the search ends."""
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The supremum over the domain of |network − target|, for a network of one output.
+    """A measure, by default sup |network − target| over the domain, of a network of one output.
 
     To compare g with another network h, `network` is g − h, `target` is 0, and `pair` is (g, h).
     """
@@ -47,6 +50,12 @@ class Problem:
     """Which of those this is, counted from 1."""
     name: str = ""
     """What to call the other network of a pair."""
+    measure: str = "error"
+    """A name in MEASURES. For "relative_error", each error below is divided by |target|."""
+
+    @property
+    def is_relative(self) -> bool:
+        return self.measure == "relative_error"
 
     @property
     def d(self) -> int:
@@ -62,6 +71,11 @@ class Problem:
     def sides(self) -> tuple[tuple[Fraction, Fraction], ...]:
         """The least box around the region."""
         return self.region.sides_in(self.d)
+
+    @cached_property
+    def free(self) -> Indices:
+        """The inputs that the domain does not hold fixed."""
+        return np.flatnonzero([lo < hi for lo, hi in self.sides])
 
     @property
     def is_box(self) -> bool:
@@ -98,8 +112,15 @@ class Problem:
     @quietly
     def errors(self, points: Floats) -> Floats:
         """The errors at many points in float64. They guide a search and prove nothing."""
-        errors = np.abs(self.network(points) - self.target.at_points(points))
-        return np.where(np.isfinite(errors), errors, 0.0)
+        target = self.target.at_points(points)
+        return self.size_of(self.network(points) - target, target)
+
+    @quietly
+    def size_of(self, difference: Floats, target: Floats) -> Floats:
+        """The error, from the values of network − target and of the target."""
+        if self.is_relative:
+            return np.nan_to_num(np.abs(difference / target), posinf=HUGE)
+        return np.nan_to_num(np.abs(difference), posinf=0.0)
 
     def output_at(self, point: Sequence[Any]) -> tuple[Fraction, Fraction]:
         """The output at one point and how far it can be off, from every layer in integers."""
@@ -120,12 +141,19 @@ class Problem:
         value, slack = self.output_at(point)
         # The target needs as many bits as the network has, where the two nearly cancel.
         with ctx.workprec(4 * BITS + min(value.denominator.bit_length(), 2048)):
-            error = abs(ball(value) - self.target.at_exact(point))
-            return max(0.0, round_down(error - ball(slack))), round_up(error + ball(slack))
+            f = self.target.at_exact(point)
+            error = abs(ball(value) - f)
+            low, high = error - ball(slack), error + ball(slack)
+            if self.is_relative and f.is_zero():
+                return sys.float_info.max if low > 0 else 0.0, math.inf
+            if self.is_relative:
+                low, high = low / f.abs_upper(), high / abs(f)
+            return max(0.0, round_down(low)), round_up(high)
 
     def exact_error_at(self, point: Sequence[Any]) -> Fraction | None:
         """The error at one point as a rational number, if that is quick to have."""
-        if not self._is_quick or (formula := self.target.formula(self.d)) is None:
+        formula = self.target.formula(self.d)
+        if self.is_relative or not self._is_quick or formula is None:
             return None
         value = formula.rational(**dict(zip(input_names(self.d), point, strict=True)))
         return None if value is None else abs(self.network.evaluate_exact(point)[0] - value)

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from foldproof.arguments import Real, one_of, read_radius, whole
+from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.problem import Problem
 from foldproof.errors import InputError
 from foldproof.network import Network, load
 from foldproof.network.calculus import add, scale
 from foldproof.network.storage import SUFFIXES
+from foldproof.numbers.budget import Budget
 from foldproof.targets import Ball, Domain, Function, Space, TargetLike
 from foldproof.targets.reading import target_on
 from foldproof.targets.target import input_names
@@ -27,17 +29,28 @@ def problems(
     domain: str | Domain = "ball",
     output: Real | None = None,
     signed: bool = False,
+    measure: str = "error",
+    budget: Budget | None = None,
 ) -> list[Problem]:
-    """The arguments mean what they do for `certify`."""
+    """The arguments mean what they do for `certify`. The budget is for examining the targets."""
     if not isinstance(network, Network):
         raise InputError(f"expected a Network, not {type(network).__name__}; open files with load")
     d, radius = network.inputs, None if radius is None else read_radius(radius)
+    if not MEASURES[one_of("measure", measure, MEASURES)].needs_target:
+        target = ["0"] * (1 if output else network.outputs)
     given = list(target) if isinstance(target, list | tuple) else [target]
     domain = _domain(domain, radius or _own_radius(given))
     domain.sides_in(d)
     outputs = list(range(1, network.outputs + 1))
     if output is not None and (outputs := [whole(output, "output")])[0] > network.outputs:
         raise InputError(f"output={output}, but the network has {network.outputs}; count from 1")
+    if len(outputs) > 1 and measure in _EUCLIDEAN:
+        raise InputError(
+            f"the {measure} of {len(outputs)} outputs together can be above that of each; pick one "
+            "output (--output K). The root of the sum of their squares bounds the whole"
+        )
+    if measure == "l2_error" and not domain.bounded:
+        raise InputError("l2_error is an integral over a bounded domain; give a box or a ball")
 
     targets = [one for entry in given for one in _spread(entry, network)]
     if len(given) == 1 and len(targets) == network.outputs:
@@ -51,14 +64,19 @@ def problems(
     def problem(k: int, f: Any, name: str) -> Problem:
         g = network.output(k - 1)
         if not isinstance(f, Network):
-            return Problem(g, target_on(f, domain, d, radius, signed), domain, None, network, k)
+            f = target_on(f, domain, d, radius, signed, budget)
+            return Problem(g, f, domain, None, network, k, measure=measure)
+        if measure == "relative_error":
+            raise InputError("relative_error needs a formula as its target; use the measure error")
         pair = g, g if name == _ITSELF else f
-        return Problem(add(g, scale(f, -1)), Function("0"), domain, pair, network, k, name)
+        return Problem(add(g, scale(f, -1)), Function("0"), domain, pair, network, k, name, measure)
 
     return [problem(k, *named) for k, named in zip(outputs, targets, strict=True)]
 
 
 _ITSELF = "the network itself"
+_EUCLIDEAN = ("lipschitz", "l2_error")
+"""The measures that the worst of several outputs would understate."""
 
 
 def _spread(target: Any, network: Network) -> list[tuple[Any, str]]:

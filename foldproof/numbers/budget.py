@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -30,8 +30,10 @@ class Budget:
     """The ratio to reach. It is infinite if only the limit matters."""
     lower: float = 0.0
     """A value that is already known to be reached."""
-    report: Callable[[float, Sequence[Any]], None] = lambda upper, points: None
-    """A long method calls it now and then, with a bound on the whole domain and its best points."""
+    report: Callable[[Any], None] = lambda enclosure: None
+    """A long method calls it now and then, with what it would return if it had to stop."""
+    interrupted: Callable[[], bool] = lambda: False
+    """Asked at each look at the clock. It may first wait, while other methods take their turns."""
 
     @classmethod
     def of(
@@ -40,8 +42,13 @@ class Budget:
         return cls(time.monotonic() + seconds, limit, within)
 
     @property
+    def seconds(self) -> float:
+        """The time that is left."""
+        return self.deadline - time.monotonic()
+
+    @property
     def spent(self) -> bool:
-        return time.monotonic() >= self.deadline
+        return self.interrupted() or self.seconds <= 0
 
     def check(self) -> None:
         if self.spent:

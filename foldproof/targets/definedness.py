@@ -15,12 +15,13 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from foldproof.errors import InputError
+from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import decimal
 from foldproof.targets.derivatives import ONE, times
 from foldproof.targets.domain import Side
 from foldproof.targets.formula import Formula
 from foldproof.targets.removable import cancelled
-from foldproof.targets.signs import Sides, least_sign, sign_at, span
+from foldproof.targets.signs import Sides, expanded, least_sign, sign_at, span
 
 MAX_BOXES = 2000
 
@@ -45,7 +46,9 @@ class _Need(NamedTuple):
     sign: str
 
 
-def examine(formula: Formula, whole: Sides, name: str, is_ball: bool = False) -> Examined:
+def examine(
+    formula: Formula, whole: Sides, name: str, budget: Budget | None = None, is_ball: bool = False
+) -> Examined:
     """Refuse a formula that is undefined somewhere in the box, or in the ball that it holds."""
     is_ball &= len(whole) > 1
     centre = {name: ((lo + hi) / 2,) * 2 for name, (lo, hi) in whole.items() if is_ball}
@@ -69,6 +72,8 @@ def examine(formula: Formula, whole: Sides, name: str, is_ball: bool = False) ->
         broken = [(p, n) for p in points if (n := _first(formula, partial(_fails, p)))]
         # No limit can mend a negative operand, so that is named first.
         place, fault = min(broken, key=lambda pair: pair[1].sign != "≥ 0", default=(box, None))
+        if fault is None and budget and budget.spent:
+            break
         if fault is None and (halves := _halves(box, need.operand.variables, whole)):
             stack += halves
             continue
@@ -221,9 +226,9 @@ def _inside_sphere(operand: Formula, whole: Sides) -> bool:
     lo, hi = next(iter(whole.values()))
     room = (hi - lo) ** 2 / 4 - sum((x[name] - (a + b) / 2) ** 2 for name, (a, b) in whole.items())
     with suppress(KeyError):
-        expanded = operand.sympy(**x).expand()
-        rate = -expanded.coeff(next(iter(x.values())), 2)
-        return all(c.is_Rational and c >= 0 for c in (rate, (expanded - rate * room).expand()))
+        terms = expanded(operand.sympy())
+        rate = -terms.coeff(next(iter(x.values())), 2)
+        return all(c.is_Rational and c >= 0 for c in (rate, expanded(terms - rate * room)))
     return False
 
 

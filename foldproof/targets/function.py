@@ -13,6 +13,7 @@ from typing import Any
 from flint import arb
 
 from foldproof.errors import InputError
+from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import to_fraction
 from foldproof.numbers.interval import Floats
 from foldproof.numbers.jet import Jet
@@ -52,7 +53,7 @@ class Function:
     def assumption(self) -> str | None:
         return self._examined.assumption
 
-    def on(self, domain: Domain, d: int) -> Function:
+    def on(self, domain: Domain, d: int, budget: Budget | None = None) -> Function:
         for name in (name for name, i in self._inputs.items() if i >= d):
             raise InputError(
                 f"the formula {self} does not fit {d} input(s), since it uses {name}; "
@@ -67,7 +68,7 @@ class Function:
             raise InputError(f"the formula {self} has two names for one input; use x1, x2, ...")
         box = {name: sides[i] for name, i in self._inputs.items()}
         result = copy.copy(self)
-        examined = examine(self.rule, box, f"the formula {self}", domain.sphere is not None)
+        examined = examine(self.rule, box, f"the formula {self}", budget, domain.sphere is not None)
         object.__setattr__(result, "_examined", examined)
         return result
 

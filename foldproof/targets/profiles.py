@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from foldproof.arguments import Real, one_of, rational, read_radius, whole
 from foldproof.errors import InputError
+from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import ball, decimal, to_fraction
 from foldproof.numbers.interval import EVERYTHING, Floats, Interval, quietly
 from foldproof.numbers.jet import Jet
@@ -50,6 +52,8 @@ class Profile:
     given_lipschitz: Fraction | None = field(default=None, repr=False)
     _reached: Side | None = field(default=None, repr=False, compare=False)
     """For a profile with no radius, the range of r in the domain."""
+    _deadline: float = field(default=math.inf, repr=False, compare=False)
+    """For showing that the rule is defined."""
 
     @property
     def span(self) -> tuple[Fraction, Fraction]:
@@ -111,7 +115,7 @@ class Profile:
     def radial(self) -> Profile:
         return self
 
-    def on(self, domain: Domain, d: int) -> Profile:
+    def on(self, domain: Domain, d: int, budget: Budget | None = None) -> Profile:
         """The target on a domain in ℝ^d, checked to fit it and to be defined all over it."""
         if self.signed and d > 1:
             raise InputError(
@@ -119,8 +123,11 @@ class Profile:
             )
         if self.radius is not None or self == NORM:
             return self
-        reached = domain.sides_in(1)[0] if self.signed else domain.radii(d)
-        return _checked(replace(self, _reached=reached))
+        return self.checked(budget, domain.sides_in(1)[0] if self.signed else domain.radii(d))
+
+    def checked(self, budget: Budget | None, reached: Side | None = None) -> Profile:
+        """The profile, refused if it is found undefined within the budget."""
+        return _checked(replace(self, _reached=reached, _deadline=(budget or Budget()).deadline))
 
     def formula(self, d: int) -> Formula | None:
         """The target in x1 to xd."""
@@ -153,7 +160,7 @@ class Profile:
         reached = self._reached if self.radius is None else self.span
         if reached is None:
             return Examined(self.rule)
-        return examine(self.rule, {"r": reached}, f"the profile {self}")
+        return examine(self.rule, {"r": reached}, f"the profile {self}", Budget(self._deadline))
 
     def at_points(self, points: Floats) -> Floats:
         """The target in float64, at the rows of `points`."""
@@ -212,7 +219,10 @@ def profile(
     if not callable(rule):
         raise InputError(f"{rule!r} is no profile; give a name, a formula in r or a function")
     if given is None:
-        raise InputError("a callable can only be sampled, which proves no L; pass lipschitz=L")
+        raise InputError(
+            "a Python function can only be sampled, which proves no L; write a formula, or for a "
+            "function f of r = ‖x‖ give foldproof.profile(f, radius, lipschitz=L)"
+        )
     return _checked(Profile(getattr(rule, "__name__", "callable"), rule, exact, signed, given))
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from foldproof.arguments import Real, one_of
+from foldproof.arguments import Real, one_of, read_radius
 from foldproof.errors import InputError
+from foldproof.numbers.budget import Budget
 from foldproof.targets.domain import Domain
+from foldproof.targets.formula import Formula
 from foldproof.targets.function import INPUT, Function
 from foldproof.targets.parser import parse
 from foldproof.targets.profiles import NAMED, NORM, Profile, ProfileLike, profile
@@ -34,7 +36,12 @@ def read_target(target: TargetLike, radius: Real = 1, *, signed: bool = False) -
 
 
 def target_on(
-    target: TargetLike, domain: Domain, d: int, radius: Real | None = None, signed: bool = False
+    target: TargetLike,
+    domain: Domain,
+    d: int,
+    radius: Real | None = None,
+    signed: bool = False,
+    budget: Budget | None = None,
 ) -> Target:
     """Read a target for a domain in ℝ^d. With no `radius`, a formula in r means what it says.
 
@@ -49,9 +56,9 @@ def target_on(
     if text and not named and not INPUT.search(text):
         rule = parse(text, ("r", "R"))
         if not rule.variables:
-            return Function(rule).on(domain, d)
+            return Function(rule).on(domain, d, budget)
         if radius is None and "R" not in rule.variables:
-            f = Profile(text, rule, None, signed).on(domain, d)
+            f = Profile(text, rule, None, signed).on(domain, d, budget)
             if domain.bounded or not _constant_beyond_one(f):
                 return f
         elif radius is None and domain.radii(d)[1] > 1:
@@ -59,7 +66,9 @@ def target_on(
                 f"the formula {text} uses R, which {domain} does not settle; write R as a number, "
                 "or make a profile that keeps its value beyond R (--radius, without --centre)"
             )
-    return read_target(target, 1 if radius is None else radius, signed=signed).on(domain, d)
+        end = read_radius(1 if radius is None else radius)
+        target = Profile(text, rule.substitute(R=Formula.number(end)), end, signed).checked(budget)
+    return read_target(target, 1 if radius is None else radius, signed=signed).on(domain, d, budget)
 
 
 def _constant_beyond_one(f: Profile) -> bool:

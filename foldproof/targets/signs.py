@@ -24,6 +24,7 @@ Sides = Mapping[str, Side]
 """A box: the range of each variable."""
 
 _LINE = (-math.inf, math.inf)
+_MAX_TERMS = 500
 
 
 def span(formula: Formula, box: Sides) -> Side:
@@ -70,8 +71,21 @@ def vanishes(formula: Formula, point: Mapping[str, Fraction]) -> bool:
     """Whether SymPy reduces the formula to 0 there, for all values of its other variables."""
     with suppress(KeyError, ValueError, TypeError):
         exact = formula.substitute(**{name: Formula.number(x) for name, x in point.items()})
-        return bool(exact.sympy().expand() == 0)
+        return bool(expanded(exact.sympy()) == 0)
     return False
+
+
+def expanded(e: Any) -> Any:
+    """A SymPy expression, multiplied out unless that could take long."""
+    return e.expand() if _terms(e) <= _MAX_TERMS else e
+
+
+def _terms(e: Any) -> int:
+    """About the most terms that multiplying out an expression makes, in it or in a part of it."""
+    counts = [min(_terms(arg), _MAX_TERMS + 1) for arg in e.args]
+    if e.is_Pow and e.exp.is_Rational:
+        return math.comb(counts[0] + math.ceil(abs(e.exp)) - 1, counts[0] - 1)
+    return sum(counts) if e.is_Add else math.prod(counts) if e.is_Mul else max(counts, default=1)
 
 
 def _floats(side: Side) -> Interval:

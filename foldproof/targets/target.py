@@ -7,6 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from flint import arb
 
+from foldproof.numbers.budget import Budget
 from foldproof.numbers.interval import Floats
 from foldproof.numbers.jet import Jet
 from foldproof.targets.domain import Domain
@@ -25,10 +26,11 @@ class Target(Protocol):
     def radial(self) -> Any:
         """The Profile f if the target is f(‖x‖), and otherwise None."""
 
-    def on(self, domain: Domain, d: int) -> Target:
+    def on(self, domain: Domain, d: int, budget: Budget | None = None) -> Target:
         """The target, checked to fit a domain in ℝ^d and to be defined all over it.
 
-        Where it is 0/0 and has a limit, the result takes that limit.
+        Where it is 0/0 and has a limit, the result takes that limit. What is not shown within
+        the budget becomes an assumption.
         """
 
     def formula(self, d: int) -> Formula | None:

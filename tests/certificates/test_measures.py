@@ -11,8 +11,8 @@ import sympy
 
 import foldproof as fp
 from foldproof.certificates import norm_ratio
+from foldproof.certificates.counting import count_bends
 from foldproof.certificates.geometry.polyline import Polyline
-from foldproof.certificates.measures.pieces import count_bends
 from foldproof.network import Block, Layer, Network
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import to_fraction

@@ -155,7 +155,7 @@ def test_a_trained_network_is_left_to_other_methods():
 )
 def test_a_series_encloses_its_function(text, function):
     variables = Variables([Span(fmpq(1), fmpq(3, 2))], 128)
-    series = taylor(parse(text, ["x1"]), variables, fmpq(1, 2**30))
+    series = taylor(parse(text, ["x1"]), variables, fmpq(1, 2**30), Budget())
     assert float(series.rest.width) < 1e-7
     with mpmath.workdps(60):
         for x in (fmpq(1), fmpq(9, 8), fmpq(3, 2)):
@@ -170,4 +170,6 @@ def test_a_series_encloses_its_function(text, function):
 @pytest.mark.parametrize("text", ["abs(x1)", "sqrt(x1 + 1)", "1/(x1 + 1.0001)", "exp(exp(9*x1))"])
 def test_a_function_with_no_good_series_is_refused(text):
     with pytest.raises(GiveUpError):
-        taylor(parse(text, ["x1"]), Variables([Span(fmpq(-1), fmpq(1))], 128), fmpq(1, 2**30))
+        taylor(
+            parse(text, ["x1"]), Variables([Span(fmpq(-1), fmpq(1))], 128), fmpq(1, 2**30), Budget()
+        )

@@ -94,11 +94,11 @@ class Polynomial:
         terms = {monomial: c * factor for monomial, c in self.terms.items()}
         return Polynomial(self.variables, _nonzero(terms), self.rest * factor)
 
-    def put_into(self, coefficients: Sequence[fmpq], negligible: fmpq = ZERO) -> Polynomial:
+    def put_into(self, coefficients: Sequence[fmpq]) -> Polynomial:
         """Σ coefficients[k]·self^k, pruned as it grows."""
         total = self.variables.constant(ZERO)
         for c in reversed(coefficients):
-            total = (total * self).pruned(negligible) + self.variables.constant(c)
+            total = (total * self).pruned(ZERO) + self.variables.constant(c)
         return total
 
     def range_on(self, side: Span) -> Span:

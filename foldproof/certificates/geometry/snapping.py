@@ -18,8 +18,12 @@ _LARGEST_DENOMINATOR = 256
 
 
 def is_designed(network: Network) -> bool:
-    """Whether the weights of each unit of the first layer are in simple proportions."""
-    weights = network.layers[0].weights
+    """Whether the weights of each unit of the first layer are in simple proportions.
+
+    Layers that only scale each input, as those before a trained network do, are passed over.
+    """
+    mixing = (x for x in network.layers if x.relu or x.weights.nnz > x.outputs)
+    weights = next(mixing, network.layers[0]).weights
     sizes, counts = abs(weights.data), np.diff(weights.indptr)
     largest = np.maximum.reduceat(sizes, weights.indptr[:-1][counts > 0])
     multiples = 60 * (sizes / largest.repeat(counts[counts > 0]))

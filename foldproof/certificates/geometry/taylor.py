@@ -11,7 +11,7 @@ from flint import arb, ctx, fmpq
 
 from foldproof.certificates.geometry.polynomials import Polynomial, Variables
 from foldproof.certificates.geometry.spans import ONE, ZERO, Span
-from foldproof.numbers.budget import GiveUpError
+from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fmpq
 from foldproof.targets import Formula
 from foldproof.targets.formula import FLOATS
@@ -24,8 +24,11 @@ _MAX_ORDER = 160
 _MAX_REMAINDER = 2**-20
 
 
-def taylor(formula: Formula, variables: Variables, tolerance: fmpq) -> Polynomial:
-    """Exact for a polynomial. Gives up on a kink, and on a series that converges slowly."""
+def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budget) -> Polynomial:
+    """Exact for a short polynomial. Gives up on a kink, and on a series that converges slowly.
+
+    With a tolerance of 0, it gives up as soon as a series is needed or a term is left out.
+    """
     constant = variables.constant
 
     def refuse(*_: Any) -> NoReturn:
@@ -36,6 +39,8 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq) -> Polynomia
         return constant(span.mid) + constant(span + -span.mid)
 
     def expand(series: Series, u: Polynomial) -> Polynomial:
+        if not tolerance:
+            refuse()
         span = u.range
         radius, coefficients, rest = arb(span.width / 2), [], arb(0)
         for order, (c, tail) in enumerate(islice(series(arb(span.mid), radius), _MAX_ORDER + 1)):
@@ -50,16 +55,24 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq) -> Polynomia
         # In a variable within ±1, a term that is dropped early cannot grow.
         unit = span.width / 2 or ONE
         scaled = [c * unit**k for k, c in enumerate(coefficients)]
-        head = (u - constant(span.mid)).times(1 / unit).put_into(scaled, tolerance / 2**20)
+        head = series_in((u - constant(span.mid)).times(1 / unit), scaled, tolerance / 2**20)
         return head + constant(Span.within(Span.of_ball(rest + tail).hi))
 
-    def product(p: Polynomial, q: Polynomial) -> Polynomial:
-        return (p * q).pruned(ZERO)
+    def product(p: Polynomial, q: Polynomial, negligible: fmpq = ZERO) -> Polynomial:
+        budget.check()
+        result = (p * q).pruned(negligible)
+        return result if tolerance or not result.rest.magnitude else refuse()
+
+    def series_in(p: Polynomial, coefficients: list[fmpq], negligible: fmpq) -> Polynomial:
+        total = constant(ZERO)
+        for c in reversed(coefficients):
+            total = product(total, p, negligible) + constant(c)
+        return total
 
     def whole_power(p: Polynomial, power: int) -> Polynomial:
         if power < 0:
             return whole_power(quotient(constant(ONE), p), -power)
-        return p.put_into([ZERO] * power + [ONE]) if power <= _MAX_ORDER else refuse()
+        return series_in(p, [ZERO] * power + [ONE], ZERO) if power <= _MAX_ORDER else refuse()
 
     def quotient(p: Polynomial, q: Polynomial) -> Polynomial:
         span = q.range
@@ -99,15 +112,6 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq) -> Polynomia
     inputs = {f"x{axis + 1}": variables.input(axis) for axis in range(variables.inputs)}
     with ctx.workprec(variables.bits):
         return _without_roots(formula).evaluate(arithmetic, inputs)
-
-
-def needs_series(formula: Formula) -> bool:
-    """Whether a function such as exp stands in the formula, so that it is no polynomial."""
-
-    def found(part: Formula) -> bool:
-        return part.op in (*_SERIES, "tan", "tanh") or any(map(found, part.args))
-
-    return found(_without_roots(formula))
 
 
 def _without_roots(formula: Formula) -> Formula:

@@ -1,7 +1,18 @@
-"""What can be asked of a network's weights: the measures of `certify`, and quicker questions."""
+"""The quantities that `certify` can enclose, by name."""
 
-from foldproof.certificates.measures.pieces import count_pieces
-from foldproof.certificates.measures.probes import error_at, norm_ratio, sampled_error, search_error
-from foldproof.certificates.measures.table import MEASURES
+from foldproof.certificates.measures.l2 import L2_ERROR
+from foldproof.certificates.measures.outputs import MAX_OUTPUT, MAX_WEIGHT, MIN_OUTPUT
+from foldproof.certificates.measures.relative import RELATIVE_ERROR
+from foldproof.certificates.measures.slope import LIPSCHITZ, SLOPE_ERROR
+from foldproof.certificates.methods import ERROR
 
-__all__ = ["MEASURES", "count_pieces", "error_at", "norm_ratio", "sampled_error", "search_error"]
+MEASURES = {
+    "error": ERROR,
+    "l2_error": L2_ERROR,
+    "slope_error": SLOPE_ERROR,
+    "lipschitz": LIPSCHITZ,
+    "relative_error": RELATIVE_ERROR,
+    "min_output": MIN_OUTPUT,
+    "max_output": MAX_OUTPUT,
+    "max_weight": MAX_WEIGHT,
+}

@@ -6,53 +6,51 @@ Each way integrates a function near the error exactly, and adds the norm of the 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
 from flint import ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly
 
-from foldproof.certificates.certificate import Certificate
+from foldproof.certificates.driver import Measure
+from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.geometry.polynomials import univariate
 from foldproof.certificates.geometry.ridges import Form, Piecewise, Ridge
 from foldproof.certificates.geometry.spans import ONE, ZERO, Span
-from foldproof.certificates.measures.bounds import Bounds, InTurn
-from foldproof.certificates.measures.models import (
-    affine_models,
-    deviation,
-    free_inputs,
-    linear_pieces,
-    target_polynomial,
-)
-from foldproof.certificates.methods.telescope import first_telescoped
-from foldproof.certificates.narrowing import Progress
+from foldproof.certificates.measures.models import deviation, linear_pieces, target_polynomial
+from foldproof.certificates.methods.boxes.error import Error
+from foldproof.certificates.methods.boxes.stages import Stages, fits
+from foldproof.certificates.methods.telescope import deep, designed, first_telescoped
 from foldproof.certificates.problem import Problem
-from foldproof.errors import InputError
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fmpq
 from foldproof.numbers.interval import Flags, Floats, Indices, Interval, quietly
+from foldproof.targets.domain import Side
 
 _MAX_FLOATS = 2**23
 _MAX_STRETCHES = 2000
+_MAX_DEGREE = 64
+"""Of a target of two inputs. Past it, one triangle takes too long between looks at the clock."""
 _TRIANGLE = fmpq_mpoly_ctx.get(("u", "v"))
 
 
-def _volume(problem: Problem) -> Fraction:
-    return math.prod((hi - lo for lo, hi in problem.sides if lo < hi), start=Fraction(1))
+def _volume(sides: Sequence[Side]) -> Fraction:
+    return math.prod((hi - lo for lo, hi in sides if lo < hi), start=Fraction(1))
 
 
-def _root(problem: Problem, integral: fmpq, rest: fmpq) -> Bounds:
+def _root(problem: Problem, integral: fmpq, rest: fmpq) -> Enclosure:
     """The norm of a function that is within `rest` of one whose square has this integral."""
+    volume = _volume(problem.sides)
     with ctx.workprec(BITS):
         main = ball(integral).sqrt()
-        spare = ball(rest + to_fmpq(deviation(problem))) * ball(_volume(problem)).sqrt()
-        return Bounds(max(0.0, round_down(main - spare)), round_up(main + spare))
+        spare = ball(rest + to_fmpq(deviation(problem))) * ball(volume).sqrt()
+        return Enclosure(round_up(main + spare), lower=max(0.0, round_down(main - spare)))
 
 
-def _by_telescoping(problem: Problem, budget: Budget) -> Bounds | None:
+def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure:
     """For one input, follow the chain of ridges that leads to the largest residual."""
     found = first_telescoped(problem, budget)
-    at_most = Bounds(upper=_root(problem, ZERO, found.error.magnitude).upper)
+    at_most = _root(problem, ZERO, found.error.magnitude)
     expansion = found.unfolding.telescope.expand(found.unfolding.output)
     first = found.unfolding.ridges[0]
     chain = (
@@ -73,8 +71,8 @@ def _by_telescoping(problem: Problem, budget: Budget) -> Bounds | None:
     spans = [r.span for r in expansion.residuals if r.ridge not in terms]
     rest = sum([*spans, *(drift.span for drift in expansion.drifts)], smooth.error).magnitude
     integral, strayed = _along_chain(chain[::-1], terms, budget)
-    lower, upper, _ = _root(problem, integral, rest + strayed)
-    return Bounds(lower, min(upper, at_most.upper))
+    sharp = _root(problem, integral, rest + strayed)
+    return Enclosure(min(sharp.upper, at_most.upper), lower=sharp.lower)
 
 
 def _along_chain(
@@ -129,12 +127,15 @@ def _parts(cuts: list[fmpq], lo: fmpq, hi: fmpq) -> Iterator[tuple[int, fmpq, fm
                 return
 
 
-def _by_pieces(problem: Problem, budget: Budget) -> Bounds:
+def _by_pieces(problem: Problem, budget: Budget) -> Enclosure:
     """Over the triangle 0 ≤ u, v, u + v ≤ 1, the integral of uⁱvʲ is i!·j!/(i + j + 2)!."""
-    target, d, integral = target_polynomial(problem), problem.d, ZERO
+    target, d, integral = target_polynomial(problem, fmpq(1, 2**60), budget), problem.d, ZERO
+    if d > 1 and max(map(len, target.terms), default=0) > _MAX_DEGREE:
+        raise GiveUpError
     gens = _TRIANGLE.gens()
     for corners, gradient, constant in linear_pieces(problem, budget):
         for k in range(1, len(corners) - d + 1):
+            budget.check()
             edges = [
                 [x - o for x, o in zip(c, corners[0], strict=True)] for c in corners[k : k + d]
             ]
@@ -153,17 +154,20 @@ def _by_pieces(problem: Problem, budget: Budget) -> Bounds:
 
 
 @quietly
-def _by_boxes(problem: Problem, budget: Budget) -> Bounds:
+def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
     """Halve the boxes whose integrals are least certain."""
-    models, cost = affine_models(problem)
-    free, batch = free_inputs(problem), int(np.clip(2**29 // cost, 4, 2**13))
+    free = problem.free
+    if not fits(problem.network, len(free)):
+        raise GiveUpError
+    stages = Stages.of(problem.network.layers, free)
+    model, batch = Error.of(problem, stages).model, int(np.clip(2**29 // stages.cost, 4, 2**13))
     outer = Interval.between(problem.sides)
     inner = np.array([(round_up(lo), round_down(hi)) for lo, hi in problem.sides])[free]
     widths = outer.hi[free] - outer.lo[free]
 
     def integrals(boxes: Interval) -> Floats:
         """The mean square of c + Σ sᵢ·εᵢ over a cube is c² + Σ sᵢ²/3."""
-        error, _ = models(boxes)
+        error = model(Interval(boxes.lo.T, boxes.hi.T))
         square = sum(
             (Interval.point(s) ** 2 / 3 for s in error.slopes.values()),
             Interval.point(error.centre) ** 2,
@@ -191,9 +195,11 @@ def _by_boxes(problem: Problem, budget: Budget) -> Bounds:
     while True:
         low, high = (Interval.point(column).sum().sqrt() for column in values.T)
         lower = 0.0 if problem.target.assumption else max(0.0, float(low.lo))
+        found = Enclosure(float(high.hi), lower=lower)
         stop = budget.spent or boxes.lo.size > _MAX_FLOATS or not len(free)
         if stop or float(high.hi) <= min(budget.enough(lower), 1e308):
-            return Bounds(lower, float(high.hi))
+            return found
+        budget.report(found)
         order = np.argsort(values[:, 0] - values[:, 1])
         chosen, waiting = np.split(order, [min(max(64, len(order) // 3), 16 * batch)])
         halves = _halved(boxes[chosen], free, widths)
@@ -220,12 +226,10 @@ def _inside(problem: Problem, boxes: Interval) -> Flags | bool:
     return ((boxes - centre) ** 2).sum().sqrt().hi <= round_down(sphere[1])
 
 
-_WAYS = InTurn("l2_error", {"telescope": _by_telescoping, "pieces": _by_pieces, "boxes": _by_boxes})
-
-
-def l2_error(
-    problem: Problem, budget: Budget, method: str | None, progress: Progress
-) -> Certificate:
-    if not problem.domain.bounded:
-        raise InputError("l2_error is an integral over a bounded domain; give a box or a ball")
-    return _WAYS(problem, budget, method, progress)
+L2_ERROR = Measure(
+    [
+        Method("telescope", _by_telescoping, favoured=deep),
+        Method("pieces", _by_pieces, favoured=designed),
+        Method("boxes", _by_boxes),
+    ]
+)

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from foldproof.certificates.certificate import Certificate
-from foldproof.certificates.measures.bounds import Bounds
-from foldproof.certificates.narrowing import Progress, worst_error
+from foldproof.certificates.driver import Measure, Progress
+from foldproof.certificates.enclosure import Enclosure, Method
+from foldproof.certificates.methods import ERROR
 from foldproof.certificates.problem import Problem
-from foldproof.errors import InputError
 from foldproof.network import Layer, Network, largest_weight
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import round_down, round_up
@@ -27,34 +27,49 @@ def output_at(problem: Problem, point: Sequence[Any]) -> tuple[float, float]:
     return round_down(value - slack), round_up(value + slack)
 
 
-def extreme_output(
-    sign: int, problem: Problem, budget: Budget, method: str | None, progress: Progress
-) -> Certificate:
-    """The greatest output, or for a `sign` of −1 the least.
+class _Extreme(Measure):
+    """The greatest output or the least.
 
     For a level c below it, max g = c + sup |relu(g − c) − 0|, so every method for the error serves.
     """
-    level = _level(problem, sign)
-    excess = Network([*problem.network.layers, Layer.of([[sign]], [-level])])
-    limit = budget.limit
-    if limit is not None:
-        limit = max(sign * Fraction(limit) - Fraction(level), Fraction(0))
 
-    def shifted(found: Certificate) -> Certificate:
-        far = math.inf if found.upper == math.inf else Fraction(found.exact_upper) + Fraction(level)
-        value, slack = problem.output_at(found.witness)
-        low, high = value - slack, value + slack
-        bounds = Bounds(low, far, found.witness) if sign > 0 else Bounds(-far, high, found.witness)
-        name = "max_output" if sign > 0 else "min_output"
-        notes = tuple(note.replace("error", "output") for note in found.notes)
-        return replace(bounds.certificate(problem, name, found.method), notes=notes)
+    def enclose(
+        self, problem: Problem, budget: Budget, method: str | None = None, progress: Progress = None
+    ) -> Certificate:
+        sign = 1 if problem.measure == "max_output" else -1
+        level = _level(problem, sign)
+        excess = Network([*problem.network.layers, Layer.of([[sign]], [-level])])
+        limit = budget.limit
+        if limit is not None:
+            limit = max(sign * Fraction(limit) - Fraction(level), Fraction(0))
 
-    def report(found: Certificate) -> None:
-        assert progress
-        progress(shifted(found))
+        def shifted(found: Certificate) -> Certificate:
+            far = (
+                math.inf
+                if found.upper == math.inf
+                else Fraction(found.exact_upper) + Fraction(level)
+            )
+            value, slack = problem.output_at(found.witness)
+            lower, upper = (value - slack, far) if sign > 0 else (-far, value + slack)
+            return replace(
+                found,
+                lower=round_down(lower),
+                upper=round_up(upper),
+                notes=tuple(note.replace("error", "output") for note in found.notes),
+                exact=Fraction(upper) if lower == upper else None,
+                measure=problem.measure,
+                _problem=replace(problem),
+                _upper=upper,
+            )
 
-    asked = replace(problem, network=excess, whole=None)
-    return shifted(worst_error(asked, replace(budget, limit=limit), method, progress and report))
+        def report(found: Certificate) -> None:
+            if progress:
+                progress(shifted(found))
+
+        asked = replace(problem, network=excess, whole=None, measure="error")
+        return shifted(
+            ERROR.enclose(asked, replace(budget, limit=limit), method, progress and report)
+        )
 
 
 @quietly
@@ -69,9 +84,12 @@ def _level(problem: Problem, sign: int) -> float:
     return -math.ldexp(2, math.frexp(max(-values.max(), least))[1])
 
 
-def max_weight(problem: Problem, _: Budget, method: str | None, __: Progress) -> Certificate:
+def _largest_weight(problem: Problem, budget: Budget) -> Enclosure:
     """The largest weight or bias in size, once adjacent matrices are multiplied out."""
-    if method is not None:
-        raise InputError("max_weight has only one method; leave the method out")
-    bounds = Bounds(*largest_weight(problem.whole or problem.network))
-    return bounds.certificate(problem, "max_weight", "weights")
+    lower, upper = largest_weight(problem.whole or problem.network)
+    return Enclosure(upper, lower=lower)
+
+
+MIN_OUTPUT = _Extreme(ERROR.methods, needs_target=False)
+MAX_OUTPUT = _Extreme(ERROR.methods, output_at, needs_target=False)
+MAX_WEIGHT = Measure([Method("weights", _largest_weight)], needs_target=False)

@@ -8,23 +8,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from flint import ctx, fmpq
 
+from foldproof.certificates.driver import Measure
+from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.geometry.cells import LINE, PLANE, network_cells
 from foldproof.certificates.geometry.polynomials import Polynomial
 from foldproof.certificates.geometry.slopes import Slopes, tooth_widths
 from foldproof.certificates.geometry.spans import ONE, ZERO, Span
-from foldproof.certificates.geometry.taylor import needs_series
-from foldproof.certificates.measures.bounds import Bounds, InTurn
 from foldproof.certificates.measures.gradients import Gradients, gradients_beside
-from foldproof.certificates.measures.models import free_inputs, linear_pieces, target_polynomial
+from foldproof.certificates.measures.models import linear_pieces, target_polynomial
 from foldproof.certificates.methods.boxes.stages import fits
-from foldproof.certificates.methods.telescope import first_telescoped
+from foldproof.certificates.methods.telescope import deep, designed, first_telescoped
 from foldproof.certificates.problem import Problem
 from foldproof.errors import TooLargeError
 from foldproof.numbers.budget import Budget, GiveUpError
@@ -39,185 +39,174 @@ _MAX_BOXES = 2**21
 _EXACT_WORK = 2**22
 
 
-@dataclass(frozen=True)
-class Steepness:
-    """The supremum of one norm of the gradient of network − target."""
+def _at(problem: Problem, point: Sequence[Any]) -> tuple[float, float]:
+    """A lower bound on the supremum from the gradient next to one point."""
+    if not fits(problem.network, len(problem.free)):
+        raise TooLargeError("the network has too many inputs and units for its gradient")
+    return round_down(_best_of(problem, [point], math.inf).lower), math.inf
 
-    euclidean: bool
 
-    @property
-    def ways(self) -> InTurn:
-        ways = {
-            "telescope": self._by_telescoping,
-            "pieces": self._by_pieces,
-            "boxes": self._by_boxes,
-        }
-        return InTurn("lipschitz" if self.euclidean else "slope_error", ways)
+def _norm(problem: Problem, entries: Sequence[fmpq]) -> tuple[Any, Any]:
+    """Bounds on the norm of a rational vector, which are equal if it is rational."""
+    if problem.measure != "lipschitz":
+        return (to_fraction(max(map(abs, entries), default=ZERO)),) * 2
+    square = sum((x * x for x in entries), ZERO)
+    root = Fraction(math.isqrt(int(square.p)), math.isqrt(int(square.q)))
+    if root**2 == to_fraction(square):
+        return root, root
+    with ctx.workprec(BITS):
+        return round_down(ball(square).sqrt()), round_up(ball(square).sqrt())
 
-    def at(self, problem: Problem, point: Sequence[Any]) -> tuple[float, float]:
-        """A lower bound on the supremum from the gradient next to one point."""
-        if not fits(problem.network, len(free_inputs(problem))):
-            raise TooLargeError("the network has too many inputs and units for its gradient")
-        return round_down(self._best_of(problem, [point]).lower), math.inf
 
-    def _norm(self, entries: Sequence[fmpq]) -> tuple[Any, Any]:
-        """Bounds on the norm of a rational vector, which are equal if it is rational."""
-        if not self.euclidean:
-            return (to_fraction(max(map(abs, entries), default=ZERO)),) * 2
-        square = sum((x * x for x in entries), ZERO)
-        root = Fraction(math.isqrt(int(square.p)), math.isqrt(int(square.q)))
-        if root**2 == to_fraction(square):
-            return root, root
-        with ctx.workprec(BITS):
-            return round_down(ball(square).sqrt()), round_up(ball(square).sqrt())
+def _norms(problem: Problem, entries: Interval) -> Interval:
+    sizes = abs(entries)
+    if problem.measure == "lipschitz":
+        return (sizes**2).sum().sqrt()
+    return Interval(sizes.lo.max(axis=-1, initial=0), sizes.hi.max(axis=-1, initial=0))
 
-    def _norms(self, entries: Interval) -> Interval:
-        sizes = abs(entries)
-        if self.euclidean:
-            return (sizes**2).sum().sqrt()
-        return Interval(sizes.lo.max(axis=-1, initial=0), sizes.hi.max(axis=-1, initial=0))
 
-    @quietly
-    def _best_of(self, problem: Problem, points: Sequence[Sequence[Any]]) -> Bounds:
-        """The largest lower bound that the gradient beside one of the points gives."""
-        network, free = problem.network, free_inputs(problem)
-        around = Interval.join(Interval.between([(x, x) for x in point])[None] for point in points)
-        around = Interval.outward(around.lo, around.hi)
-        target = _target_slopes(problem, around)
-        if (
-            not network.is_exact
-            or network.size.weights * (network.size.layers + len(free)) > _EXACT_WORK
-        ):
-            lowers = (
-                self._norms(Gradients(network, free).on(around) - target).lo.min(axis=0).tolist()
-            )
+@quietly
+def _best_of(
+    problem: Problem, points: Sequence[Sequence[Any]], upper: float | Fraction
+) -> Enclosure:
+    """`upper`, with the largest lower bound that the gradient beside one of the points gives."""
+    network, free = problem.network, problem.free
+    around = Interval.join(Interval.between([(x, x) for x in point])[None] for point in points)
+    around = Interval.outward(around.lo, around.hi)
+    target = _target_slopes(problem, around)
+    if (
+        not network.is_exact
+        or network.size.weights * (network.size.layers + len(free)) > _EXACT_WORK
+    ):
+        lowers = (
+            _norms(problem, Gradients(network, free).on(around) - target).lo.min(axis=0).tolist()
+        )
+    else:
+        middle = [(lo + hi) / 2 for lo, hi in problem.sides]
+        exact, lowers = _exact_slopes(problem), []
+        for k, slopes in enumerate(gradients_beside(network, points, middle, free)):
+            gaps = []
+            for i, slope in enumerate(map(to_fmpq, slopes)):
+                lo, hi = target.lo[k, i], target.hi[k, i]
+                if exact:
+                    lo = hi = _value(exact[i], points[k])
+                known = exact or math.isfinite(hi - lo)
+                gaps.append(max(slope - to_fmpq(hi), to_fmpq(lo) - slope, ZERO) if known else ZERO)
+            lowers.append(_norm(problem, gaps)[0])
+    lower, point = max(zip(lowers, points, strict=True), key=lambda pair: pair[0])
+    return Enclosure(upper, [point], lower=0.0 if problem.target.assumption else lower)
+
+
+def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure | None:
+    """Differentiate the expansion term by term, or the network itself by the chain rule."""
+    if not (problem.network.is_exact and _exact_slopes(problem)):
+        return None
+    unfolding, target, _ = first_telescoped(problem, budget)
+    if target.rest.magnitude:
+        return None
+    slopes, expansion = Slopes(unfolding), unfolding.telescope.expand(unfolding.output)
+    terms = [
+        (r.function.derivative().range().magnitude, slopes.of_ridge[r.ridge])
+        for r in expansion.residuals
+    ]
+    for ridge, q, stray, _ in expansion.drifts:
+        # ∇(q(t) − q(t − s)) = q′(t − s)·∇s + q″·s·∇t
+        moved = stray.range()
+        rate = ((ridge.span + -moved) * (2 * q[2]) + q[1]).magnitude
+        terms += [(rate, slopes.of_form(stray))]
+        terms += [(abs(2 * q[2]) * moved.magnitude, slopes.of_ridge[ridge])]
+    smooth = -target
+    for ridge, q in expansion.heads:
+        if _is_affine(ridge) and ridge.model:
+            smooth += ridge.model.times(q[1]) + (ridge.model * ridge.model).times(q[2])
         else:
-            middle = [(lo + hi) / 2 for lo, hi in problem.sides]
-            exact, lowers = _exact_slopes(problem), []
-            for k, slopes in enumerate(gradients_beside(network, points, middle, free)):
-                gaps = []
-                for i, slope in enumerate(map(to_fmpq, slopes)):
-                    lo, hi = target.lo[k, i], target.hi[k, i]
-                    if exact:
-                        lo = hi = _value(exact[i], points[k])
-                    known = exact or math.isfinite(hi - lo)
-                    gaps.append(
-                        max(slope - to_fmpq(hi), to_fmpq(lo) - slope, ZERO) if known else ZERO
-                    )
-                lowers.append(self._norm(gaps)[0])
-        lower, point = max(zip(lowers, points, strict=True), key=lambda pair: pair[0])
-        return Bounds(0.0 if problem.target.assumption else lower, witness=tuple(point))
+            terms += [((ridge.span * (2 * q[2]) + q[1]).magnitude, slopes.of_ridge[ridge])]
+    upper = min(
+        _norm(
+            problem,
+            [p.derivative(i).range.magnitude + rough.get(i, ZERO) for i in problem.free.tolist()],
+        )[1]
+        for p, rough in (
+            (smooth, slopes.sum(terms)),
+            (target, slopes.of_form(unfolding.output)),
+        )
+    )
+    return _best_of(problem, _lattice(problem, tooth_widths(unfolding)), upper)
 
-    def _by_telescoping(self, problem: Problem, budget: Budget) -> Bounds | None:
-        """Differentiate the expansion term by term, or the network itself by the chain rule."""
-        if not (problem.network.is_exact and _exact_slopes(problem)):
-            return None
-        unfolding, target, _ = first_telescoped(problem, budget)
-        if target.rest.magnitude:
-            return None
-        slopes, expansion = Slopes(unfolding), unfolding.telescope.expand(unfolding.output)
-        terms = [
-            (r.function.derivative().range().magnitude, slopes.of_ridge[r.ridge])
-            for r in expansion.residuals
-        ]
-        for ridge, q, stray, _ in expansion.drifts:
-            # ∇(q(t) − q(t − s)) = q′(t − s)·∇s + q″·s·∇t
-            moved = stray.range()
-            rate = ((ridge.span + -moved) * (2 * q[2]) + q[1]).magnitude
-            terms += [(rate, slopes.of_form(stray))]
-            terms += [(abs(2 * q[2]) * moved.magnitude, slopes.of_ridge[ridge])]
-        smooth = -target
-        for ridge, q in expansion.heads:
-            if _is_affine(ridge) and ridge.model:
-                smooth += ridge.model.times(q[1]) + (ridge.model * ridge.model).times(q[2])
-            else:
-                terms += [((ridge.span * (2 * q[2]) + q[1]).magnitude, slopes.of_ridge[ridge])]
-        upper = min(
-            self._norm(
-                [
-                    p.derivative(i).range.magnitude + rough.get(i, ZERO)
-                    for i in free_inputs(problem).tolist()
-                ]
-            )[1]
-            for p, rough in (
-                (smooth, slopes.sum(terms)),
-                (target, slopes.of_form(unfolding.output)),
+
+def _by_pieces(problem: Problem, budget: Budget) -> Enclosure | None:
+    """The gradient of a quadratic is affine, so on each piece the norm peaks at a corner."""
+    slopes = _exact_slopes(problem)
+    if not (problem.network.is_exact and slopes):
+        return None
+    degree = max((len(monomial) for p in slopes for monomial in p.terms), default=0)
+    if not problem.domain.bounded:
+        return _everywhere(problem, budget) if not any(p.terms for p in slopes) else None
+    if degree > 1 and problem.d > 1:
+        return None
+    lower, upper, witness = -1.0, Fraction(0), []
+    for corners, gradient, _ in linear_pieces(problem, budget):
+        centre = [sum(xs) / len(corners) for xs in zip(*corners, strict=True)]
+        for corner in corners:
+            low, high = _norm(
+                problem, [g - _value(p, corner) for g, p in zip(gradient, slopes, strict=True)]
             )
-        )
-        found = self._best_of(problem, _lattice(problem, tooth_widths(unfolding)))
-        return found._replace(upper=upper)
+            upper = max(upper, high)
+            if low > lower:
+                share = ONE / 2**30 if degree else ONE
+                near = (x + (c - x) * share for x, c in zip(corner, centre, strict=True))
+                lower, witness = low, [*map(to_fraction, near)]
+        if degree > 1:
+            between = slopes[0].range_on(Span.around(x for (x,) in corners))
+            upper = max(upper, to_fraction((between + -gradient[0]).magnitude))
+    return Enclosure(upper, [witness], lower=lower)
 
-    def _by_pieces(self, problem: Problem, budget: Budget) -> Bounds | None:
-        """The gradient of a quadratic is affine, so on each piece the norm peaks at a corner."""
-        slopes = _exact_slopes(problem)
-        if not (problem.network.is_exact and slopes):
-            return None
-        degree = max((len(monomial) for p in slopes for monomial in p.terms), default=0)
-        if not problem.domain.bounded:
-            return self._everywhere(problem, budget) if not any(p.terms for p in slopes) else None
-        if degree > 1 and problem.d > 1:
-            return None
-        best, upper = Bounds(-1.0), Fraction(0)
-        for corners, gradient, _ in linear_pieces(problem, budget):
-            centre = [sum(xs) / len(corners) for xs in zip(*corners, strict=True)]
-            for corner in corners:
-                low, high = self._norm(
-                    [g - _value(p, corner) for g, p in zip(gradient, slopes, strict=True)]
-                )
-                upper = max(upper, high)
-                if low > best.lower:
-                    share = ONE / 2**30 if degree else ONE
-                    near = (x + (c - x) * share for x, c in zip(corner, centre, strict=True))
-                    best = Bounds(low, witness=tuple(map(to_fraction, near)))
-            if degree > 1:
-                between = slopes[0].range_on(Span.around(x for (x,) in corners))
-                upper = max(upper, to_fraction((between + -gradient[0]).magnitude))
-        return best._replace(upper=upper)
 
-    def _everywhere(self, problem: Problem, budget: Budget) -> Bounds | None:
-        """The steepest piece of the whole line or plane."""
-        if (d := problem.d) > 2:
-            return None
-        cells = network_cells(problem.network, (LINE, PLANE)[d - 1], budget)
-        found = ((self._norm([fmpq(x, 1 << c.shift) for x in c.matrix[0, :d]]), c) for c in cells)
-        (lower, upper), cell = max(found, key=lambda pair: pair[0][::-1])
-        *inside, w = map(sum, zip(*cell.corners, strict=True))
-        return Bounds(lower, upper, tuple(Fraction(x, w) for x in inside))
+def _everywhere(problem: Problem, budget: Budget) -> Enclosure | None:
+    """The steepest piece of the whole line or plane."""
+    if (d := problem.d) > 2:
+        return None
+    cells = network_cells(problem.network, (LINE, PLANE)[d - 1], budget)
+    found = ((_norm(problem, [fmpq(x, 1 << c.shift) for x in c.matrix[0, :d]]), c) for c in cells)
+    (lower, upper), cell = max(found, key=lambda pair: pair[0][::-1])
+    *inside, w = map(sum, zip(*cell.corners, strict=True))
+    return Enclosure(upper, [[Fraction(x, w) for x in inside]], lower=lower)
 
-    @quietly
-    def _by_boxes(self, problem: Problem, budget: Budget) -> Bounds:
-        free = free_inputs(problem)
-        if not fits(problem.network, len(free)):
-            raise GiveUpError
-        gradients = Gradients(problem.network, free)
-        cost = gradients.stages.cost
 
-        def norms(boxes: Interval) -> Interval:
-            return self._norms(gradients.on(boxes) - _target_slopes(problem, boxes))
+@quietly
+def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
+    free = problem.free
+    if not fits(problem.network, len(free)):
+        raise GiveUpError
+    gradients = Gradients(problem.network, free)
+    cost = gradients.stages.cost
 
-        def estimate(boxes: Interval, _: Indices) -> Estimate:
-            upper = np.where(problem.region.meets(boxes), norms(boxes).hi.max(axis=0), 0.0)
-            # A point off the centre is unlikely to lie on a crease.
-            points = problem.region.clamp(boxes.mid + (boxes.hi - boxes.mid) * _offsets(problem.d))
-            values = norms(Interval.point(points)).lo.min(axis=0)
-            return Estimate(upper, points, Interval(values, values * (1 + 2.0**-40) + 2.0**-48))
+    def norms(boxes: Interval) -> Interval:
+        return _norms(problem, gradients.on(boxes) - _target_slopes(problem, boxes))
 
-        patient = problem.domain.bounded and len(free) <= 8
-        found = maximise(
-            estimate,
-            Interval.between(problem.sides)[None],
-            budget,
-            enough=replace(budget, within=(1 + budget.within) / 2).enough,
-            batch=int(np.clip(2**28 // cost, 4, 2**12)),
-            max_boxes=min(_MAX_BOXES, _MAX_WORK / cost * (1 if patient else 0.01)),
-        )
-        upper = float(found.upper[0])
-        if not problem.domain.bounded:
-            infinite = np.full((1, problem.d), np.inf)
-            upper = float(np.fmin(norms(Interval(-infinite, infinite)).hi.max(), np.inf))
-        return self._best_of(problem, [problem.domain.inside(found.points[0])])._replace(
-            upper=upper
-        )
+    def estimate(boxes: Interval, _: Indices) -> Estimate:
+        upper = np.where(problem.region.meets(boxes), norms(boxes).hi.max(axis=0), 0.0)
+        # A point off the centre is unlikely to lie on a crease.
+        points = problem.region.clamp(boxes.mid + (boxes.hi - boxes.mid) * _offsets(problem.d))
+        values = norms(Interval.point(points)).lo.min(axis=0)
+        return Estimate(upper, points, Interval(values, values * (1 + 2.0**-40) + 2.0**-48))
+
+    whole = Interval.between(problem.sides)
+    patient = problem.domain.bounded and len(free) <= 8
+    found = maximise(
+        estimate,
+        whole[None],
+        budget,
+        enough=replace(budget, within=(1 + budget.within) / 2).enough,
+        batch=int(np.clip(2**28 // cost, 4, 2**12)),
+        units=whole.hi - whole.lo,
+        max_boxes=min(_MAX_BOXES, _MAX_WORK / cost * (1 if patient else 0.01)),
+    )
+    upper = float(found.upper[0])
+    if not problem.domain.bounded:
+        infinite = np.full((1, problem.d), np.inf)
+        upper = float(np.fmin(norms(Interval(-infinite, infinite)).hi.max(), np.inf))
+    return _best_of(problem, [problem.domain.inside(found.points[0])], upper)
 
 
 def _offsets(d: int) -> Floats:
@@ -226,7 +215,7 @@ def _offsets(d: int) -> Floats:
 
 def _target_slopes(problem: Problem, boxes: Interval) -> Interval:
     jet = problem.target.on_boxes(Jet.variables([boxes[:, i] for i in range(problem.d)]))
-    slopes = [jet.slope(i) for i in free_inputs(problem).tolist()]
+    slopes = [jet.slope(i) for i in problem.free.tolist()]
     ends = ([getattr(slope, end) for slope in slopes] for end in ("lo", "hi"))
     return Interval(*(np.reshape(rows, (len(slopes), len(boxes.lo))).T for rows in ends))
 
@@ -234,17 +223,13 @@ def _target_slopes(problem: Problem, boxes: Interval) -> Interval:
 def _exact_slopes(problem: Problem) -> list[Polynomial]:
     """The slopes along the free inputs if the target is a polynomial, and otherwise none."""
     formula = problem.target.formula(problem.d)
-    if (
-        formula is None
-        or needs_series(formula)
-        or (formula.variables and not problem.domain.bounded)
-    ):
+    if formula is None or (formula.variables and not problem.domain.bounded):
         return []
     try:
-        target = target_polynomial(problem)
+        target = target_polynomial(problem, ZERO, Budget())
     except GiveUpError:
         return []
-    axes = free_inputs(problem).tolist()
+    axes = problem.free.tolist()
     return [] if target.rest.magnitude else [target.derivative(i) for i in axes]
 
 
@@ -277,3 +262,14 @@ def _lattice(problem: Problem, teeth: list[fmpq]) -> list[Point]:
         inside = problem.domain.contains(point)
         points.append(point if inside else problem.domain.inside(np.array(point, dtype=float)))
     return points
+
+
+SLOPE_ERROR = Measure(
+    [
+        Method("telescope", _by_telescoping, exact=True, favoured=deep),
+        Method("pieces", _by_pieces, exact=True, favoured=designed),
+        Method("boxes", _by_boxes),
+    ],
+    _at,
+)
+LIPSCHITZ = replace(SLOPE_ERROR, needs_target=False)

@@ -33,7 +33,7 @@ _BATCH = 16
 def has_few_pieces(problem: Problem) -> bool:
     """Whether random points often share a linear piece. One or two inputs have other methods."""
     small = problem.domain.bounded and problem.network.size.weights <= MAX_WEIGHTS
-    if not (small and 2 < problem.d <= 64 and 0 < len(_free(problem)) <= MAX_INPUTS):
+    if not (small and 2 < problem.d <= 64 and 0 < len(problem.free) <= MAX_INPUTS):
         return False
     points = problem.domain.uniform(problem.d, 1024, np.random.default_rng(0))
     signs = np.packbits(np.hstack([*problem.network.activations(points)]) > 0, axis=1)
@@ -45,10 +45,6 @@ def by_polytopes(problem: Problem, budget: Budget) -> Enclosure | None:
         return _by_halving(problem, problem.target.formula(problem.d), budget)
     except OverflowError:  # a vertex is beyond the floats
         return None
-
-
-def _free(problem: Problem) -> list[int]:
-    return [i for i, (lo, hi) in enumerate(problem.sides) if lo < hi]
 
 
 def _by_halving(problem: Problem, formula: Formula | None, budget: Budget) -> Enclosure:
@@ -97,7 +93,7 @@ def _bounds(
     problem: Problem, formula: Formula | None, pieces: list[Polytope]
 ) -> tuple[Floats, Indices, Floats, Floats]:
     """For each piece: a bound, and the axis and place at which to halve it. Then points to try."""
-    most, free = max(len(piece.rows) for piece in pieces), _free(problem)
+    most, free = max(len(piece.rows) for piece in pieces), problem.free.tolist()
     tables = [(piece.rows[:, 1:] / piece.rows[:, :1]).astype(float) for piece in pieces]
     # Its axes are the coordinates and then g; the vertices, repeated to fill up; and the pieces.
     table = np.array([np.resize(rows, (most, rows.shape[1])) for rows in tables]).T

@@ -14,6 +14,7 @@ from foldproof.certificates.climbing import climb
 from foldproof.certificates.enclosure import Enclosure
 from foldproof.certificates.geometry.polynomials import Polynomial, Variables
 from foldproof.certificates.geometry.slopes import tooth_widths
+from foldproof.certificates.geometry.snapping import is_designed
 from foldproof.certificates.geometry.spans import Span
 from foldproof.certificates.geometry.taylor import taylor
 from foldproof.certificates.geometry.unfolding import TOLERANCES, Unfolding
@@ -57,6 +58,15 @@ def has_ridges(problem: Problem) -> bool:
     return 4 * parallel >= network.size.layers
 
 
+def designed(problem: Problem) -> bool:
+    """Such a network is likely to attain its bound, which only an exact method can show."""
+    return is_designed(problem.network)
+
+
+def deep(problem: Problem) -> bool:
+    return problem.network.size.layers > _FEW_LAYERS and designed(problem)
+
+
 def has_many_pieces(problem: Problem) -> bool:
     """Whether the methods that list pieces or follow radii, which are sharper, would be slow."""
     widths = [layer.outputs for layer in problem.network.layers if layer.relu]
@@ -71,7 +81,7 @@ def telescoped(problem: Problem, budget: Budget) -> Iterator[Telescoped]:
     if (formula := problem.target.formula(problem.d)) is None:
         raise GiveUpError
     sides = [Span(*map(to_fmpq, side)) for side in problem.sides]
-    taylor(formula, Variables(sides, BITS), _ROUGH)  # gives up early on a target with no series
+    taylor(formula, Variables(sides, BITS), _ROUGH, budget)  # gives up early if there is no series
     nearest_miss = fmpq(0)
     for tolerance in TOLERANCES[problem.network.dtype != "float64" :]:
         if nearest_miss <= tolerance:
@@ -79,7 +89,7 @@ def telescoped(problem: Problem, budget: Budget) -> Iterator[Telescoped]:
                 unfolding = Unfolding(problem.network, problem.sides, budget.share(0.8), tolerance)
                 model = unfolding.telescope.model(unfolding.output)
                 precision = min(_ROUGH, model.error.magnitude / 2**16 or _ROUGH**4)
-                target = taylor(formula, unfolding.variables, precision)
+                target = taylor(formula, unfolding.variables, precision, budget)
                 # The plain range of the network is exact at its clips.
                 plain = unfolding.telescope.between(unfolding.output) + -target.range
                 yield Telescoped(unfolding, target, plain.meet((model - target).range))

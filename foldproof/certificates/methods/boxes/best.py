@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldproof.certificates.problem import Problem
+from foldproof.certificates.problem import HUGE, Problem
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.interval import Floats
 from foldproof.numbers.maximise import FINE
@@ -39,6 +39,8 @@ class Best:
         return self._enough(float(errors.max(initial=0.0)), self.budget.within)
 
     def _enough(self, value: float, within: float) -> float:
+        if self.problem.is_relative and value >= max(HUGE, 2 * (self.budget.limit or 0)):
+            return math.inf
         # The ratio leaves room for the rounding of the value. If none is asked for, none is sought.
         within = 1 + (within - 1) * 0.999 if self.budget.within < math.inf else math.inf
         return replace(self.budget, within=within).enough(value)

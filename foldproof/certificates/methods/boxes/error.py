@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from foldproof.certificates.methods.boxes import zonotope
+from foldproof.certificates.methods.boxes.stages import Stages
 from foldproof.certificates.methods.boxes.target import coordinates, enclose_target, room_in_ball
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.affine import Affine, radius_about
@@ -36,23 +39,44 @@ class Error:
     network: Callable[[Floats, Floats], Floats]
     """`zonotope.enclose` for the problem's network."""
 
+    gap: float
+    """How far the true network can be from the stored one. The driver adds it to an error."""
+
+    @classmethod
+    def of(cls, problem: Problem, stages: Stages) -> Error:
+        whole = Interval.between(problem.sides)
+        radii = {i: whole.hi[i] / 2 - whole.lo[i] / 2 for i in problem.free.tolist()}
+        gap = 0.0 if problem.measure == "error" else problem.deviation(whole.magnitude)
+        formula = problem.target.formula(problem.d)
+        return cls(problem, formula, radii, partial(zonotope.enclose, stages), gap)
+
+    def model(self, boxes: Interval) -> Affine:
+        """Enclose network − target, or its ratio to the target, on boxes of shape (inputs, n)."""
+        centre, free = boxes.mid, [*self.radii]
+        radius = radius_about(boxes, centre)
+        widths = {i: radius[i] / whole for i, whole in self.radii.items()}
+        middle, slack, *rest = self.network(centre, radius)
+        if self.gap:
+            slack = np.nextafter(slack + self.gap, np.inf)
+        slopes, blame = (dict(zip(free, part, strict=False)) for part in (rest, rest[len(free) :]))
+        x = coordinates(centre, radius, widths)
+        f = enclose_target(self.problem.target, self.formula, x, boxes, widths)
+        # The slopes cancel before the width is taken, and that is what makes the bound tight.
+        error = Affine(middle, slopes, slack, blame) - f
+        return error / f if self.problem.is_relative else error
+
     @quietly
     def on(self, boxes: Interval) -> Bounds:
         """The boxes have shape (inputs, n)."""
         centre, free, domain = boxes.mid, [*self.radii], self.problem.domain
         radius = radius_about(boxes, centre)
         widths = {i: radius[i] / whole for i, whole in self.radii.items()}
-        x = coordinates(centre, radius, widths)
-        middle, slack, *rest = self.network(centre, radius)
-        slopes, blame = (dict(zip(free, part, strict=False)) for part in (rest, rest[len(free) :]))
-        f = enclose_target(self.problem.target, self.formula, x, boxes, widths)
-        # The slopes cancel before the width is taken, and that is what makes the bound tight.
-        error = Affine(middle, slopes, slack, blame) - f
+        error = self.model(boxes)
         if domain.sphere is None:
             worst, way = error, np.copysign(1.0, error.centre)
             upper = np.fmin(error.size * (1 + 2.0**-51), np.inf)
         else:
-            room = room_in_ball(x, *domain.sphere)
+            room = room_in_ball(coordinates(centre, radius, widths), *domain.sphere)
             above, below = _within(error, room), _within(-error, room)
             way = np.where(above.top > below.top, 1.0, -1.0)
             worst = above.where(way > 0, below)

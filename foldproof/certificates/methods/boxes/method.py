@@ -7,20 +7,18 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
 
 import numpy as np
 
 from foldproof.certificates.enclosure import Enclosure
-from foldproof.certificates.methods.boxes import zonotope
 from foldproof.certificates.methods.boxes.best import Best
 from foldproof.certificates.methods.boxes.error import Error
 from foldproof.certificates.methods.boxes.splitting import Frontier
 from foldproof.certificates.methods.boxes.stages import Stages, alike, fits
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget
-from foldproof.numbers.interval import Floats, Indices, Interval
+from foldproof.numbers.interval import Floats, Interval
 
 _COMPILED = "foldproof.certificates.methods.boxes.compiled"
 # Work is counted as in `Stages.cost`. NumPy does about 4e10 in a second.
@@ -31,23 +29,25 @@ _BATCH_WORK = 2**33
 """The most between two looks at the clock."""
 _MANY_INPUTS, _TRIAL_WORK = 16, 1e9
 """With more free inputs, and after so much work, the splitting goes on only while it helps."""
+_HOPELESS = 2**22
+"""Boxes after which a relative error with no bound is put down to a zero of the target."""
 
 
-def by_boxes(problem: Problem, budget: Budget, most: float = math.inf) -> Enclosure | None:
-    """Tight for a few inputs, and sound for any number. It stops after about `most` boxes."""
-    free = np.flatnonzero([lo < hi for lo, hi in problem.sides])
+def by_boxes(problem: Problem, budget: Budget) -> Enclosure | None:
+    """Tight for a few inputs, and sound for any number."""
+    free = problem.free
     if not fits(problem.network, len(free)):
         return None
-    stages, whole = _stages(problem, free), Interval.between(problem.sides)
-    radii = {i: whole.hi[i] / 2 - whole.lo[i] / 2 for i in free.tolist()}
-    formula = problem.target.formula(problem.d)
-    error = Error(problem, formula, radii, partial(zonotope.enclose, stages))
+    stages, whole = _stages(problem), Interval.between(problem.sides)
+    error = Error.of(problem, stages)
     batch = min(_BATCH_WORK // stages.cost, 2**20 // problem.d, 2**13)
     best = Best(problem, budget)
     frontier = Frontier(error.on, whole, batch, best)
 
     may_compile, reported, trial, gap = stages.dense, time.monotonic(), _TRIAL_WORK, math.inf
-    while not budget.spent and frontier.visited < most and frontier.narrow():
+    while not budget.spent and frontier.narrow():
+        if problem.is_relative and frontier.visited > _HOPELESS and frontier.upper == math.inf:
+            break
         work = frontier.visited * stages.cost
         if may_compile and (_COMPILED in sys.modules or work > _WORTH_COMPILING):
             error = replace(error, network=_compiled(stages, budget) or error.network)
@@ -57,21 +57,21 @@ def by_boxes(problem: Problem, budget: Budget, most: float = math.inf) -> Enclos
                 break
             trial, gap = 4 * work, frontier.upper - best.value
         if time.monotonic() > reported + 1:
-            budget.report(frontier.upper, [best.point])
+            budget.report(Enclosure(frontier.upper, [best.point]))
             reported = time.monotonic()
     return Enclosure(frontier.upper, [best.point], {"boxes": frontier.visited})
 
 
-def _stages(problem: Problem, free: Indices) -> Stages:
+def _stages(problem: Problem) -> Stages:
     if problem.pair and alike(*problem.pair):
         points = problem.domain.uniform(problem.d, 32, np.random.default_rng(0))
-        return Stages.of_difference(*problem.pair, free, points)
-    return Stages.of(problem.network.layers, free)
+        return Stages.of_difference(*problem.pair, problem.free, points)
+    return Stages.of(problem.network.layers, problem.free)
 
 
 def _compiled(stages: Stages, budget: Budget) -> Callable[[Floats, Floats], Floats] | None:
     """The compiled enclosure, if Numba is there and a first compilation would fit the time left."""
-    if _COMPILED not in sys.modules and budget.deadline - time.monotonic() < _SECONDS_TO_COMPILE:
+    if _COMPILED not in sys.modules and budget.seconds < _SECONDS_TO_COMPILE:
         return None
     try:
         return import_module(_COMPILED).prepare(stages)

@@ -12,7 +12,7 @@ import numpy as np
 from foldproof.arguments import Real, one_of, whole
 from foldproof.certificates.geometry.polyline import Polyline
 from foldproof.certificates.geometry.ratio import Ratio, tree_ratio
-from foldproof.certificates.measures.table import MEASURES
+from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.methods.search import search
 from foldproof.certificates.question import Targets, problems
 from foldproof.errors import InputError, TooLargeError
@@ -41,11 +41,8 @@ def error_at(
     point must lie in it. Of several outputs, the worst counts. Another `measure` that is a
     supremum gives its own value there; a slope is that of a piece next to the point.
     """
-    how = MEASURES[one_of("measure", measure, MEASURES)]
-    if (at := how.at) is None:
+    if (at := MEASURES[one_of("measure", measure, MEASURES)].at) is None:
         raise InputError(f"{measure} has no value at one point; leave the point out")
-    if not how.needs_target and isinstance(network, Network):
-        target = ["0"] * (1 if output else network.outputs)
     if measure in ("slope_error", "lipschitz"):
         domain = domain or "all"
     if isinstance(network, Network) and np.shape(point) != (network.inputs,):
@@ -56,7 +53,7 @@ def error_at(
         exact = [*map(to_fraction, np.asarray(point, dtype=object).tolist())]
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"the point must hold finite real numbers: {error}") from None
-    asked = problems(network, target, radius, domain or Box.at(exact), output, signed)
+    asked = problems(network, target, radius, domain or Box.at(exact), output, signed, measure)
     where = asked[0].domain
     # No float lies on a side that is fixed at 0.1, so there the nearest one stands for it.
     exact = [
