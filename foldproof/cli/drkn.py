@@ -32,7 +32,7 @@ def _file_options(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--separator", metavar="SEP", help="A character, tab or space. Else sniffed."),
         click.option("--header/--no-header", default=None, help="Else sniffed."),
         click.option("--skip-rows", default=0, help="Lines to skip at the top."),
-        click.option("--decimal-comma", is_flag=True, help="Read 1,500 as one and a half."),
+        click.option("--decimal-comma/--decimal-point", default=None, help="Else sniffed."),
         click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252."),
     ]  # fmt: skip
     for option in reversed(options):
@@ -72,6 +72,7 @@ def command() -> None:
 @click.option("--test", metavar="DATA", help="A file to test on, read as DATA is.")
 @click.option("--test-share", default=0.3, show_default=True, help="Rows held out without --test.")
 @_file_options
+@click.option("--keep", metavar="COL", multiple=True, help="Keep a column that looks like an id.")
 @click.option(
     "--recipe",
     type=click.Choice(["ours", "paper"]),
@@ -111,7 +112,7 @@ def train(data: str, output: str, test: str | None, as_json: bool, **options: An
         raise click.UsageError("Save the model as .npz, then run 'foldproof drkn export'.")
     from foldproof.drkn import DRKNClassifier, save, train_file
 
-    job = _reading(options) | {name: options.pop(name) for name in ("test_share", "seed")}
+    job = _reading(options) | {name: options.pop(name) for name in ("keep", "test_share", "seed")}
     classifier = DRKNClassifier(**options)
     with progress("training") as update:
         result = train_file(data, classifier, test=test, **job, progress=update, on_note=_tell)
@@ -139,11 +140,14 @@ def predict(
     from foldproof.drkn import load, predict_chunks
 
     _spare_inputs(output, model, data)
-    parts = predict_chunks(load(model), data, **_reading(options), n_jobs=n_jobs)
+    loaded = load(model)
+    parts = predict_chunks(loaded, data, **_reading(options), n_jobs=n_jobs)
+    keys = ["predictions", "lines"] if as_json else ["predictions"]
+    if as_json and loaded.classes is not None:
+        keys.insert(1, "probabilities")
     # What is printed waits on disk, so that memory stays flat and a bad line leaves no half output.
     with ExitStack() as stack:
         table = stack.enter_context(replacing(output)) if output else None
-        keys = ["predictions", "probabilities", "lines"] if as_json else ["predictions"]
         waiting = {key: stack.enter_context(TemporaryFile("w+", encoding="utf-8")) for key in keys}
         rows = 0
         for part in parts:
@@ -159,7 +163,7 @@ def predict(
         for note in part.notes:
             _tell(note)
         if part.error is not None:
-            _tell(f"Error against the file's labels: {part.error:.2%}")
+            _tell(f"Error against the file's labels: {part.error_text}")
         if as_json:
             head = {key: value for key, value in columns.items() if key not in keys}
             click.echo(json.dumps(head | {"rows": rows})[:-1], nl=False)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from foldproof.drkn.reproduction import reproduce
     from foldproof.drkn.storage import export_onnx, load, save
     from foldproof.drkn.workflow import train_file
-    from foldproof.files.delimited import Format
+    from foldproof.files.sniffing import Format
 
 __all__ = [
     "PAPER_SETS", "DRKNClassifier", "Format", "Guarantee", "Model", "RBFNetworkClassifier",

@@ -16,7 +16,8 @@ from foldproof.drkn.data import examples, labels
 from foldproof.drkn.data.columns import Column, Columns
 from foldproof.drkn.model import Model, probabilities
 from foldproof.files import AnyPath, replacing
-from foldproof.files.delimited import Format, number
+from foldproof.files.cells import number
+from foldproof.files.sniffing import Format
 from foldproof.network.core import Floats
 
 

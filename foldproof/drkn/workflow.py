@@ -26,7 +26,7 @@ from foldproof.drkn.search import Progress
 from foldproof.drkn.training import outcome
 from foldproof.errors import InputError
 from foldproof.files import AnyPath
-from foldproof.files.delimited import Format
+from foldproof.files.sniffing import Format
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,6 +99,7 @@ def train_file(
     test_share: float = 0.3,
     label: Column | None = None,
     drop: Sequence[Column] = (),
+    keep: Sequence[Column] = (),
     format: Format | None = None,
     seed: int = 0,
     progress: Progress | None = None,
@@ -113,7 +114,7 @@ def train_file(
         raise InputError(f"test_share={test_share} is no share; give 0 or more, and below 1")
     fitted = DRKNClassifier() if classifier is None else clone(classifier)
     check_options(fitted.get_params(deep=False))
-    data = examples.for_training(path, format, label, drop)
+    data = examples.for_training(path, format, label, drop, keep=keep)
     notes, y = [f"{Path(path).name}: {note}" for note in data.notes], labels.typed(data.labels)
     count = 0 if test else math.ceil(round(test_share * len(y), 6))
     held = held_out(data.labels, count, np.random.RandomState(seed))

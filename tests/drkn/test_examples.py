@@ -34,9 +34,10 @@ def train(tmp_path):
 
 @pytest.fixture
 def other(tmp_path):
-    def other(text, columns, label=None, drop=()):
+    def other(text, columns, label=None, drop=(), **options):
         (tmp_path / "new.csv").write_bytes(text.encode())
-        return examples.joined(examples.for_model(tmp_path / "new.csv", columns, None, label, drop))
+        parts = examples.for_model(tmp_path / "new.csv", columns, None, label, drop, **options)
+        return examples.joined(parts)
 
     return other
 
@@ -48,7 +49,18 @@ def told(data, words):
 REFUSED = {
     r"line 4, column 3 \('c'\): '2O' is not a number": [CSV.replace("20", "2O")],
     "line 3, column 4.*label is missing": [CSV.replace("10,elm", f"10,{m}") for m in ("", "?")],
-    "line 3, column 2.*label is missing": ["x,y\n3,1\n1,NA\n7,2\n"],
+    "line 3, column 2.*label is missing": [
+        "x,y\n3,1\n1,NA\n7,2\n",
+        "x,y\n3,1\n1,None\n7,2\n",
+        'x,y\n3,"ash"\n1,NA\n7,"elm"\n',
+        "x,y\n3,ash\n1,<NA>\n7,elm\n",
+    ],
+    "line 1.*label is missing": ["1:0.5 2:1\n1:3\n"],
+    "--label 1 or --label 3": ["class,x,survived\n1,5,0\n3,4,1\n"],
+    "line 6.*totals": [
+        CSV + "5.75,10.001,85,all\n",
+        "n,x,y\n" + "a,1,u\nb,2,v\n" * 2 + "Mean,1.5,u",
+    ],
     "line 1.*--header or --no-header": ["400,500,600,tree\n" + BODY],
     "no values; give --drop 2": ["a,b,tree\n1,,ash\n2,?,elm\n"],
     "one class only": [CSV.replace("elm", "ash")],
@@ -58,9 +70,10 @@ REFUSED = {
     ],
     "no column of features": ["1\n2\n3\n"],
     "line 2.*LIBSVM": [LIBSVM.replace("2:4", "2:x"), LIBSVM.replace("2:4", "2:4 1:1")],
+    "line 1.*LIBSVM": ["ash 1:4\nelm 1:3\n", "1,2 1:4\n2 1:3\n"],
     # Numbers in disguise must not pass as categories.
     "line 2, column 1.*plain number": [f"x,y\n{cell},a\n{cell},b\n" for cell in ("$5", "7%")],
-    "no thousands separator$": ['x,y\n"1,695",a\n"2,100",b\n'],
+    "--decimal-comma or --decimal-point": ['x,y\n"1,695",a\n"2,100",b\n'],
     "nor categories.*--drop 1": ["id,x,y\n" + "".join(f"p{n},1,{n % 2}\n" for n in range(30))],
     "line 2, column 1.*'-' is not a number": [
         "x,y\n" + "-,a\n" * 20 + "".join(f"{n}.5,b\n" for n in range(8))
@@ -84,11 +97,113 @@ def test_missing_cells_are_reported_and_get_the_median(train):
     assert data.notes[-1].endswith("the first is on line 3")
 
 
-def test_constant_and_counting_columns_are_kept_and_pointed_out(train):
-    data = train("n,k,x,y\n0,9,5,a\n1,9,3,b\n2,9,4,a\n")
-    assert data.X.shape == (3, 3)
-    assert told(data, "column 1 ('n') counts the rows")
-    assert told(data, "column 2 ('k') is constant")
+@pytest.mark.parametrize("mark", ["None", "<NA>", "NULL"])
+def test_pythons_marks_are_missing_numbers(mark, train):
+    assert np.isnan(train(CSV.replace("0.25", mark)).X[:, 0]).tolist() == [0, 1, 0, 0]
+
+
+def sorted_rows(ids, order=range(30)):
+    return "id,x,y\n" + "".join(f"{ids[n]},{n % 7},{'abc'[n // 10]}\n" for n in order)
+
+
+@pytest.mark.parametrize(
+    ("ids", "order"),
+    [
+        (range(30), range(30)),
+        ([1000 + n * n for n in range(30)], range(30)),
+        (range(30, 0, -1), range(30)),
+        (range(30), [7 * n % 30 for n in range(30)]),
+    ],
+)
+def test_an_id_beside_sorted_labels_is_left_out(ids, order, train, other):
+    data = train(sorted_rows(ids, order))
+    assert data.X.tolist() == [[n % 7] for n in order]
+    assert told(data, "left out column 1 ('id')")
+    assert other("id,x\n999,4\n", data.columns).X.tolist() == [[4]]
+    assert train(sorted_rows(ids, order), keep=["id"]).columns.feature_names == ["id", "x"]
+
+
+@pytest.mark.parametrize("times", [[n / 4 for n in range(30)], [n // 2 for n in range(30)]])
+def test_the_user_decides_on_a_sorted_column_that_may_be_a_measurement(times, train):
+    with pytest.raises(InputError, match=r"--drop 1 if it is an id.*--keep 1"):
+        train(sorted_rows(times))
+    assert train(sorted_rows(times), keep=[1]).X[:, 0].tolist() == times
+
+
+def test_a_rising_column_stays_if_it_gives_no_label_away(train):
+    rows = "".join(f"{n},{n % 7},{n % 2}\n" for n in range(30))
+    assert train("t,x,y\n" + rows).columns.feature_names == ["t", "x"]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("label,x,wet\n7,2,0\n9,3,1\n", ["7", "9"]),
+        ("class,u,v\n7,2,0.5\n9,3,1\n", ["7", "9"]),
+        ("class,x,Target\n7,2,0\n9,3,1\n", ["0", "1"]),
+        ("x,y,kind\n7,2,0\n9,3,1\n", ["0", "1"]),
+        ("x,y,note\n7,2,C\n9,3,G\n", ["C", "G"]),
+    ],
+)
+def test_a_columns_name_can_make_it_the_label(content, expected, train):
+    assert train(content).labels.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x,tree,Remarks\n1,ash,\n2,elm,ok\n3,ash,dry\n",
+        "x,tree,why\n1,ash,\n2,elm,measured twice\n3,ash,\n",
+        "x,tree,why\n1,ash\n2,elm,measured twice\n3,ash\n",
+        "x,tree,\n1,ash,\n2,elm,ok\n3,ash,\n",
+        "x,tree\n1,ash,\n2,elm,ok\n3,ash,\n",
+        "1,ash,\n2,elm,ok\n3,ash,\n",
+    ],
+)
+def test_a_last_column_of_remarks_is_left_out(content, train, other):
+    data = train(content)
+    assert (data.X.tolist(), data.labels.tolist()) == ([[1], [2], [3]], ["ash", "elm", "ash"])
+    assert other(content, data.columns).X.tolist() == [[1], [2], [3]]
+
+
+def test_a_row_of_totals_gets_no_prediction(train, other):
+    columns = train("name,u,v,y\np,1,2,a\nq,3,5,b\n", drop=["name"]).columns
+    rows = "name,u,v\np,10,2\nq,30,5\nr,20,1\ns,5,4\n"
+    for last in ("Total,,", ",65,12", "Insgesamt,65,12", "Average,16.25,3"):
+        with pytest.raises(InputError, match=r"line 6.*totals"):
+            other(rows + last, columns)
+    assert len(other("name,u,v\np,0,0\nq,0,1\nr,1,0\ns,1,1\n", columns).X) == 4
+    grades = train("grade,y\npoor,a\naverage,b\npoor,a\naverage,b\n").columns
+    assert other("grade\naverage\n", grades).X.tolist() == [[1, 0]]
+
+
+def test_a_lone_column_with_decimal_commas_is_not_two(train, other):
+    commas, points = (train(t).columns for t in ("x;y\n0,5;0\n2;1\n", "x,y\n0.5,0\n2,1\n"))
+    known = {"classes": np.arange(2)}
+    for text in ("0,9\n2,25\n", "x\n0,9\n2,25\n"):
+        assert other(text, commas, **known).X.tolist() == [[0.9], [2.25]]
+    assert other("0,1\n2\n", commas, **known).X.tolist() == [[0.1], [2]]
+    assert other("x,y\n3,1\n", commas, **known).X.tolist() == [[3]]
+    assert other("3,1\n", points, **known).X.tolist() == [[3]]
+    for text, columns in [("3,1\n", commas), ("0,9\n", points), ("x\n0,1\n", points)]:
+        with pytest.raises(InputError, match="--decimal-comma or --separator comma"):
+            other(text, columns, **known)
+
+
+def test_a_label_is_found_among_the_classes_however_it_is_written(train, other):
+    truth = np.array(["False", "True"])
+    assert labels.among(["TRUE", "false", "1", "yes"], truth).tolist() == [1, 0, 1, -1]
+    assert labels.among(["aa", "AA", "aA"], np.array(["AA", "aa"])).tolist() == [1, 0, -1]
+    columns = train("x,y\n1,EU\n2,AS\n").columns
+    assert other("1,NA\n", columns, classes=np.array(["AS", "EU"])).labels.tolist() == [""]
+    assert other("1,NA\n", columns, classes=np.array(["NA", "EU"])).labels.tolist() == ["NA"]
+
+
+def test_libsvm_rows_may_have_a_query_or_no_label(train, other):
+    data = train("0 qid:1 1:1.4\n1 qid:2 1:2 2:5\n")
+    assert (data.X.tolist(), data.labels.tolist()) == ([[1.4, 0], [2, 5]], ["0", "1"])
+    new = other("1:3 2:4\n 2:1\n1 1:2\n", data.columns)
+    assert (new.X.tolist(), new.labels.tolist()) == ([[3, 4], [0, 1], [2, 0]], ["", "", "1"])
 
 
 @pytest.mark.parametrize("options", [{}, {"index_label": False}, {"index_label": "Unnamed: 0"}])
@@ -118,7 +233,6 @@ def test_text_and_truth_values_become_features(train, other):
 def test_values_that_differ_only_in_case_stay_apart(train, other):
     data = train("gene,y\nAA,well\nAa,well\naa,ill\nAA,well\naa,ill\n")
     assert data.columns.feature_names == ["gene=AA", "gene=Aa", "gene=aa"]
-    assert told(data, "differ only in case")
     assert other("gene\naa\naA\n", data.columns).X.tolist() == [[0, 0, 1], [0, 0, 0]]
 
 
@@ -131,7 +245,7 @@ def test_a_first_row_of_text_is_not_lost_as_a_header(train, other):
 
 def test_a_point_may_mark_thousands_after_training_on_decimal_commas(train, other):
     columns = train("x;n;y\n0,5;900;a\n1,25;1800;b\n").columns
-    with pytest.raises(InputError, match=r"line 3, column 2.*could mark thousands"):
+    with pytest.raises(InputError, match=r"line 3, column 2.*thousands separator"):
         other("x;n\n3;800\n1;1.750\n", columns)
     for text in ("x;n\n0.5;1.750\n", "x,n\n0.5,1.750\n", "x;n\n0,5;1,750\n"):
         assert other(text, columns).X.tolist() == [[0.5, 1.75]]
@@ -188,13 +302,15 @@ def test_a_column_of_groups_is_neither_a_feature_nor_the_label(train, other):
 
 
 def test_which_labels_are_one_class(train):
-    data = train('x,y\n1,caf\u00e9\n3,cafe\u0301\n2,"two\nlines"\n\n5,tea\n4,Tea\n9,NA\n')
-    assert data.labels.tolist() == ["caf\u00e9", "caf\u00e9", "two\nlines", "tea", "Tea", "NA"]
-    assert told(data, "differ only in case")
+    data = train('x,y\n1,caf\u00e9\n3,cafe\u0301\n2,"two\nlines"\n\n5,tea\n4,Tea\n9,None\n')
+    assert data.labels.tolist() == ["caf\u00e9", "caf\u00e9", "two\nlines", "tea", "Tea", "None"]
+    assert told(data, "'Tea' and 'tea' are alike")
+    assert train("x,y\n1,EU\n2,NA\n3,AS\n").labels.tolist() == ["EU", "NA", "AS"]
+    assert train("x,y\n1,TRUE\n2,False\n3,True\n").labels.tolist() == ["TRUE", "False", "TRUE"]
     codes = ["007", "07", "7", "1e3", "1000"]
     data = train("x,y\n" + "".join(f"0.5,{code}\n" for code in codes))
     assert labels.typed(data.labels).tolist() == codes
-    assert told(data, "differ only in leading zeros")
+    assert told(data, "are alike")
     assert labels.among(data.labels, np.array(["07", "7"])).tolist() == [-1, 0, 1, -1, -1]
     assert labels.among(data.labels, np.array([5, 7])).tolist() == [1, 1, 1, -1, -1]
 
@@ -223,12 +339,12 @@ def test_limits(train, tmp_path, monkeypatch):
 
 def test_a_training_file_takes_little_more_memory_than_its_numbers(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "CHUNK_CELLS", 1)
-    (tmp_path / "d.csv").write_text("".join("0.5," * 30 + f"{n % 2}\n" for n in range(8000)))
+    (tmp_path / "d.csv").write_text("".join("0.5," * 30 + f"{n % 2}\n" for n in range(16_000)))
     tracemalloc.start()
     size = for_training(tmp_path / "d.csv").X.nbytes
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert size == 8 * 30 * 8000
+    assert size == 8 * 30 * 16_000
     assert peak < 1.9 * size
 
 

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import delimited
-from foldproof.files.delimited import Format, read_lines, read_numbers, read_tables
+from foldproof.files.delimited import read_lines, read_numbers, read_tables
+from foldproof.files.sniffing import Format
 
 X = [[1.5, -2, 30], [0.25, 4, 10], [7, 0.001, 20], [-3, 8, 25]]
 BODY = "1.5,-2,30,ash\n0.25,4,10,elm\n7,1e-3,20,ash\n-3,8,25,elm\n"
@@ -61,6 +62,7 @@ HEADED = {
     "trailing separator": CSV.replace("\n", ",\n"),
     "trailing separator below the header": "a,b,c,tree\n" + BODY.replace("\n", ",\n"),
     "comments": ";;; -*- Lisp -*-\n# made in 1990\n\n" + CSV.replace("ash\n", 'ash\n# a 5" one\n'),
+    "a row commented out": CSV + "# 9,9,9,oak\n",
     "title": "Trees of 1990\n" + CSV,
     "padded titles": "Trees,,,\nYear,1990,,\n,,,\n" + CSV,
     "title with commas": "Trees, shrubs, and so on\n" + GERMAN,
@@ -71,6 +73,7 @@ HEADED = {
 BARE = {
     "no header": BODY,
     "bars": BODY.replace(",", "|"),
+    "spaces, and a comment of four words": BODY.replace(",", " ") + "# that is all\n",
     "spaces": BODY.replace(",", " "),
     "BOM and CRLF": "\ufeff" + BODY.replace("\n", "\r\n"),
     "title alone": "Trees of 1990\n" + BODY,
@@ -132,19 +135,20 @@ REFUSED = {
     "line 5: 5 fields": [CSV.strip() + ",9"],
     r"line 4, column 3 \('c'\): '2O' is not a number": [CSV.replace("20", "2O")],
     "'2_0' is not a number": [CSV.replace("20", "2_0")],
-    "line 4.*too large": [CSV.replace("20", "inf"), CSV.replace("20", "1e200")],
+    "line 4.*within ±1e100": [CSV.replace("20", "inf"), CSV.replace("20", "1e200")],
     "line 1.*--header or --no-header": [BODY.replace("1.5", "l.5"), "0,1,2,3\n" + BODY],
     "line 2.*quotes": [CSV.replace("1.5", '"1.5')],
     "line 1.*--encoding": [CSV.encode("utf-16"), CSV.encode("utf-16-le")],
     "line 3.*--encoding": [CSV.replace("10,elm", "10,élm").encode("cp1252")],
-    "'1,695' is not a number; write it with no thousands separator$": [
-        CSV.replace("20", '"1,695"'),
-        CSV.replace(",", ";").replace("20", "1,695"),
+    "line 2, column 1.*thousands.*--decimal-comma or --decimal-point": [
+        "1;2;3\n1,695;4;5\n",
+        "800;2;3\n4.000;4;5\n",
+        "800\t2\t3\n4.000\t4\t5\n",
+        "1,5;2;3\n1.234;4;5\n",
     ],
-    "thousands.*--decimal-comma if": ["1;2;3\n1,695;4;5\n"],
+    "line 3, column 1: '0.5' is not a number": ["2.429,86;1;2\n1,5;1;2\n0.5;1;2\n"],
     "line 2.*units.*remove it$": ["a,b,c,tree\nm,m,kg,\n" + BODY, "a,b,c,t\nm,m,kg,-\n" + BODY],
-    "workbook.*as CSV$": [zipped("xl/workbook.xml")],
-    "NumPy array.*savetxt$": [b"\x93NUMPY\x01\x00"],
+    "not utf-8 text; save the table as CSV": [zipped("xl/workbook.xml"), b"\x93NUMPY\x01\x00"],
 }
 
 
@@ -154,9 +158,33 @@ def test_doubtful_files_are_refused_with_the_right_advice(cause, content, saved)
         numbers(saved(content))
 
 
-def test_a_point_is_not_guessed_at_under_a_decimal_comma(saved):
-    with pytest.raises(InputError, match=r"line 2.*'1\.234' is not a number"):
-        numbers(saved("1,5;a\n1.234;b\n2;a\n"), 1, decimal_comma=True)
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ('"2,429.86",1\n"1,200",7\n', {}, [2429.86, 1200]),
+        ("2.429,86;1\n1.200;7\n", {}, [2429.86, 1200]),
+        ("2\u202f429,86;1\n1\xa0200;7\n", {}, [2429.86, 1200]),
+        ("2'429.86;1\n1'200;7\n", {}, [2429.86, 1200]),
+        ("800;1\n4.000;7\n1.250.000;2\n", {}, [800, 4000, 1250000]),
+        ("800;0,5\n4.000;7\n", {}, [800, 4000]),
+        ("800;0.5\n4.000;7\n", {}, [800, 4]),
+        ("800;1\n4.000;7\n", {"decimal_comma": True}, [800, 4000]),
+        ("800;1\n4.000;7\n", {"decimal_comma": False}, [800, 4]),
+        ("5.100\t1\n4.000\t7\n", {}, [5.1, 4]),
+        ("5,1\n4.125,7\n", {}, [5, 4.125]),
+    ],
+)
+def test_thousands_are_read_where_the_file_or_an_option_settles_them(
+    content, options, expected, saved
+):
+    assert numbers(saved(content), 1, **options) == [[value] for value in expected]
+
+
+def test_a_row_that_starts_like_a_comment_is_kept_among_names(saved):
+    (table,) = tables(saved("part,x\n# 1,5\nbolt,6\n# 2 long,7\n#red,8\n# checked, twice\n"))
+    assert table.cells[:, 0].tolist() == ["# 1", "bolt", "# 2 long", "#red"]
+    (table,) = tables(saved("# 1,5,a\n# 2,6,b\n"))
+    assert table.cells.tolist() == [["# 1", "5", "a"], ["# 2", "6", "b"]]
 
 
 def test_lines_are_counted_through_quotes_gaps_and_chunks(saved, monkeypatch):
@@ -166,7 +194,7 @@ def test_lines_are_counted_through_quotes_gaps_and_chunks(saved, monkeypatch):
     assert len(parts) == 3
     assert np.concatenate([part.lines for part in parts]).tolist() == [3, *range(8, 458)]
     assert parts[0].cells[0, 1] == "a\n\n\nb"
-    assert "skipped 1 empty lines" in parts[-1].notes
+    assert "skipped 2 empty lines" in parts[-1].notes
 
 
 def test_memory_does_not_grow_with_the_file(saved, monkeypatch):

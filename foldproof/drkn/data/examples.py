@@ -1,20 +1,21 @@
 """From a file to features and labels, with a note for every decision."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from foldproof.drkn.data import doubts, labels, libsvm
-from foldproof.drkn.data.columns import Column, Columns, category, folded, match, place_of
+from foldproof.drkn.data import ambiguities, labels, libsvm, roles
+from foldproof.drkn.data.columns import Column, Columns, category, match, place_of
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath, delimited
-from foldproof.files.delimited import Format, Table, is_missing, looks_numeric
+from foldproof.files.delimited import Table
+from foldproof.files.sniffing import Format
 from foldproof.network.core import Floats
 
 MAX_BYTES = 2**30
@@ -44,53 +45,68 @@ def for_training(
     label: Column | None = None,
     drop: Sequence[Column] = (),
     *,
+    keep: Sequence[Column] = (),
     regression: bool = False,
     groups: Column | None = None,
 ) -> Examples:
-    """Every row of a file, each with its label. The column `groups` is no feature."""
-    tables = _tables(path, format or Format(), whole=True)
+    """Every row of a file, each with its label.
+
+    The column `groups` is no feature. Those in `keep` are, even if they look like ids or remarks.
+    """
+    tables = _tables(path, format or Format())
     first = next(tables)
     grouping = None if groups is None else place_of(first, groups)
-    place, kept, notes = _choose(first, label, drop, grouping, regression)
-    group_of: dict[str, int] = {}
-    row_groups: list[int] = []
-    # A column of text is held as the number of each value, until all of its values are known.
-    codes: dict[int, dict[str, int]] = {c: {} for c in kept if _is_text(first.cells[:, c])}
-    tally = _Tally()
+    wanted = {place_of(first, column) for column in keep}
+    place, kept, notes = roles.choose(first, label, drop, wanted, grouping, regression)
+    texts: dict[int, list[str]] = {c: [] for c in kept if roles.is_text(first, c)}
+    numeric, tally = [column for column in kept if column not in texts], _Tally()
+    group_names: list[str] = []
 
     def parts() -> Iterator[Examples]:
         for table in chain([first], tables):
-            X = np.column_stack(
-                [_coded(table, c, codes[c]) if c in codes else tally.read(table, c) for c in kept]
-            )
-            found = labels.read(table, place, required=True, regression=regression)
+            for column, cells in texts.items():
+                cells += _texts(table, column)
+                _categories(table, column, cells[-len(table.cells) :], MAX_CATEGORIES)
             if grouping is not None:
-                names = labels.read(table, grouping, required=True, what="group").tolist()
-                row_groups.extend(group_of.setdefault(name, len(group_of)) for name in names)
+                group_names.extend(labels.read(table, grouping, required="group").tolist())
+            found = labels.read(table, place, numbers=regression, required="label")
+            words = chain(*(cells[:-1] for cells in texts.values()), map(str, found[:-1]))
+            X = tally.numbers(table, numeric, words)
             yield Examples(X, found, table.lines, Columns(0, ()), table.notes)
 
     data = joined(parts())
-    if regression:
-        notes.insert(0, labels.checked_numbers(first, place, data.labels))
-    else:
-        notes = [*labels.checked(first, place, data.labels, named=label is not None), *notes]
+    notes = [*labels.settle(first, place, data.labels, named=label is not None), *notes]
+    numbered = None
     if grouping is not None:
-        notes.append(f"{len(group_of):,} groups in {first.title(grouping)}")
-    for column, values in zip(kept, data.X.T, strict=True):
-        notes += _remarks(first, column, values, codes.get(column))
-    sources = [(c, text) for c in kept for text in sorted(codes.get(c, ())) or [""]]
-    features, categories = tuple(c for c, _ in sources), tuple(text or None for _, text in sources)
-    comma, X = first.format.decimal_comma, data.X
+        numbered, names = pd.factorize(np.array(group_names))
+        notes.append(f"{len(names):,} groups in {first.title(grouping)}")
+    values: dict[int, NDArray[Any]] = dict(zip(numeric, data.X.T, strict=True))
+    for column in numeric:
+        if np.isnan(values[column]).all():
+            raise InputError(
+                f"{path}: {first.title(column)} has no values; give --drop {column + 1}"
+            )
+        free = column not in wanted and len(kept) > 1
+        if free and roles.is_leaking_id(first, column, values[column], data.labels):
+            kept.remove(column)
+            notes.append(roles.left_out(first, column, "an id of rows that are sorted by label"))
+    known, most = {}, min(MAX_CATEGORIES, max(10, len(data.X) // 2))
+    for column, cells in texts.items():
+        known[column] = _categories(first, column, cells, most)
+        listed = ", ".join(map(repr, known[column][:10])) + (", ..." if known[column][10:] else "")
+        each = f"each of its {len(known[column])} values gets a feature"
+        notes.append(f"{first.title(column)} is text; {each}: {listed}")
+
+    features, categories = zip(*((c, t) for c in kept for t in known.get(c, [None])), strict=True)
+    comma, X = bool(first.format.decimal_comma), data.X
     columns = Columns(first.width, features, place, first.names, decimal_comma=comma)
-    if codes:
-        if len(X) * len(sources) > 2 * libsvm.MAX_CELLS:
+    if texts:
+        if len(X) * len(features) > 2 * libsvm.MAX_CELLS:
             raise TooLargeError(f"{path} has too many rows for its text columns; --drop some")
-        columns, X = replace(columns, categories=categories), np.empty((len(X), len(sources)))
-        for feature, (column, text) in enumerate(sources):
-            values = data.X[:, kept.index(column)]
-            X[:, feature] = values == codes[column][text] if text else values
+        columns = replace(columns, categories=categories)
+    if list(features) != numeric:
+        X = _encoded(columns, values | {c: np.array(cells, object) for c, cells in texts.items()})
     told = _size(len(X), columns), *data.notes, *notes, *tally.notes
-    numbered = None if grouping is None else np.array(row_groups)
     return Examples(X, data.labels, data.lines, columns, told, numbered)
 
 
@@ -107,38 +123,39 @@ def for_model(
 ) -> Iterator[Examples]:
     """A model's features in another file, a chunk at a time. Notes cover all the rows so far.
 
-    The model's `classes` serve to notice labels where a feature was expected.
+    The model's `classes` serve to tell labels from features, and from missing values.
     """
-    tally, rows, sources = _Tally(), 0, columns.sources
-    for table in _tables(path, format or Format(), whole=False):
-        if table.cells.dtype != object:
+    tally, rows, sources = _Tally(columns.decimal_comma), 0, columns.sources
+    texts = {c: [t for other, t in sources if t and other == c] for c, text in sources if text}
+    numeric = [column for column, text in sources if not text]
+    words = [*chain(*texts.values()), *map(str, () if classes is None else classes)]
+    for table in _tables(path, format or Format(), columns, classes):
+        if not table.is_text:
             table = libsvm.widened(table, columns.names or ())
         if not rows:
             places, place = match(table, columns, label, drop)
-            doubts.refuse_lost_row(table, columns, places)
+            ambiguities.refuse_lost_row(table, columns, places)
             if place is None and not drop and classes is not None:
-                doubts.refuse_shift(table, columns, places, classes)
+                ambiguities.refuse_shift(table, columns, places, classes)
             notes = ["no labels" if place is None else f"label in {table.title(place)}"]
             unused = sorted(set(range(table.width)) - {*places.values(), place})
             notes += [f"ignored {table.title(other)}" for other in unused]
-        if labelled and place is None:
+        numbers = tally.numbers(table, [places[column] for column in numeric], words)
+        if columns.fill is None and np.isnan(numbers).any():
+            row, gap = np.argwhere(np.isnan(numbers))[0]
+            cause = "the cell is missing, and this model stores no medians; fill it in"
+            raise table.fault(row, places[numeric[gap]], cause)
+        values = dict(zip(numeric, numbers.T, strict=True))
+        values |= {c: tally.categories(table, places[c], known) for c, known in texts.items()}
+        X, found = _encoded(columns, values), np.full(len(numbers), np.nan if regression else "")
+        if place is not None:
+            required = "label" if labelled else None
+            found = labels.read(table, place, classes, numbers=regression, required=required)
+        elif labelled:
             raise InputError(f"{path} has no column of labels; a test file needs them")
-        doubts.refuse_thousands(table, columns, places)
-        cells = {}
-        for column, here in places.items():
-            known = [text for other, text in sources if text and other == column]
-            cells[column] = tally.texts(table, here, known) if known else tally.read(table, here)
-            if columns.fill is None and not known and (gaps := np.isnan(cells[column])).any():
-                cause = "the cell is missing, and this model stores no medians; fill it in"
-                raise table.fault(int(gaps.argmax()), here, cause)
-        X = np.column_stack([cells[c] == text if text else cells[c] for c, text in sources])
-        if place is None:
-            found = np.full(len(X), np.nan if regression else "")
-        else:
-            found = labels.read(table, place, required=labelled, regression=regression)
         rows += len(X)
         told = _size(rows, columns), *table.notes, *notes, *tally.notes
-        yield Examples(X.astype(float, copy=False), found, table.lines, columns, told)
+        yield Examples(X, found, table.lines, columns, told)
 
 
 def joined(parts: Iterable[Examples]) -> Examples:
@@ -148,7 +165,7 @@ def joined(parts: Iterable[Examples]) -> Examples:
         numbers += part.X.tobytes()
         found.append(part.labels)
         lines.append(part.lines)
-    X = np.frombuffer(numbers).reshape(-1, part.X.shape[1])
+    X = np.frombuffer(numbers).reshape(sum(map(len, lines)), part.X.shape[1])
     return Examples(X, np.concatenate(found), np.concatenate(lines), part.columns, part.notes)
 
 
@@ -165,29 +182,30 @@ def with_medians(columns: Columns, X: Floats) -> Columns:
     return replace(columns, fill=tuple(float(np.median(v)) if len(v) else 0.0 for v in present))
 
 
-@dataclass
 class _Tally:
-    """Reads columns, and counts over the chunks their cells that hold nothing usable."""
+    """Reads columns, and keeps count over the chunks: of sums, and of cells that are of no use."""
 
-    counts: Counter[str] = field(default_factory=Counter)
-    firsts: dict[str, int] = field(default_factory=dict)
+    def __init__(self, commas_expected: bool = False) -> None:
+        self.commas_expected, self.sums = commas_expected, np.zeros(1)
+        self.counts: Counter[str] = Counter()
+        self.firsts: dict[str, int] = {}
 
-    def read(self, table: Table, column: int) -> Floats:
-        values = table.numbers(column)
-        what = f"missing cells in {table.title(column)}, filled with the training median"
-        self._count(table, what, np.isnan(values))
-        return values
+    def numbers(self, table: Table, places: list[int], words: Iterable[str]) -> Floats:
+        X = np.empty((len(table.cells), len(places)))
+        for feature, place in enumerate(places):
+            X[:, feature] = table.numbers(place, commas_expected=self.commas_expected)
+            what = f"missing cells in {table.title(place)}, filled with the training median"
+            self._count(table, what, np.isnan(X[:, feature]))
+        if table.is_text:
+            ambiguities.refuse_totals(table, self.sums, X, words)
+            self.sums = self.sums + np.nansum(X, axis=0)
+        return X
 
-    def texts(self, table: Table, column: int, known: list[str]) -> NDArray[np.str_]:
-        # Letter case is ignored where that leaves no doubt.
-        alike = Counter(map(folded, known))
-        loose = {folded(text): text for text in known if alike[folded(text)] == 1}
-        texts = _texts(table, column)
-        meant = {text: loose.get(folded(text), text) for text in set(texts)}
-        values = np.array([meant[text] for text in texts])
-        what = f"cells in {table.title(column)} match none of its values in training"
-        self._count(table, what, ~np.isin(values, known))
-        return values
+    def categories(self, table: Table, place: int, known: list[str]) -> NDArray[np.str_]:
+        found = labels.among(_texts(table, place), np.array(known))
+        what = f"cells in {table.title(place)} match none of its values in training"
+        self._count(table, what, found < 0)
+        return np.array([*known, ""])[found]
 
     def _count(self, table: Table, what: str, rows: NDArray[np.bool_]) -> None:
         if rows.any():
@@ -199,58 +217,27 @@ class _Tally:
         return [f"{n:,} {k}; the first is on line {self.firsts[k]}" for k, n in self.counts.items()]
 
 
-def _tables(path: AnyPath, format: Format, *, whole: bool) -> Iterator[Table]:
-    lines = delimited.read_lines(path, format, MAX_BYTES if whole else np.inf)
-    top = list(islice(lines, 50))
-    if format.separator is None and any(libsvm.LINE.match(text) for _, text in top):
-        return libsvm.read_tables(str(path), chain(top, lines), None if whole else 2000)
-    return delimited.read_tables(path, chain(top, lines), format)
+def _tables(
+    path: AnyPath,
+    format: Format,
+    columns: Columns | None = None,
+    classes: NDArray[Any] | None = None,
+) -> Iterator[Table]:
+    """The tables of a training file, or of a file for a model with these columns."""
+    lines = delimited.read_lines(path, format, np.inf if columns else MAX_BYTES)
+    top = dict(islice(lines, delimited.SAMPLE))
+    lines, sample = chain(top.items(), lines), list(top.values())
+    if format.separator is None:
+        if libsvm.is_libsvm(sample):
+            return libsvm.read_tables(str(path), lines, 2000 if columns else None)
+        undecided = format.decimal_comma is None
+        if columns and undecided and ambiguities.has_lone_decimals(path, sample, columns, classes):
+            format = replace(format, decimal_comma=True)
+    return delimited.read_tables(path, lines, format)
 
 
 def _size(rows: int, columns: Columns) -> str:
     return f"{rows:,} rows and {len(columns.features):,} features"
-
-
-def _choose(
-    table: Table,
-    label: Column | None,
-    drop: Sequence[Column],
-    grouping: int | None,
-    regression: bool,
-) -> tuple[int, list[int], list[str]]:
-    """The label's column, those of the features, and notes on the others."""
-    dropped = sorted({place_of(table, column) for column in drop})
-    kept = [place for place in range(table.width) if place not in dropped and place != grouping]
-    notes = [f"dropped {table.title(place)}" for place in dropped]
-    if label is not None:
-        place = place_of(table, label)
-    elif table.cells.dtype == object and kept:
-        place = kept[-1] if regression else labels.default_place(table, kept)
-    else:
-        place = 0
-    if place == grouping:
-        raise InputError(f"{table.title(place)} is the label; give another column as --groups")
-    if place in dropped and kept:
-        raise InputError(f"{table.title(place)} is the label; take it out of --drop")
-    kept = [other for other in kept if other != place]
-    # pandas and R write their row index with no name, and pandas reads that back as "Unnamed: 0".
-    while len(kept) > 1 and table.names and re.fullmatch(r"|Unnamed: 0.*", table.names[kept[0]]):
-        index = table.title(kept.pop(0))
-        notes.append(f"dropped {index}, which has no name, as a row index; name it to keep it")
-    if not kept:
-        raise InputError(f"{table.path} leaves no column of features; check --separator and --drop")
-    return place, kept, notes
-
-
-def _is_text(cells: NDArray[np.object_]) -> bool:
-    """Whether most of a column is words. A few among numbers are mistakes, and get refused."""
-    if cells.dtype != object:
-        return False
-    present = [cell for cell in cells[:: 1 + len(cells) // 500] if not is_missing(cell)]
-    numbers = list(filter(looks_numeric, present))
-    # Many numbers beside a frequent word, such as "none", are a measurement with gaps.
-    few = len(set(numbers)) <= max(5, len(set(present)) / 2)
-    return few and 2 * len(numbers) < len(present)
 
 
 def _texts(table: Table, column: int) -> list[str]:
@@ -259,36 +246,17 @@ def _texts(table: Table, column: int) -> list[str]:
     return [plain[cell] for cell in cells]
 
 
-def _coded(table: Table, column: int, codes: dict[str, int]) -> Floats:
-    values = [codes.setdefault(t, len(codes)) if t else np.nan for t in _texts(table, column)]
-    if len(codes) > MAX_CATEGORIES:
-        raise _not_categories(table, column, codes)
-    return np.array(values, float)
+def _categories(table: Table, column: int, cells: list[str], most: int) -> list[str]:
+    found = sorted(set(cells) - {""})
+    if len(found) > most:
+        raise InputError(
+            f"{table.path}: {table.title(column)} has {len(found):,} different texts, such as "
+            f"{found[0][:40]!r}, which are neither plain numbers nor categories; "
+            f"correct them, or give --drop {column + 1}"
+        )
+    return found
 
 
-def _not_categories(table: Table, column: int, codes: dict[str, int]) -> InputError:
-    return InputError(
-        f"{table.path}: {table.title(column)} has {len(codes):,} different texts, such as "
-        f"{next(iter(codes))[:40]!r}, which are neither plain numbers nor categories; "
-        f"correct them, or give --drop {column + 1}"
-    )
-
-
-def _remarks(table: Table, column: int, values: Floats, codes: dict[str, int] | None) -> list[str]:
-    title = table.title(column)
-    if np.isnan(values).all():
-        raise InputError(f"{table.path}: {title} has no values; give --drop {column + 1}")
-    if codes:
-        if len(codes) > max(10, len(values) / 2):
-            raise _not_categories(table, column, codes)
-        listed = ", ".join(map(repr, sorted(codes)[:10])) + ", ..." * (len(codes) > 10)
-        empty = f", and its {n:,} missing cells none" if (n := np.isnan(values).sum()) else ""
-        alike = len(set(map(folded, codes))) < len(codes)
-        return [
-            f"{title} is text; each of its {len(codes)} values gets a feature{empty}: {listed}",
-            *[f"{title} has values that differ only in case; kept apart"] * alike,
-        ]
-    if np.nanmin(values) == np.nanmax(values):
-        return [f"{title} is constant; kept"]
-    counting = len(values) > 2 and (np.diff(values) == 1).all()
-    return [f"{title} counts the rows; kept, but see --drop {column + 1}"] * bool(counting)
+def _encoded(columns: Columns, values: dict[int, NDArray[Any]]) -> Floats:
+    features = [values[c] == text if text else values[c] for c, text in columns.sources]
+    return np.stack(features, axis=1, dtype=float)

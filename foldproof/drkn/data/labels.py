@@ -1,55 +1,72 @@
-"""Which column holds the classes, and when two cells name the same one."""
+"""Read a column of labels, and tell when two cells name the same class."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from foldproof.drkn.data.columns import folded
 from foldproof.errors import InputError
-from foldproof.files.delimited import Table, is_missing, looks_numeric, number, quantity
+from foldproof.files.cells import is_missing, looks_numeric, number
+from foldproof.files.delimited import Table
 
 MANY_CLASSES = 20
-_WHOLE = re.compile(r"[+\-−]?(0|[1-9]\d*)([.,]\d*([eE][+-]?\d+)?)?")
+_NO_WORDS = {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"}
+"""What programs write for a missing text. "None" and "null" may well be classes."""
 
 
-def spelling(label: Any, decimal_comma: bool = False) -> str:
+def spelling(cell: str, decimal_comma: bool = False) -> str:
     """One spelling for each label. Codes that only look like numbers stay as they are.
 
     >>> [spelling(label) for label in ("+1", "1.0", "1.2e+01", "007", "1e3")]
     ['1', '1', '12', '007', '1e3']
     """
-    text = unicodedata.normalize("NFC", str(label).strip())
-    value = number(text, decimal_comma) if _WHOLE.fullmatch(text) else None
-    whole = value is not None and value.is_integer() and abs(value) < 2**53
-    return str(int(value or 0)) if whole else text
+    text, mark = unicodedata.normalize("NFC", cell.strip()), "," if decimal_comma else "."
+    if re.fullmatch(rf"[+\-−]?(0|[1-9]\d*)([{mark}]\d*([eE][+-]?\d+)?)?", text):
+        value = number(text, decimal_comma) or 0.0
+        if value.is_integer() and abs(value) < 2**53:
+            return str(int(value))
+    return text
 
 
 def read(
-    table: Table, place: int, *, required: bool, regression: bool = False, what: str = "label"
+    table: Table,
+    place: int,
+    classes: NDArray[Any] | None = None,
+    *,
+    numbers: bool = False,
+    required: str | None = None,
 ) -> NDArray[Any]:
-    """The labels in their one spelling, with "" where one is missing; or as numbers, with nan."""
-    labels = table.numbers(place) if regression else _classes(table, place)
-    missing = np.isnan(labels) if regression else labels == ""
+    """The labels in their one spelling, with "" where one is missing; or as numbers, with nan.
+
+    With `required`, which says what the column holds, a missing one is refused.
+    """
+    labels = table.numbers(place) if numbers else _spelled(table, place, classes)
+    missing = np.isnan(labels) if numbers else labels == ""
     if required and missing.any():
-        cause = f"the {what} is missing; fill it in or remove the line"
-        raise table.fault(int(missing.argmax()), place, cause)
+        row, way = int(missing.argmax()), "fill it in, remove the line, or name another column"
+        cause = f"the {required} is missing ({str(table.cells[row, place]).strip()!r})"
+        raise table.fault(row, place, f"{cause}; {way}")
     return labels
 
 
-def _classes(table: Table, place: int) -> NDArray[np.str_]:
-    cells, comma = list(map(str, table.cells[:, place])), table.format.decimal_comma
+def _spelled(table: Table, place: int, classes: NDArray[Any] | None) -> NDArray[np.str_]:
+    cells, comma = list(map(str, table.cells[:, place])), bool(table.format.decimal_comma)
     spelled = {cell: spelling(cell, comma) for cell in set(cells)}
-    # Among words, "NA" or "null" may well be a class.
-    kinds = {looks_numeric(cell) for cell in spelled if not is_missing(cell)}
-    spelled |= {
-        c: "" for c in spelled if c.strip() in ("", "?") or (kinds == {True} and is_missing(c))
-    }
-    return np.array([spelled[cell] for cell in cells])
+    gaps = set(filter(is_missing, spelled.values()))
+    others = set(spelled.values()) - gaps
+    if classes is not None:
+        gaps = {gap for gap in gaps if among([gap], classes)[0] < 0}
+    elif not others or not all(map(looks_numeric, others)):
+        gaps &= _NO_WORDS
+        if all(re.fullmatch("[A-Z]{2}", other) for other in others):
+            gaps.discard("NA")  # a code like the others: North America, or Namibia
+    return np.array(["" if spelled[cell] in gaps else spelled[cell] for cell in cells])
 
 
 def typed(labels: NDArray[np.str_]) -> NDArray[Any]:
@@ -58,32 +75,37 @@ def typed(labels: NDArray[np.str_]) -> NDArray[Any]:
     return labels.astype(np.int64) if whole else labels
 
 
-def among(labels: NDArray[np.str_], classes: NDArray[Any]) -> NDArray[np.intp]:
-    """Each label's place among a model's classes, or −1."""
-    key: Any = quantity if classes.dtype.kind in "biuf" else spelling
-    places = {key(str(name)): place for place, name in enumerate(classes)}
-    names, inverse = np.unique_inverse(labels)
-    return np.array([places.get(key(name), -1) for name in names.tolist()], np.intp)[inverse]
+def among(texts: Sequence[str] | NDArray[np.str_], known: NDArray[Any]) -> NDArray[np.intp]:
+    """Each text's place among a model's classes or categories, or −1.
+
+    Another letter case, or another way to write the same number, counts where it fits just one.
+    """
+    keys: list[Callable[[str], object]] = [str, folded, lambda t: number(t.replace(",", "."))]
+    places = dict.fromkeys(texts, -1)
+    for key in keys:
+        own = [key(str(name)) for name in known.tolist()]
+        single = {k: own.index(k) for k, n in Counter(own).items() if n == 1 and k is not None}
+        places |= {text: single.get(key(text), -1) for text, p in places.items() if p < 0}
+    return np.array([places[text] for text in texts], np.intp)
 
 
-def default_place(table: Table, kept: list[int]) -> int:
-    """The last column, unless that has fractions and the first has text."""
-    first, last = table.cells[:, kept[0]], table.cells[:, kept[-1]]
-    leads = _has_fractions(last, table) and not any(map(looks_numeric, first))
-    return kept[0] if leads else kept[-1]
-
-
-def checked(table: Table, place: int, labels: NDArray[np.str_], *, named: bool) -> list[str]:
-    """Notes on a training file's labels, which are refused unless they look like classes."""
+def settle(table: Table, place: int, labels: NDArray[Any], *, named: bool) -> list[str]:
+    """Check and describe a training file's labels. True, TRUE and true become one, in place."""
+    for word in ("true", "false") if labels.dtype != float else ():
+        if spellings := [name for name in np.unique(labels).tolist() if name.lower() == word]:
+            labels[np.isin(labels, spellings)] = spellings[0]
+    title = table.title(place)
+    if (labels == labels[0]).all():
+        what = "value" if labels.dtype == float else "class"
+        raise InputError(f"{table.path}: {title} holds one {what} only; give another as --label")
+    if labels.dtype == float:
+        return [f"label in {title}, with numbers from {labels.min():g} to {labels.max():g}"]
     counts = Counter(dict(zip(*(part.tolist() for part in np.unique_counts(labels)), strict=True)))
-    where, many = f"{table.path}: {table.title(place)}", len(counts) > MANY_CLASSES
-    if len(counts) < 2:
-        raise InputError(f"{where} holds one class only; give --label with the column of classes")
-    fractions = _has_fractions(counts, table)
+    many, fractions = len(counts) > MANY_CLASSES, has_fractions(list(counts), table)
     if (many and len(counts) > len(labels) / 4) or (fractions and (many or not named)):
         raise InputError(
-            f"{where} has {len(counts):,} different values, which do not look like classes; "
-            "give --label with the column of classes, or --regression to predict numbers"
+            f"{table.path}: {title} has {len(counts):,} different values, which do not look like "
+            "classes; give --label with the column of classes, or --regression to predict numbers"
         )
     # A header of numbers, such as years or wavelengths, shows only in its name for the label.
     lone_word = counts[labels[0]] == 1 and number(labels[0]) is None
@@ -92,22 +114,13 @@ def checked(table: Table, place: int, labels: NDArray[np.str_], *, named: bool) 
         raise table.fault(0, place, f"{cause}; give --header or --no-header")
 
     listed = ", ".join(f"{name!r} ({n:,})" for name, n in counts.most_common(MANY_CLASSES))
-    notes = [f"label in {table.title(place)}, with {len(counts)} classes: {listed}{', ...' * many}"]
-    for first, second in pairwise(sorted(counts, key=lambda name: name.casefold().lstrip("0"))):
-        if first.casefold().lstrip("0") == second.casefold().lstrip("0"):
-            how = "case" if first.casefold() == second.casefold() else "leading zeros"
-            notes.append(f"the classes {first!r} and {second!r} differ only in {how}; kept apart")
+    notes = [f"label in {title}, with {len(counts)} classes: {listed}{', ...' if many else ''}"]
+    for first, second in pairwise(sorted((folded(name).lstrip("0"), name) for name in counts)):
+        if first[0] == second[0]:
+            notes.append(f"the classes {first[1]!r} and {second[1]!r} are alike, but kept apart")
     return notes
 
 
-def checked_numbers(table: Table, place: int, labels: NDArray[np.float64]) -> str:
-    """A note on the labels of a regression, which must vary."""
-    if labels.min() == labels.max():
-        cause = "holds one value only; give --label with the column to predict"
-        raise InputError(f"{table.path}: {table.title(place)} {cause}")
-    return f"label in {table.title(place)}, with numbers from {labels.min():g} to {labels.max():g}"
-
-
-def _has_fractions(cells: Iterable[str], table: Table) -> bool:
-    values = [number(c, table.format.decimal_comma) for c in set(cells) if not is_missing(c)]
+def has_fractions(cells: Sequence[str] | NDArray[Any], table: Table) -> bool:
+    values = [number(c, bool(table.format.decimal_comma)) for c in set(cells) if not is_missing(c)]
     return None not in values and any(value % 1 for value in values if value)

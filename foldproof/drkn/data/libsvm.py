@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -11,13 +11,21 @@ import numpy as np
 from sklearn.datasets import load_svmlight_file
 
 from foldproof.errors import InputError, TooLargeError
-from foldproof.files.delimited import Format, Table
+from foldproof.files.delimited import Lines, Table
+from foldproof.files.sniffing import Format
 
 MAX_CELLS = 10**8
-LINE = re.compile(r"\s*[-+\d.eE]+(\s+\d+:[^\s,;:]+)+\s*(#.*)?$")
+_LINE = re.compile(r"([\w.+-]+\s+|\d+(,\d+)+\s+)?(qid:\d+\s+)?(\d+:[^\s,;:]+(\s+|$))+")
 
 
-def read_tables(path: str, lines: Iterable[tuple[int, str]], rows: int | None) -> Iterator[Table]:
+def is_libsvm(lines: Sequence[str]) -> bool:
+    """Whether most lines are like '1 1:0.5 3:2'. A label alone says nothing either way."""
+    bare = (line.partition("#")[0].strip() for line in lines)
+    fits = [bool(_LINE.fullmatch(line)) for line in bare if re.search(r"[\s:,;|]", line)]
+    return any(fits) and 2 * sum(fits) >= len(fits)
+
+
+def read_tables(path: str, lines: Lines, rows: int | None) -> Iterator[Table]:
     """Tables of so many rows, or one of all. Each is as wide as its own highest index."""
     filled = ((line, text) for line, text in lines if text.partition("#")[0].strip())
     while chunk := dict(islice(filled, rows)):
@@ -50,8 +58,9 @@ def widened(table: Table, names: Sequence[str]) -> Table:
 
 
 def _parsed(path: str, lines: dict[int, str]) -> Any:
+    labelled = (f"nan {text}" if ":" in text.split()[0] else text for text in lines.values())
     try:
-        return load_svmlight_file(io.BytesIO("".join(lines.values()).encode()), zero_based=True)
+        return load_svmlight_file(io.BytesIO("".join(labelled).encode()), zero_based=True)
     except (ValueError, OverflowError) as error:
         if len(lines) > 1:  # the library does not say where
             for line, text in lines.items():
