@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from foldproof.drkn import folds
 from foldproof.drkn.kernels import FoldKernel
 from foldproof.drkn.model import Model, gradients, threads
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.rows import ClassRows
 
 CLASSES = 6
 
@@ -33,7 +33,7 @@ def problem(rows=64, centres=1500, d=36, count=10):
         np.arange(CLASSES), np.zeros(d), np.ones(d), kernel, points[:centres],
         rng.normal(size=(centres, CLASSES)) / 10, np.zeros(CLASSES),
     )  # fmt: skip
-    return model, Rows(points[centres:], rng.integers(CLASSES, size=rows), np.ones(rows))
+    return model, ClassRows.of(points[centres:], rng.integers(CLASSES, size=rows), np.ones(rows))
 
 
 def torch_gradients(model, X, y, chunk, dtype=torch.float64):

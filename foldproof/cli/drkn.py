@@ -71,6 +71,8 @@ def command() -> None:
 @_output("Where to save the model.")
 @click.option("--test", metavar="DATA", help="A file to test on, read as DATA is.")
 @click.option("--test-share", default=0.3, show_default=True, help="Rows held out without --test.")
+@click.option("--regression", is_flag=True, help="The label is a number to predict, not a class.")
+@click.option("--groups", metavar="COL", help="Rows with one value here are never split up.")
 @_file_options
 @click.option("--keep", metavar="COL", multiple=True, help="Keep a column that looks like an id.")
 @click.option(
@@ -110,12 +112,16 @@ def train(data: str, output: str, test: str | None, as_json: bool, **options: An
     _spare_inputs(output, data, test)
     if output.lower().endswith(".onnx"):
         raise click.UsageError("Save the model as .npz, then run 'foldproof drkn export'.")
-    from foldproof.drkn import DRKNClassifier, save, train_file
+    from foldproof.drkn import DRKNClassifier, DRKNRegressor, save, train_file
 
-    job = _reading(options) | {name: options.pop(name) for name in ("keep", "test_share", "seed")}
-    classifier = DRKNClassifier(**options)
+    job = _reading(options)
+    job |= {name: options.pop(name) for name in ("keep", "groups", "test_share", "seed")}
+    regression = options.pop("regression")
+    if regression and (options.pop("recipe"), options.pop("class_weight")) != ("ours", None):
+        raise click.UsageError("--recipe paper and --class-weight are not for --regression.")
+    estimator = (DRKNRegressor if regression else DRKNClassifier)(**options)
     with progress("training") as update:
-        result = train_file(data, classifier, test=test, **job, progress=update, on_note=_tell)
+        result = train_file(data, estimator, test=test, **job, progress=update, on_note=_tell)
     save(result.model, output)
     if result.classifier.status_ != "trained" and as_json:
         _tell(result.outcome)

@@ -15,20 +15,22 @@ if TYPE_CHECKING:
     from foldproof.drkn.guarantee import Guarantee
     from foldproof.drkn.model import Model
     from foldproof.drkn.prediction import predict_chunks, predict_file
+    from foldproof.drkn.regressor import DRKNRegressor
     from foldproof.drkn.reproduction import reproduce
     from foldproof.drkn.storage import export_onnx, load, save
     from foldproof.drkn.workflow import train_file
     from foldproof.files.sniffing import Format
 
 __all__ = [
-    "PAPER_SETS", "DRKNClassifier", "Format", "Guarantee", "Model", "RBFNetworkClassifier",
-    "count_files", "export_onnx", "load", "predict_chunks", "predict_file", "reproduce", "save",
-    "train_file",
+    "PAPER_SETS", "DRKNClassifier", "DRKNRegressor", "Format", "Guarantee", "Model",
+    "RBFNetworkClassifier", "count_files", "export_onnx", "load", "predict_chunks", "predict_file",
+    "reproduce", "save", "train_file",
 ]  # fmt: skip
 
 _HOMES = {
     "DRKNClassifier": "classifier",
     "RBFNetworkClassifier": "classifier",
+    "DRKNRegressor": "regressor",
     "Guarantee": "guarantee",
     "Model": "model",
     "reproduce": "reproduction",

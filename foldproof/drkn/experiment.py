@@ -16,7 +16,7 @@ from foldproof.drkn.datasets import Dataset
 from foldproof.drkn.distances import POWERS
 from foldproof.drkn.downloads import Data
 from foldproof.drkn.model import Model
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.rows import ClassRows
 from foldproof.drkn.training import REFIT
 from foldproof.network.core import Floats
 
@@ -62,7 +62,7 @@ class Split:
         return candidate.plan.fit(self.X, self.y, np.ones(len(self.X)))
 
     def _svm(self, power: int) -> Result:
-        rows = Rows(self.X, np.unique_inverse(self.y)[1], np.ones(len(self.X)))
+        rows = ClassRows.of(self.X, np.unique_inverse(self.y)[1])
         best = search.plain(rows, power, self.trials, np.random.RandomState(self.seed), self.n_jobs)
         model = svm.as_model(self._fitted(best))
         sizes = {"test": len(self.X_test), "centres": len(model.centres)}

@@ -16,6 +16,7 @@ from foldproof.certificates import certify
 from foldproof.drkn import folds
 from foldproof.drkn.kernels import FoldKernel, LaplacianKernel
 from foldproof.drkn.model import Model
+from foldproof.errors import InputError
 from foldproof.network import Layer, Network
 from foldproof.numbers.exact import decimal_up, round_up
 
@@ -33,11 +34,13 @@ class Guarantee:
     kernel_error: float
     """ε, certified from the stored weights on all of ℝ^d."""
     score_bounds: tuple[float, ...]
-    """For each class, the most by which its score can differ from the SVM's."""
+    """How far each class's score, or a regression's prediction, can be from the SVM's."""
     svm: Model
 
     def same_label(self, X: ArrayLike) -> NDArray[np.bool_]:
         """Which rows must get the SVM's label: there its lead is more than the bounds can undo."""
+        if self.svm.classes is None:
+            raise InputError("a regression has no labels; score_bounds[0] bounds every prediction")
         size = np.abs(self.svm.coefficients).sum(axis=0) + np.abs(self.svm.intercept)
         bounds = np.array(self.score_bounds) + _ROUNDING * size
         scores = self.svm.scores(X)
@@ -51,10 +54,11 @@ class Guarantee:
         return {name: bound if math.isfinite(bound) else None for name, bound in bounds.items()}
 
     def __str__(self) -> str:
+        what = "prediction" if self.svm.classes is None else "score"
         return (
             f"the kernel is within {decimal_up(self.kernel_error, 3)} of the "
             f"{self.svm.kernel.name.capitalize()}, "
-            f"and every score within {decimal_up(max(self.score_bounds), 3)} of the SVM's"
+            f"and every {what} within {decimal_up(max(self.score_bounds), 3)} of the SVM's"
         )
 
     def __repr__(self) -> str:
@@ -69,7 +73,7 @@ def guarantee(svm: Model, start: Model) -> Guarantee:
     else:
         upper = certify(start.kernel_network(), "exp(-r^2)", _REACH, domain="all").upper
     if not math.isfinite(upper):
-        return Guarantee(math.inf, (math.inf,) * len(svm.classes), svm)
+        return Guarantee(math.inf, (math.inf,) * svm.outputs, svm)
     error = Fraction(upper) + _TAIL
     bounds = [
         round_up(error * sum(map(Fraction, np.abs(alphas))) + abs(Fraction(old) - Fraction(new)))

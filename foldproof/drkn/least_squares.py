@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from foldproof.drkn.distances import gram
 from foldproof.drkn.kernels import EXACT
@@ -17,8 +17,8 @@ CENTRES, ROUNDS = 4000, 3
 _CHUNK = 2000
 
 
-class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
-    """Minimise Σ weight·(score − (±1))² + ridge·‖score‖², with the norm of the kernel's space.
+class LeastSquares(BaseEstimator):
+    """Minimise Σ weight·(score − aim)² + ridge·‖score‖², with the norm of the kernel's space.
 
     The kernel is exp(−Σ|difference|^power). Every row is in the sum, but only some are centres.
     The first are random. Each later round draws rows that the fit so far gets most wrong, which
@@ -33,11 +33,11 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
         self.centres = centres
         self.random_state = random_state
 
-    def fit(self, X: Floats, y: NDArray[Any], sample_weight: Floats | None = None) -> Self:
-        self.classes_, targets = np.unique_inverse(y)
+    def _fit(
+        self, X: Floats, Y: Floats, sample_weight: Floats | None, classes: NDArray[Any] | None
+    ) -> Self:
         self.n_features_in_, rng = X.shape[1], np.random.RandomState(self.random_state)
         weights = np.ones(len(X)) if sample_weight is None else sample_weight
-        Y = 2 * np.eye(len(self.classes_))[targets] - 1
         intercept, chosen, need = np.average(Y, 0, weights), np.empty(0, int), weights
         for done in range(1, ROUNDS + 1):
             more = -(-min(self.centres, len(X)) * done // ROUNDS) - len(chosen)
@@ -49,13 +49,11 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
             alphas = self._solve(X, Y - intercept, weights, centres)
             if done < ROUNDS:
                 scores = np.vstack([kernel @ alphas for _, kernel in self._kernels(X, centres)])
-                need = weights * ((scores + intercept - Y) ** 2).sum(axis=1) ** 2
+                misses = (scores + intercept - Y) / (np.ptp(Y) / 2 or 1)
+                need = weights * (misses**2).sum(axis=1) ** 2
         plain = np.zeros(X.shape[1]), np.ones(X.shape[1]), EXACT[self.power](np.zeros(()))
-        self.model_ = Model(self.classes_, *plain, centres, alphas, intercept)
+        self.model_ = Model(classes, *plain, centres, alphas, intercept)
         return self
-
-    def decision_function(self, X: Floats) -> Floats:
-        return self.model_.decision_function(X)
 
     def predict(self, X: Floats) -> NDArray[Any]:
         return self.model_.predict(X)
@@ -76,3 +74,22 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
             pull += kernel.T @ (roots * Y[rows])
         normal[np.diag_indices(len(centres))] *= 1 + 1e-10  # for centres that nearly coincide
         return linalg.cho_solve(linalg.cho_factor(normal, overwrite_a=True), pull)
+
+
+class LeastSquaresSVM(ClassifierMixin, LeastSquares):
+    """Each class's score aims at 1 on its own rows, and at −1 on the rest."""
+
+    def fit(self, X: Floats, y: NDArray[Any], sample_weight: Floats | None = None) -> Self:
+        self.classes_, targets = np.unique_inverse(y)
+        aims = 2 * np.eye(len(self.classes_))[targets] - 1
+        return self._fit(X, aims, sample_weight, self.classes_)
+
+    def decision_function(self, X: Floats) -> Floats:
+        return self.model_.decision_function(X)
+
+
+class LeastSquaresSVR(RegressorMixin, LeastSquares):
+    """The one score aims at the target."""
+
+    def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
+        return self._fit(X, y[:, None], sample_weight, None)

@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import softmax
-from sklearn.metrics import accuracy_score
+from scipy.special import log_softmax, softmax
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
 
 from foldproof.arguments import read_jobs
 from foldproof.drkn.data.columns import Columns
@@ -34,9 +35,11 @@ class Model:
     kernel is exp(−‖u‖²) or exp(−‖u‖₁). The probabilities are the softmax of sharpness·scores. With
     no `sharpness` they are not calibrated, and are those that training fits: the softmax of the
     scores s, or with `squash` that of ½ + ½·tanh(s), as in the paper's Eq. 4.
+
+    A regression has None for `classes`, and its one score is the prediction.
     """
 
-    classes: NDArray[Any]
+    classes: NDArray[Any] | None
     offset: Floats
     scale: Floats
     kernel: Kernel
@@ -49,11 +52,12 @@ class Model:
 
     def __post_init__(self) -> None:
         # The compiled loops check no index, so a model that does not fit must never reach them.
-        d, count, classes = self.offset.size, len(self.centres), self.classes.size
-        arrays = self.classes, self.offset, self.scale, self.centres, self.coefficients
-        shapes = [array.shape for array in (*arrays, self.intercept)]
-        expected = [(classes,), (d,), (d,), (count, d), (count, classes), (classes,)]
-        if shapes != expected or not (d and count and classes > 1 and self.kernel.fits(d)):
+        d, count, outputs = self.offset.size, len(self.centres), self.outputs
+        arrays = self.offset, self.scale, self.centres, self.coefficients, self.intercept
+        expected = [(d,), (d,), (count, d), (count, outputs), (outputs,)]
+        named = self.classes is None or (self.classes.shape == (outputs,) and outputs > 1)
+        sized = [array.shape for array in arrays] == expected and d and count
+        if not (named and sized and self.kernel.fits(d)):
             raise InputError("the model's arrays do not fit together; train it again")
 
     @property
@@ -61,14 +65,14 @@ class Model:
         return len(self.offset)
 
     @property
-    def classes_(self) -> NDArray[Any]:
-        """`classes`, under scikit-learn's name."""
-        return self.classes
+    def outputs(self) -> int:
+        """How many scores a row gets."""
+        return 1 if self.classes is None else self.classes.size
 
     def scores(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
-        """An array (rows, classes), before any squash: tanh keeps the order but rounds to ties."""
+        """An array (rows, outputs), before any squash: tanh keeps the order but rounds to ties."""
         x = scaled(self, X)
-        result = np.empty((len(x), len(self.classes)))
+        result = np.empty((len(x), self.outputs))
         with threads(n_jobs) as mapper:
             for rows in _chunks(self, len(x)):
                 kernel = self.kernel.values(x[rows], self.centres, mapper)
@@ -78,19 +82,25 @@ class Model:
     def decision_function(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
         """The scores, or for two classes one number a row that is positive for the second."""
         scores = self.scores(X, n_jobs=n_jobs)
-        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes) == 2 else scores
+        return (scores[:, 1] - scores[:, 0]) / 2 if self.outputs == 2 else scores
 
     def predict(self, X: ArrayLike, *, n_jobs: int | None = None) -> NDArray[Any]:
-        """The class with the highest score."""
-        return self.classes[self.scores(X, n_jobs=n_jobs).argmax(axis=1)]
+        """The class with the highest score, or a regression's number."""
+        scores = self.scores(X, n_jobs=n_jobs)
+        return scores[:, 0] if self.classes is None else self.classes[scores.argmax(axis=1)]
 
     def predict_proba(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
         """Each class's probability, for each row."""
         return probabilities(self, self.scores(X, n_jobs=n_jobs))
 
+    def predict_log_proba(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
+        """Their logarithms, which stay finite where a probability rounds to 0."""
+        return log_softmax(_calibrated(self, self.scores(X, n_jobs=n_jobs)), axis=1)
+
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the rows that get their label in `y`."""
-        return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+        """The share of the rows that get their label in `y`, or a regression's R²."""
+        metric = r2_score if self.classes is None else accuracy_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
 
     def kernel_network(self) -> Network:
         """The kernel as an ordinary network of the scaled difference, centre minus input."""
@@ -99,11 +109,29 @@ class Model:
             raise InputError(f"this model's kernel is the exact {kind}; only a DRKN has a network")
         return self.kernel.network(self.features)
 
+    # What scikit-learn's scorers and its tools for inspection ask of a fitted estimator.
+
+    @property
+    def classes_(self) -> NDArray[Any] | None:
+        return self.classes
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> NoReturn:
+        raise InputError("a Model is trained already; fit a DRKNClassifier or a DRKNRegressor")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Tags:
+        if self.classes is None:
+            return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+
     def __repr__(self) -> str:
+        task = "for regression" if self.classes is None else f"{self.outputs:,} classes"
         kind = "fold" if isinstance(self.kernel, FoldKernel) else self.kernel.name.capitalize()
         return (
             f"<Model with a {kind} kernel: {self.features:,} features, "
-            f"{len(self.centres):,} centres, {len(self.classes):,} classes>"
+            f"{len(self.centres):,} centres, {task}>"
         )
 
 
@@ -129,12 +157,18 @@ def _chunks(model: Model, rows: int) -> list[slice]:
 
 
 def logits(model: Model, scores: Floats) -> Floats:
-    """What training takes the softmax of."""
+    """What training takes the loss of."""
     return (1 + np.tanh(scores)) / 2 if model.squash else (model.sharpness or 1) * scores
 
 
 def probabilities(model: Model, scores: Floats) -> Floats:
-    return softmax(model.sharpness * scores if model.sharpness else logits(model, scores), axis=1)
+    return softmax(_calibrated(model, scores), axis=1)
+
+
+def _calibrated(model: Model, scores: Floats) -> Floats:
+    if model.classes is None:
+        raise InputError("a regression has no probabilities; use predict")
+    return model.sharpness * scores if model.sharpness else logits(model, scores)
 
 
 def gradients(model: Model, rows: Rows, mapper: Mapper = map) -> Gradients:
@@ -145,8 +179,7 @@ def gradients(model: Model, rows: Rows, mapper: Mapper = map) -> Gradients:
     def part(some: slice) -> Gradients:
         kernel, backward = forward(x[some], model.centres, mapper, training=True)
         scores = kernel.T @ model.coefficients + model.intercept
-        d_scores = softmax(logits(model, scores), axis=1)
-        d_scores[np.arange(len(scores)), rows.targets[some]] -= 1
+        d_scores = rows[some].slopes(logits(model, scores))
         slopes = (1 - np.tanh(scores) ** 2) / 2 if model.squash else model.sharpness or 1
         d_scores *= slopes * rows.weights[some, None] / total_weight
         last_layer = {"coefficients": kernel @ d_scores, "intercept": d_scores.sum(axis=0)}

@@ -42,9 +42,9 @@ class _Graph:
         return name
 
 
-def encode(model: Model, classes: list[Any]) -> bytes:
-    """From "input" (batch, features) to "label", "scores" and "probabilities"."""
-    double, count = TensorProto.DOUBLE, len(classes)
+def encode(model: Model, classes: list[Any] | None) -> bytes:
+    """From "input" (batch, features) to "label", "scores" and "probabilities", or "prediction"."""
+    double, count = TensorProto.DOUBLE, model.outputs
     row = _Graph("row")
     differences = row("Sub", model.centres, "x")
     if isinstance(model.kernel, FoldKernel):
@@ -59,22 +59,13 @@ def encode(model: Model, classes: list[Any]) -> bytes:
     top = _Graph("drkn")
     scaled = top("Mul", top("Sub", "input", model.offset), model.scale)
     sums = top("Scan", scaled, body=body, num_scan_inputs=1)
-    logits = top("Add", sums, model.intercept, output="scores")
-    if model.sharpness:
-        logits = top("Mul", logits, float(model.sharpness))
-    elif model.squash:
-        logits = top("Mul", top("Tanh", logits), 0.5)  # softmax ignores Eq. 4's added ½
-    top("Softmax", logits, axis=1, output="probabilities")
-    labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
-    top("Gather", labels, top("ArgMax", "scores", axis=1, keepdims=0), output="label")
-    graph = top.finish(
-        [("input", double, ["batch", model.features])],
-        [
-            ("label", helper.np_dtype_to_tensor_dtype(labels.dtype), ["batch"]),
-            ("scores", double, ["batch", count]),
-            ("probabilities", double, ["batch", count]),
-        ],
-    )
+    top("Add", sums, model.intercept, output="scores")
+    if classes is None:
+        top("Gather", "scores", 0, axis=1, output="prediction")
+        outputs = [("prediction", double, ["batch"])]
+    else:
+        outputs = _classify(top, model, classes)
+    graph = top.finish([("input", double, ["batch", model.features])], outputs)
     made = helper.make_model(
         graph,
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -82,6 +73,23 @@ def encode(model: Model, classes: list[Any]) -> bytes:
         producer_name="foldproof",
     )
     return bytes(made.SerializeToString())
+
+
+def _classify(node: _Graph, model: Model, classes: list[Any]) -> list[Any]:
+    """The outputs of a classifier, from "scores"."""
+    logits = "scores"
+    if model.sharpness:
+        logits = node("Mul", logits, float(model.sharpness))
+    elif model.squash:
+        logits = node("Mul", node("Tanh", logits), 0.5)  # softmax ignores Eq. 4's added ½
+    node("Softmax", logits, axis=1, output="probabilities")
+    labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+    node("Gather", labels, node("ArgMax", "scores", axis=1, keepdims=0), output="label")
+    return [
+        ("label", helper.np_dtype_to_tensor_dtype(labels.dtype), ["batch"]),
+        ("scores", TensorProto.DOUBLE, ["batch", len(classes)]),
+        ("probabilities", TensorProto.DOUBLE, ["batch", len(classes)]),
+    ]
 
 
 def _tree(node: _Graph, kernel: FoldKernel, values: str, d: int) -> str:

@@ -19,7 +19,7 @@ from foldproof.drkn.rows import Rows
 from foldproof.network.core import Floats
 
 MIXTURES = ((1.0,), (1 / 3, 1.0, 3.0), (2 / 3, 2.0, 6.0), (1 / 6, 1.0, 6.0))
-RIDGES = (0.1, 0.02, 0.5, 2.5)
+RIDGE_FACTORS = (1, 0.2, 5, 25)
 TAIL = 1e-5
 """The profile ends where it has fallen to this."""
 KNOTS = {1: 2**14, 2: 2**12}
@@ -35,8 +35,8 @@ class Refit:
     ridge: float
 
     @classmethod
-    def best(cls, start: Model, power: int, rows: Rows) -> "Refit":
-        """By the leave-one-out loss on these rows: first the mixture, and then its ridge."""
+    def best(cls, start: Model, power: int, rows: Rows, near: float) -> "Refit":
+        """By the leave-one-out loss: first the mixture, and then a ridge that is `near` this."""
         x = scaled(start, rows.X)
         apart = distances(x, x, power)
 
@@ -44,8 +44,8 @@ class Refit:
         def loss(refit: Refit) -> float:
             return ridge.left_out_loss(refit.kernel(apart), rows, refit.ridge)
 
-        mixed = min((cls(power, rates, RIDGES[0]) for rates in MIXTURES), key=loss)
-        return min((replace(mixed, ridge=each) for each in RIDGES), key=loss)
+        mixed = min((cls(power, rates, near) for rates in MIXTURES), key=loss)
+        return min((replace(mixed, ridge=near * each) for each in RIDGE_FACTORS), key=loss)
 
     def kernel(self, apart: Floats) -> Floats:
         """The profile, where r^power is `apart`."""
@@ -67,5 +67,5 @@ class Refit:
             kernel=replace(start.kernel, profile=profile, support=support),
             centres=centres,
             coefficients=coefficients,
-            intercept=alphas.sum(axis=0) - 1,
+            intercept=alphas.sum(axis=0) + rows.base,
         )

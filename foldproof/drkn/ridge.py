@@ -1,40 +1,74 @@
-"""Kernel ridge regression on the class indicators Y, and its exact leave-one-out loss.
+"""Kernel ridge regression on the rows' aims Y, and its exact leave-one-out loss.
 
-With A = (K + 1 + ridge/weights)⁻¹ and α = A·Y, the scores are (K + 1)·α, and row i's scores from
-all the other rows are Y_i − α_i / A_ii. So one inverse judges every row as an unseen one. That loss
-is smooth, and far less noisy than a count of cross-validated errors.
+With A = (K + 1 + ridge/weights)⁻¹ and α = A·Y, the scores are (K + 1)·α, and the scores of a group
+g of rows, from all the other rows, are Y_g − (A_gg)⁻¹·α_g. So one inverse judges every group as an
+unseen one. That loss is smooth, and far less noisy than a count of cross-validated errors.
 """
 
 import numpy as np
 from scipy.linalg import cho_solve, lapack
+from scipy.sparse import csr_array
 
 from foldproof.drkn.rows import Rows
 from foldproof.network.core import Floats
 
 
 def solve(kernel: Floats, rows: Rows, ridge: float) -> Floats:
-    """2α, so that (K + 1)·2α − 1 aims at ±1, as an SVM's scores do."""
-    return 2 * cho_solve((cholesky(kernel, rows, ridge), True), indicators(rows))
+    """The α for which the scores are (K + 1)·α + rows.base."""
+    return cho_solve((_cholesky(kernel, rows, ridge), True), rows.aims - rows.base)
 
 
 def left_out_loss(kernel: Floats, rows: Rows, ridge: float) -> float:
-    """The weighted mean of the squared errors, each from a fit without its row."""
-    root, _ = lapack.dtrtri(cholesky(kernel, rows, ridge), lower=1, overwrite_c=1)
-    alphas, own = root.T @ (root @ indicators(rows)), np.einsum("ij,ij->j", root, root)
-    return float(rows.shares @ ((alphas**2).sum(axis=1) / own**2))
+    """The weighted mean of the squared errors, each from a fit without its row's group."""
+    root = _root(kernel, rows, ridge)
+    misses = _inverse_blocks(root, rows) @ (root.T @ (root @ _unit_aims(rows)))
+    return float(rows.shares @ (misses**2).sum(axis=1))
 
 
-def indicators(rows: Rows) -> Floats:
-    return np.eye(rows.targets.max() + 1)[rows.targets]
+def loss_and_slopes(kernel: Floats, rows: Rows, ridge: float) -> tuple[float, Floats, float]:
+    """`left_out_loss`, and its slopes by the kernel's entries and by the ridge's logarithm."""
+    root = _root(kernel, rows, ridge)
+    A, blocks = root.T @ root, _inverse_blocks(root, rows)
+    alphas = A @ _unit_aims(rows)
+    misses = blocks @ alphas
+    d_alphas = blocks @ (2 * rows.shares[:, None] * misses)
+    d_blocks = (blocks != 0) * (d_alphas @ misses.T)
+    d_kernel = A @ (d_blocks @ A) - (A @ d_alphas) @ alphas.T
+    loss = float(rows.shares @ (misses**2).sum(axis=1))
+    return loss, d_kernel, float(d_kernel.diagonal() @ _ridges(rows, ridge))
 
 
-def ridges(rows: Rows, ridge: float) -> Floats:
+def _unit_aims(rows: Rows) -> Floats:
+    """0 and 1 for classes. Numbers get the same variance as two even classes have."""
+    return (rows.aims - rows.base) / (2 * rows.spread)
+
+
+def _ridges(rows: Rows, ridge: float) -> Floats:
     """Each row's own: a heavy row is fitted more closely. The floor keeps its square finite."""
     return ridge / np.maximum(rows.weights, 1e-30)
 
 
-def cholesky(kernel: Floats, rows: Rows, ridge: float) -> Floats:
+def _cholesky(kernel: Floats, rows: Rows, ridge: float) -> Floats:
     """The lower triangle L for which L·Lᵀ = A⁻¹."""
     system = kernel.T + 1  # in Fortran's order, for LAPACK to overwrite
-    system[np.diag_indices(len(rows))] += ridges(rows, ridge) + 1e-6
+    system[np.diag_indices(len(rows))] += _ridges(rows, ridge) + 1e-6
     return lapack.dpotrf(system, lower=1, overwrite_a=1)[0]
+
+
+def _root(kernel: Floats, rows: Rows, ridge: float) -> Floats:
+    """The R for which Rᵀ·R = A."""
+    return lapack.dtrtri(_cholesky(kernel, rows, ridge), lower=1, overwrite_c=1)[0]
+
+
+def _inverse_blocks(root: Floats, rows: Rows) -> csr_array:
+    """(A_gg)⁻¹ for each group, in its place in one matrix. Groups of one size go together."""
+    order = np.argsort(rows.groups, kind="stable")
+    sizes = np.bincount(rows.groups)[rows.groups[order]]
+    total = csr_array(root.shape)
+    for size in np.unique(sizes):
+        members = order[sizes == size].reshape(-1, size)
+        columns = root.T[members]
+        blocks = np.linalg.inv(columns @ columns.mT)
+        places = np.repeat(members, size), np.tile(members, size).ravel()
+        total += csr_array((blocks.ravel(), places), shape=root.shape)
+    return total

@@ -6,11 +6,10 @@ That loss scores every row as an unseen one, so a scale gains nothing by helping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from foldproof.drkn.distances import gram, weighted_terms
-from foldproof.drkn.ridge import cholesky, indicators, ridges
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.ridge import loss_and_slopes
+from foldproof.drkn.rows import NumberRows, Rows
 from foldproof.network.core import Floats
 
 STEPS, BATCH, RATE = 30, 700, 0.2
@@ -38,6 +37,9 @@ def learn(rows: Rows, power: int, seed: int, *, apart: bool = True) -> Metric:
         batch = rows.sample(BATCH, rng)
         gammas, ridge = np.exp(logs[:d] + logs[d]), np.exp(logs[-1])
         loss, by_gamma, by_ridge = loss_and_gradient(batch, power, gammas, ridge)
+        if isinstance(rows, NumberRows):
+            # Noise can have any size, so this is the slope of log(loss)/2, a normal likelihood's.
+            by_gamma, by_ridge = by_gamma / (2 * loss + 1e-12), by_ridge / (2 * loss + 1e-12)
         shares = apart * (by_gamma - by_gamma.mean() + PRIOR * logs[:d] / len(rows))
         gradient = np.concatenate([shares, [by_gamma.sum(), by_ridge]])
         # Adam, with one size for all the shares: a feature that the loss ignores must not drift.
@@ -56,12 +58,6 @@ def loss_and_gradient(
     """`ridge.left_out_loss`, and its slopes by the logarithms of the gammas and of the ridge."""
     x = np.ascontiguousarray(rows.X * gammas ** (1 / power))
     kernel = gram(x, x, power)
-    half, _ = lapack.dpotri(cholesky(kernel, rows, ridge), lower=1)
-    A = half + np.tril(half, -1).T
-    alphas, own = A @ indicators(rows), A.diagonal()[:, None]
-    misses = alphas / own
-    d_alphas = 2 * rows.shares[:, None] * misses / own
-    d_kernel = (A * (d_alphas * misses).sum(axis=1)) @ A - (A @ d_alphas) @ alphas.T
+    loss, d_kernel, by_ridge = loss_and_slopes(kernel, rows, ridge)
     by_gamma = weighted_terms(x, np.ascontiguousarray(-(d_kernel + d_kernel.T) * kernel), power)
-    loss = float(rows.shares @ (misses**2).sum(axis=1))
-    return loss, by_gamma, float(d_kernel.diagonal() @ ridges(rows, ridge))
+    return loss, by_gamma, by_ridge

@@ -8,16 +8,18 @@ from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 from sklearn.metrics.pairwise import laplacian_kernel
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import SVC
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR
 
 from foldproof.arguments import read_jobs
 from foldproof.drkn import ridge, scales
 from foldproof.drkn.distances import distances, gram
-from foldproof.drkn.least_squares import CENTRES, LeastSquaresSVM
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.least_squares import CENTRES, LeastSquaresSVM, LeastSquaresSVR
+from foldproof.drkn.rows import NumberRows, Rows
+from foldproof.drkn.scalers import Stretch
 from foldproof.drkn.svm import Plan
 from foldproof.network.core import Floats
 
@@ -33,6 +35,10 @@ C_RANGE, GAMMA_RANGE = (2.0**-1, 2.0**10), (2.0**-4, 2.0**4)
 """The plain search's. γ is in units of 1/d, as standardised rows differ by about 1 a feature."""
 NEAR_C, NEAR_GAMMA = (1.0, 32.0), (0.6, 2.4)
 """The ranges around learned scales. Here γ is a factor on them."""
+CLASS_RIDGE = 0.1
+"""Where the refit of a classifier starts to look for its ridge."""
+NEAR_RIDGE = (0.25, 16.0)
+"""A regression's range of C, in units of 1/ridge. Its noise can have any size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +56,21 @@ class Candidate:
 
     @property
     def plan(self) -> Plan:
-        laplacian = partial(laplacian_kernel, gamma=self.gamma)
-        kernel = {"gamma": self.gamma} if self.power == 2 else {"kernel": laplacian}
-        machine = SVC(C=self.C, random_state=0, **kernel)
+        """The classifier."""
+        return self._plan(SVC(C=self.C, random_state=0))
+
+    def regression_plan(self, miss: float) -> Plan:
+        """The SVR that is like a ridge of 1/C, whose residuals have the size `miss`.
+
+        The ridge gives such a row the coefficient miss·C. LIBSVM's `tol` is in the targets' unit.
+        """
+        return self._plan(SVR(C=self.C * miss, epsilon=0.3 * miss, tol=0.01 * miss))
+
+    def _plan(self, machine: Any) -> Plan:
+        if self.power == 2:
+            machine.set_params(gamma=self.gamma)
+        else:
+            machine.set_params(kernel=partial(laplacian_kernel, gamma=self.gamma))
         return Plan(_front(None if self.shares is None else self.stretch), machine)
 
 
@@ -82,22 +100,29 @@ def learned(
     centres: int | None,
     n_jobs: int | None,
     progress: Progress,
-) -> Plan:
-    """Learn scales for each kernel, and search near them. A `large` set takes them as they are."""
+) -> tuple[Plan, float]:
+    """Learn scales for each kernel, and search near them. A `large` set takes them as they are.
+
+    With the plan comes a ridge that suits its kernel.
+    """
+    numbers = isinstance(rows, NumberRows)
     rows, seed = _standardised(rows), rng.randint(2**31)
     learn = partial(scales.learn, rows, seed=seed, apart=apart)
     metrics = sorted(interruptible(learn, powers, n_jobs), key=lambda metric: metric.loss)
     if large:
         best = metrics[0]
-        # The ridge was learned on small batches. Thousands of centres need far less.
-        machine = LeastSquaresSVM(best.power, max(best.ridge / 30, 0.01), centres or CENTRES, seed)
-        return Plan(_front(best.gammas ** (1 / best.power)), machine)
+        # The ridge was learned on small batches. Thousands of centres need far less on classes.
+        size = best.ridge if numbers else max(best.ridge / 30, 0.01)
+        kind = LeastSquaresSVR if numbers else LeastSquaresSVM
+        machine = kind(best.power, size, centres or CENTRES, seed)
+        return Plan(_front(best.gammas ** (1 / best.power)), machine), size
 
     candidates = []
     others = (len(metrics) - 1) * trials // 4  # the kernel with the lower loss gets the rest
     for metric, count in zip(metrics, (trials - others, others), strict=False):
         # A candidate trusts the learned scales fully, or goes part of the way back to equal ones.
-        draws = _draw(NEAR_C, count, rng), _draw(NEAR_GAMMA, count, rng), np.linspace(1, 0, count)
+        Cs = _draw(NEAR_RIDGE, count, rng) / metric.ridge if numbers else _draw(NEAR_C, count, rng)
+        draws = Cs, _draw(NEAR_GAMMA, count, rng), np.linspace(1, 0, count)
         for C, factor, trust in zip(*draws, strict=True):
             shares = metric.gammas ** min(1, 1.5 * trust)
             gamma = float(factor * metric.gammas.mean())
@@ -113,7 +138,11 @@ def learned(
     for found in interruptible(loss, candidates, n_jobs):
         losses.append(found)
         progress(len(losses), len(candidates))
-    return candidates[np.argmin(losses)].plan
+    chosen = candidates[np.argmin(losses)]
+    if numbers:
+        miss = 2 * rows.spread * np.sqrt(min(losses) + 1e-12)
+        return chosen.regression_plan(float(miss)), 1 / chosen.C
+    return chosen.plan, CLASS_RIDGE
 
 
 def interruptible(job: Callable[[Any], Any], items: Iterable[Any], n_jobs: int | None) -> Iterator:
@@ -125,7 +154,7 @@ def interruptible(job: Callable[[Any], Any], items: Iterable[Any], n_jobs: int |
 def _front(stretch: Floats | None) -> list[tuple[str, Any]]:
     steps: list[tuple[str, Any]] = [("standardscaler", StandardScaler())]
     if stretch is not None:
-        steps.append(("scales", FunctionTransformer(partial(np.multiply, stretch))))
+        steps.append(("scales", Stretch(stretch)))
     return steps
 
 
@@ -135,7 +164,7 @@ def _standardised(rows: Rows) -> Rows:
 
 
 def _sample(rows: Rows, rng: np.random.RandomState) -> Rows:
-    """Random rows in order of class, so that every third one makes a stratified fold."""
+    """Random rows in order of class, so that every third group makes a stratified fold."""
     sample = rows.sample(SEARCH_ROWS, rng)
     return sample[np.argsort(sample.targets, kind="stable")]
 
@@ -154,14 +183,14 @@ def _best(
     The candidates race: after each fold, those that are clearly behind the leader drop out.
     """
     racing = sorted(candidates, key=lambda candidate: candidate.C)
-    parts = np.arange(len(rows)) % SEARCH_FOLDS
+    parts = pd.factorize(rows.groups)[0] % SEARCH_FOLDS
     errors = np.zeros((len(racing), len(rows)))
     for part in range(parts.max() + 1):
         seen, held = rows[parts != part], rows[parts == part]
         inner, cross = (distances(each.X, seen.X, racing[0].power) for each in (seen, held))
         answers = interruptible(partial(_one_vs_rest, inner, seen, cross), racing, n_jobs)
         for done, found in enumerate(answers):
-            errors[done, parts == part] = held.weights * (found != held.targets)
+            errors[done, parts == part] = held.votes * (found != held.targets)
             if progress:
                 progress(part * len(racing) + done + 1, SEARCH_FOLDS * len(racing))
         gaps = errors - errors[errors.sum(axis=1).argmin()]

@@ -19,9 +19,15 @@ from numpy.typing import NDArray
 from foldproof.errors import TooLargeError
 from foldproof.network.core import Floats
 
-compiled: Callable[[Any], Any] = njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"contract"}
-)
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Numba's version, kept on disk if there is a folder that Numba can write to."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # there is none, so every run compiles
+        return njit(**options)(function)
+
 
 MAX_NODES = 2**20
 _SLIVER = 1e-14

@@ -13,8 +13,6 @@ from foldproof.errors import InputError
 from foldproof.network.core import Floats
 from foldproof.targets import profile
 
-SCORE_SHIFT = 0.05
-"""Folds and knots are chosen to move no score by more than this, up to the most below."""
 MOST_FOLDS, MOST_KNOTS = 12, 4096
 LAPLACIAN_FOLDS, MOST_LAPLACIAN_KNOTS = 3, 16384
 WENDLAND_SUPPORT = 3.762089 / math.sqrt(2)
@@ -26,15 +24,17 @@ def weight(model: Model) -> Floats:
     return np.abs(model.coefficients).sum(axis=0)
 
 
-def fold_network(svm: Model, folds: int | None, knots: int | None, *, paper: bool) -> Model:
-    """Put a fold network in the place of the SVM's kernel.
+def fold_network(
+    svm: Model, folds: int | None, knots: int | None, shift: float, *, paper: bool
+) -> Model:
+    """Put a fold network in the place of the SVM's kernel, moving no score by more than `shift`.
 
     The sizes come from estimates that each take a third of the error; `guarantee` certifies the
     outcome. For f = exp(−r²): a norm that is off by a share s moves f by at most 2s/e, and a
     chord of length h is off by at most h²/4.
     """
     # Wendland's kernel is itself 0.018 from the Gaussian, so a finer network would be wasted on it.
-    share = (1e-3 if paper else min(SCORE_SHIFT / max(weight(svm).max(), 1.0), 1e-3)) / 3
+    share = (1e-3 if paper else min(shift / max(weight(svm).max(), shift), 1e-3)) / 3
     if isinstance(svm.kernel, LaplacianKernel):
         if paper:
             raise InputError("recipe='paper' starts from a Gaussian SVM; use recipe='ours'")
@@ -72,7 +72,7 @@ def _laplacian(d: int, folds: int | None, knots: int | None, error: float) -> Fo
 def centres_by_class(model: Model) -> Model:
     """The same scores, with each class on copies of its own support vectors, as in Eq. 4."""
     rows, classes = np.nonzero(model.coefficients)
-    coefficients = np.zeros((len(rows), len(model.classes)))
+    coefficients = np.zeros((len(rows), model.outputs))
     coefficients[np.arange(len(rows)), classes] = model.coefficients[rows, classes]
     return replace(model, centres=model.centres[rows], coefficients=coefficients)
 
@@ -80,7 +80,7 @@ def centres_by_class(model: Model) -> Model:
 def fewer_centres(svm: Model, count: int, X: Floats, rng: np.random.RandomState) -> Model:
     """Keep a random `count` of the centres, and refit them to the SVM's scores on X."""
     centres = svm.centres[np.sort(rng.choice(len(svm.centres), count, replace=False))]
-    normal, pull = np.zeros((count, count)), np.zeros((count, len(svm.classes)))
+    normal, pull = np.zeros((count, count)), np.zeros((count, svm.outputs))
     for rows in np.array_split(X, math.ceil(len(X) / 1024)):
         kernel = svm.kernel.values(scaled(svm, rows), centres)
         normal += kernel @ kernel.T

@@ -14,16 +14,16 @@ from foldproof.errors import InputError, require_extra
 from foldproof.files import AnyPath, replacing
 from foldproof.files.archive import Archive, Format, require
 
-FORMAT = Format("foldproof_drkn", 2, 2**31, "DRKN model", "give a file from 'foldproof drkn train'")
-"""Version 2 added a kernel and some keys of the header. Version 1 just lacks them."""
+FORMAT = Format("foldproof_drkn", 3, 2**31, "DRKN model", "give a file from 'foldproof drkn train'")
+"""Version 2 added a kernel and some keys of the header, and version 3 models with no classes."""
 _ARRAYS = ("offset", "scale", "centres", "coefficients", "intercept")
 _KERNELS: dict[str, Any] = {k.name: k for k in (FoldKernel, GaussianKernel, LaplacianKernel)}
 
 
 def save(model: Any, path: AnyPath) -> None:
-    """Write a Model, or a fitted classifier's, whole or not at all. No pickle is involved.
+    """Write a Model, or a fitted estimator's, whole or not at all. No pickle is involved.
 
-    The classifier may stand inside a search, or in a pipeline after scalers.
+    The estimator may stand inside a search, or in a pipeline after scalers.
     """
     model = _model(model)
     if str(path).lower().endswith(".onnx"):
@@ -47,7 +47,7 @@ def load(path: AnyPath) -> Model:
 
 
 def export_onnx(model: Any, path: AnyPath) -> None:
-    """Write a Model, or a fitted classifier's, as ONNX with each shared weight stored once."""
+    """Write a Model, or a fitted estimator's, as ONNX with each shared weight stored once."""
     require_extra("onnx", "an ONNX file")
     from foldproof.drkn import onnx_graph
 
@@ -57,8 +57,10 @@ def export_onnx(model: Any, path: AnyPath) -> None:
         file.write(content)
 
 
-def plain_classes(model: Model) -> list[Any]:
+def plain_classes(model: Model) -> list[Any] | None:
     """The classes as values that JSON and ONNX can hold."""
+    if model.classes is None:
+        return None
     classes = model.classes.tolist()
     if model.classes.dtype.kind in "mM" or not all(
         isinstance(c, str | int | float) for c in classes
@@ -71,12 +73,13 @@ def _model(given: Any) -> Model:
     steps, inner = svm.unwrapped(given)
     model = getattr(inner, "model_", inner)
     if not isinstance(model, Model):
-        raise InputError(f"a {type(inner).__name__} is no model; give a fitted DRKNClassifier")
+        name = type(inner).__name__
+        raise InputError(f"a {name} is no model; give a fitted DRKNClassifier or DRKNRegressor")
     if not steps:
         return model
     names = getattr(given, "feature_names_in_", None)
     columns = Columns.of_array(model.features, names)
-    return replace(scalers.behind([step for _, step in steps], model), columns=columns)
+    return replace(scalers.behind(steps, model), columns=columns)
 
 
 def _read(archive: Archive) -> Model:
@@ -90,7 +93,7 @@ def _read(archive: Archive) -> Model:
     require(sharpness is None or 0 < sharpness < np.inf, "its sharpness is not above 0")
     parts = {name: numbers(name) for name in _ARRAYS}
     return Model(
-        classes=np.array(header["classes"]),
+        classes=None if header["classes"] is None else np.array(header["classes"]),
         kernel=kind(*(numbers(field.name) for field in fields(kind))),
         squash=bool(header["squash"]),
         columns=header["columns"] and _columns(dict(header["columns"]), len(parts["offset"])),

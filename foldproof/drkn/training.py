@@ -1,4 +1,4 @@
-"""Minibatch descent on the cross-entropy, keeping the last good model."""
+"""Minibatch descent on the rows' loss, keeping the last good model."""
 
 import math
 from collections import deque
@@ -8,18 +8,17 @@ from itertools import islice
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldproof.drkn.kernels import FoldKernel, Gradients, Mapper
 from foldproof.drkn.model import Model, gradients, logits, threads
 from foldproof.drkn.rows import Rows
+from foldproof.drkn.splits import Places
 from foldproof.errors import TooLargeError
 from foldproof.network.core import Floats
 
 Status = Literal["trained", "interrupted", "diverged"]
-SVM, START, REFIT = "kept the SVM", "kept the start", "kept the refit"
+SVM, START, REFIT, TRAINED = "kept the SVM", "kept the start", "kept the refit", "trained"
 """Each is a status, and names the model that it keeps."""
-Places = NDArray[np.intp]
 Rule = Callable[[Gradients, int], Gradients]
 """From the gradient at a step, counted from 1, to the direction to move against."""
 
@@ -40,20 +39,6 @@ class Run:
     epochs: int
     losses: tuple[float, ...]
     status: Status
-
-
-def outcome(status: str, kept: int, epochs: int) -> str:
-    """In words, how a run of `epochs` ended, which kept the model after epoch `kept`."""
-    if status == "trained":
-        return f"trained for {kept} epochs"
-    if status == REFIT:
-        return "refitted the profile and the coefficients, and left out the epochs"
-    if status.startswith("kept"):
-        return status
-    which = f"from epoch {kept} of {epochs}" if kept else "the untrained one"
-    if status == "interrupted":
-        return f"training was interrupted; kept the last good model, {which}"
-    return f"training diverged; kept the last good model, {which}; try a lower learning rate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +62,8 @@ class Trainer:
     ) -> Run:
         """Train. A good model's loss is at most 10% + 0.05 above the start's, its error 10 points.
 
-        The loss alone would miss a collapse under Eq. 4's tanh, where it has little room to rise.
+        For numbers, a point is 1% of their spread. The loss alone would miss a collapse under
+        Eq. 4's tanh, where it has little room to rise.
         """
         probe = rng.permutation(len(self.rows))[:PROBE_ROWS]
         if self.epoch_rows < len(self.rows):
@@ -119,7 +105,7 @@ class Trainer:
             scores = model.scores(rows.X, n_jobs=self.n_jobs)
         except TooLargeError:
             return math.inf, 1.0
-        return rows.loss(logits(model, scores)), rows.error(scores)
+        return rows.loss(logits(model, scores)), rows.error(scores) / rows.spread
 
     def _sgd_rate(self, probe: Places, mapper: Mapper) -> float:
         """The paper gives no rate. Take the one whose first steps lower the training loss most."""
@@ -165,8 +151,11 @@ class Trainer:
         scales = {
             "centres": 1 / math.sqrt(self.start.features),
             "coefficients": alphas.sum() / max(np.count_nonzero(alphas), 1),
+            "intercept": self.rows.spread,
             "profile": 3,
         }
+        # Their gradients shrink as the targets grow, and must stay above the guard against 0/0.
+        guards = dict.fromkeys(("coefficients", "intercept"), 1e-9 / self.rows.spread)
         if isinstance(kernel := self.start.kernel, FoldKernel):
             # The folds act in series, so their moves compound. At the full rate a deep tree soon
             # stretches every distance, until a row sees no centre but its own copy.
@@ -180,7 +169,7 @@ class Trainer:
                 means[name] = 0.9 * means.get(name, 0) + 0.1 * g
                 squares[name] = 0.999 * squares.get(name, 0) + 0.001 * g * g
                 ways[name] = unbias * scales.get(name, 1) * means[name]
-                ways[name] /= np.sqrt(squares[name]) + 1e-9
+                ways[name] /= np.sqrt(squares[name]) + guards.get(name, 1e-9)
             return ways
 
         return rule

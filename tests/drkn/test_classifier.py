@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,6 +13,7 @@ from sklearn.datasets import make_moons
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -61,7 +63,8 @@ def one_vs_rest(**options):
         OneVsRestClassifier(make_pipeline(RobustScaler(), SVC(gamma=0.4))),
         make_pipeline(MaxAbsScaler(), OneVsRestClassifier(make_pipeline(MaxAbsScaler(), SVC()))),
         make_pipeline(MinMaxScaler((-1, 3)), MaxAbsScaler(), one_vs_rest()),
-        make_pipeline(FunctionTransformer(lambda x: 3 - x / 2), one_vs_rest()),
+        make_pipeline(make_pipeline(MinMaxScaler(), FunctionTransformer()), one_vs_rest()),
+        make_pipeline(RobustScaler(with_centering=False), "passthrough", one_vs_rest()),
     ],
 )
 def test_a_fitted_svm_keeps_its_scores(svm, three_classes):
@@ -91,6 +94,9 @@ def test_two_classes_keep_the_svms_sign(storage):
         (make_pipeline(PCA(), one_vs_rest()), "has a PCA"),
         (make_pipeline(MinMaxScaler(clip=True), one_vs_rest()), "has a MinMaxScaler"),
         (make_pipeline(QuantileTransformer(n_quantiles=9), one_vs_rest()), "has a Quantile"),
+        # Each of these is the identity on all but a few values.
+        (make_pipeline(SimpleImputer(missing_values=-999), one_vs_rest()), "has a SimpleImputer"),
+        (make_pipeline(FunctionTransformer(np.nan_to_num), one_vs_rest()), "Transformer with func"),
     ],
 )
 def test_other_fitted_models_are_refused_by_name(svm, cause, three_classes):
@@ -341,3 +347,35 @@ from foldproof.drkn import DRKNClassifier
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "36\n"
     assert "pip install '.[drkn]'" in done.stderr
+
+
+def test_it_runs_where_numba_can_keep_nothing(tmp_path):
+    # Numba may use only NUMBA_CACHE_DIR, which cannot be made below a file.
+    (tmp_path / "file").touch()
+    settings = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
+    }
+    program = "from foldproof.drkn import sectors; print(sectors._direction(1.0))"
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, env=os.environ | settings
+    )
+    assert done.stdout == "(1.0, 0.0)\n"
+
+
+@pytest.mark.parametrize("options", [{}, {"recipe": "paper"}, {"max_centres": 20}])
+def test_a_column_that_was_constant_has_no_say(options, three_classes, few_steps):
+    X, y, X_test, _ = three_classes
+    batch = np.where(np.arange(200) % 2, 0.3, 0.1 + 0.2)  # constant but for rounding
+    drkn = DRKNClassifier(trials=2, epochs=1, random_state=0, **options).fit(np.c_[X, batch], y)
+    for model in drkn, drkn.svm_:
+        old, new = (model.decision_function(np.c_[X_test, k * batch]) for k in (1, 1000))
+        assert np.array_equal(old, new)
+
+
+def test_log_probabilities_stay_finite(trained, three_classes):
+    X = three_classes[2]
+    assert np.exp(trained.predict_log_proba(X)) == pytest.approx(trained.predict_proba(X))
+    sharp = replace(trained.model_, sharpness=1e4)
+    assert sharp.predict_proba(X).min() == 0
+    assert np.isfinite(sharp.predict_log_proba(X)).all()

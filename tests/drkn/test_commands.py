@@ -138,3 +138,36 @@ def test_bad_requests_are_refused_before_any_training(cli, files, tmp_path):
     assert cli("drkn", "train", train, "--encoding", "elvish", "-o", model).refused("encoding")
     assert cli("drkn", "predict", train, test).refused("not an .npz file")
     assert not model.exists()
+
+
+def test_regression_from_a_file_to_predictions(cli, tmp_path):
+    X = np.random.default_rng(0).uniform(size=(200, 2))
+    y = 100 * np.sin(3 * X[:, 0]) + 10 * X[:, 1]
+    train = write(tmp_path / "train.csv", X[:120], map(str, y[:120]), "u,v,price")
+    test = write(tmp_path / "test.csv", X[120:], map(str, y[120:]), "u,v,price")
+    model = tmp_path / "model.npz"
+    arguments = "drkn", "train", train, "--regression", "-o", model, "--trials", 3, "--epochs", 1
+    trained = cli(*arguments, "--test", test, "--json").json
+    predicted = cli("drkn", "predict", model, test, "--json").json
+    error = np.sqrt(np.mean((predicted["predictions"] - y[120:]) ** 2))
+    assert trained["drkn_test_error"] == pytest.approx(error) == predicted["error"]
+    assert error < 0.05 * y.std()
+    assert abs(trained["initial_test_error"] - trained["svm_test_error"]) <= trained["score_bound"]
+    assert trained["classes"] is trained["guaranteed_equal"] is None
+    assert "Root mean square error on 36 test rows" in cli(*arguments).out
+    assert cli(*arguments, "--class-weight", "balanced").refused("not for --regression")
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_the_test_rows_have_no_relatives_in_training(named, cli, tmp_path):
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(100, 4)), (3, 1)), np.tile(rng.choice(["a", "b"], 100), 3)
+    header, options = "a,b,c,d,y", ()
+    if named:
+        X = np.c_[np.arange(300) % 100, X + rng.normal(0, 1e-3, X.shape)]
+        header, options = f"patient,{header}", ("--groups", "patient")
+    data = write(tmp_path / "d.csv", X, y, header)
+    result = cli("drkn", "train", data, "-o", tmp_path / "m", *QUICK, *options, "--json")
+    assert (result.json["features"], result.json["test_rows"]) == (4, 90)
+    assert result.json["drkn_test_error"] > 0.3  # the labels are random
+    assert "100 groups" in result.err

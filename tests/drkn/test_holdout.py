@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn import config_context
-from sklearn.datasets import load_digits, make_classification, make_moons
+from sklearn.datasets import load_digits, load_iris, make_classification, make_moons
 from sklearn.exceptions import NotFittedError
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -157,3 +157,33 @@ def test_a_failed_fit_changes_nothing(three_classes):
         drkn.set_params(svm=SVC(kernel="poly")).fit(X[:, :2], y == "ash")
     assert drkn.classes_.tolist() == ["ash", "elm", "oak"]
     assert np.array_equal(drkn.predict(X), before)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-5])
+def test_one_heavy_row_does_not_take_over(scale):
+    X, y = load_iris(return_X_y=True)
+    weights = scale * np.where(np.arange(75) == 30, 1e5, 1)
+    drkn = DRKNClassifier(trials=4, epochs=2, random_state=0).fit(X[::2], y[::2], weights)
+    assert drkn.score(X[1::2], y[1::2]) > 0.9
+    assert drkn.predict_proba(X[1::2]).max(axis=1).mean() < 0.99
+
+
+def test_balanced_counts_sample_weights():
+    X, y = make_moons(90, noise=0.4, random_state=0)
+    weights = np.random.default_rng(0).uniform(0.5, 2, 90) * (1 + 7 * y)
+    totals = np.array([weights[y == 0].sum(), weights[y == 1].sum()])
+    expected = SVC().fit(X, y, weights * totals.mean() / totals[y]).decision_function(X)
+    drkn = DRKNClassifier(SVC(), class_weight="balanced", epochs=0, **SMALL).fit(X, y, weights)
+    assert drkn.svm_model_.decision_function(X) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+@pytest.mark.parametrize("sizes", [[1] * 40, [2] * 40, [1] * 38 + [50] * 2])
+def test_tiny_classes_are_calibrated(sizes):
+    rng = np.random.default_rng(0)
+    middles, y, y_new = rng.normal(size=(40, 10)), np.repeat(range(40), sizes), np.arange(400) % 40
+    X, X_new = (middles[each] + 0.35 * rng.normal(size=(len(each), 10)) for each in (y, y_new))
+    drkn = DRKNClassifier(trials=4, epochs=2, random_state=0).fit(X, y)
+    accuracy = drkn.score(X_new, y_new)
+    assert accuracy > 0.85
+    assert drkn.predict_proba(X_new).max(axis=1).mean() == pytest.approx(accuracy, abs=0.12)

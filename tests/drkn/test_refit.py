@@ -10,7 +10,8 @@ from sklearn.kernel_ridge import KernelRidge
 
 from foldproof.drkn import DRKNClassifier, load, ridge, save, training
 from foldproof.drkn.refit import Refit
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.rows import ClassRows
+from foldproof.errors import TooLargeError
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def test_it_is_weighted_kernel_ridge_regression(kernel, power, metric):
     start = (
         DRKNClassifier(kernel=kernel, trials=1, epochs=0, folds=12, random_state=0).fit(X, y).start_
     )
-    model = Refit(power, (0.5, 3.0), 0.4).of(start, Rows(X, y, weights))
+    model = Refit(power, (0.5, 3.0), 0.4).of(start, ClassRows.of(X, y, weights))
 
     def gram(a):
         apart = cdist(a * start.scale, X * start.scale, metric)
@@ -48,7 +49,7 @@ def two_scales(rows):
 def test_data_with_two_scales_get_a_mixture():
     X, y = two_scales(240)
     drkn = DRKNClassifier(kernel="gaussian", trials=4, epochs=0, random_state=0).fit(X, y)
-    assert len(Refit.best(drkn.start_, 2, Rows(X, y, np.ones(240))).rates) > 1
+    assert len(Refit.best(drkn.start_, 2, ClassRows.of(X, y, np.ones(240)), 0.1).rates) > 1
 
 
 def test_the_refit_is_kept_when_the_epochs_spoil_it(monkeypatch, tmp_path):
@@ -78,7 +79,7 @@ def test_it_overrules_no_option(option):
 
 def test_rows_of_next_to_no_weight_leave_the_loss_as_it_is_without_them():
     X, y = two_scales(40)
-    rows, kernel = Rows(X, y, np.where(np.arange(40) < 30, 1, 1e-200)), np.exp(-cdist(X, X))
+    rows, kernel = ClassRows.of(X, y, np.where(np.arange(40) < 30, 1, 1e-200)), np.exp(-cdist(X, X))
     without = ridge.left_out_loss(kernel[:30, :30], rows[:30], 0.4)
     assert ridge.left_out_loss(kernel, rows, 0.4) == pytest.approx(without)
 
@@ -91,3 +92,26 @@ def test_ctrl_c_during_the_refit_keeps_the_start(monkeypatch):
     with pytest.warns(ConvergenceWarning, match="the untrained one"):
         drkn = DRKNClassifier(trials=1, holdout=0, random_state=0).fit(*two_scales(60))
     assert (drkn.status_, drkn.model_) == ("interrupted", drkn.start_)
+
+
+@pytest.mark.parametrize("holdout", [0, 0.25])
+@pytest.mark.parametrize("status", ["interrupted", "diverged"])
+def test_a_mishap_in_the_first_epoch_keeps_a_better_refit(status, holdout, monkeypatch):
+    def step(*_):
+        raise KeyboardInterrupt if status == "interrupted" else TooLargeError("")
+
+    monkeypatch.setattr(training, "gradients", step)
+    X, y = two_scales(1000)
+    drkn = DRKNClassifier(kernel="gaussian", trials=2, holdout=holdout, random_state=0)
+    with pytest.warns(ConvergenceWarning, match=f"{status}.*the refit"):
+        drkn.fit(X[:300], y[:300])
+    assert (drkn.status_, len(drkn.model_.centres)) == (status, 300)
+    assert drkn.score(X[300:], y[300:]) > drkn.start_.score(X[300:], y[300:])
+
+
+def test_a_mishap_keeps_the_start_if_the_refit_is_worse(monkeypatch):
+    real = Refit.of
+    monkeypatch.setattr(Refit, "of", lambda *a: replace(real(*a), intercept=np.array([9, -9])))
+    with pytest.warns(ConvergenceWarning, match="the untrained one"):
+        drkn = DRKNClassifier(trials=2, learning_rate=1e200, random_state=0).fit(*two_scales(200))
+    assert drkn.model_ is drkn.start_

@@ -7,7 +7,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import SVC
 
 from foldproof.drkn import search
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.rows import ClassRows
 
 GAMMAS = (1e-4, 0.3, 2.0, 8.0, 1e5)
 
@@ -24,7 +24,9 @@ def test_the_race_finds_the_winner_of_all_the_folds_with_fewer_fits(seed, monkey
     expected, fits, fit = min(candidates, key=errors), [], search._one_vs_rest
     monkeypatch.setattr(search, "_one_vs_rest", lambda *given: fits.append(1) or fit(*given))
     done = []
-    found = search._best(candidates, Rows(X, y, np.ones(600)), 2, lambda k, n: done.append(k / n))
+    found = search._best(
+        candidates, ClassRows.of(X, y, np.ones(600)), 2, lambda k, n: done.append(k / n)
+    )
     assert found is expected
     assert len(fits) < 3 * len(candidates)
     assert done == sorted(done) and done[-1] == 1

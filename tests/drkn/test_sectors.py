@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from foldproof.constructions import build
 from foldproof.drkn import folds, kernels, model, sectors
 from foldproof.drkn.kernels import FoldKernel, GaussianKernel
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.rows import ClassRows
 from foldproof.errors import InputError, TooLargeError
 
 
@@ -101,7 +101,9 @@ def test_gradients_match_finite_differences(kind, squash, monkeypatch):
     monkeypatch.setattr(model, "_PAIRS", 42)  # three chunks of rows
     rng = np.random.default_rng(1)
     start = replace(small_model(kind, rng, squash), sharpness=1.7)
-    rows = Rows(rng.normal(size=(20, 3)), rng.integers(3, size=20), rng.uniform(1, 5, size=20))
+    rows = ClassRows.of(
+        rng.normal(size=(20, 3)), rng.integers(3, size=20), rng.uniform(1, 5, size=20)
+    )
 
     def loss(name, move):
         if hasattr(start, name):

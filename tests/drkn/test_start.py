@@ -16,7 +16,7 @@ from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier, folds, ridge, s
 from foldproof.drkn.distances import distances
 from foldproof.drkn.guarantee import laplacian_error
 from foldproof.drkn.least_squares import LeastSquaresSVM
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.rows import ClassRows
 from foldproof.errors import InputError
 
 LAPLACIAN = SVC(C=3, kernel=partial(laplacian_kernel, gamma=0.3))
@@ -67,16 +67,19 @@ def test_the_papers_networks_need_a_gaussian(estimator, three_classes):
 
 
 @pytest.mark.parametrize("power", [1, 2])
-def test_the_leave_one_out_loss_and_its_gradient(power):
+@pytest.mark.parametrize("groups", [np.arange(12), np.array([0, 1, 2, 0, 3, 4, 1, 0, 5, 6, 6, 7])])
+def test_the_leave_one_out_loss_and_its_gradient(power, groups):
     rng = np.random.default_rng(power)
-    rows = Rows(rng.normal(size=(12, 3)), np.arange(12) % 3, rng.uniform(0.5, 2, 12))
+    rows = ClassRows.of(
+        rng.normal(size=(12, 3)), np.arange(12) % 3, rng.uniform(0.5, 2, 12), groups
+    )
 
     def by_refitting(logs):
         *gammas, size = np.exp(logs)
         kernel = 1 + np.exp(-(np.abs(rows.X[:, None] - rows.X) ** power) @ gammas)
         system, total = kernel + np.diag(size / rows.weights + 1e-6), 0
         for i in range(12):
-            rest = np.arange(12) != i
+            rest = groups != groups[i]
             alphas = np.linalg.solve(system[np.ix_(rest, rest)], np.eye(3)[rows.targets[rest]])
             miss = kernel[i, rest] @ alphas - np.eye(3)[rows.targets[i]]
             total += rows.weights[i] * miss @ miss

@@ -7,14 +7,18 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from sklearn.impute import SimpleImputer
+from sklearn.inspection import permutation_importance
+from sklearn.metrics import get_scorer
 from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
 from foldproof.drkn import (
     DRKNClassifier,
+    DRKNRegressor,
     RBFNetworkClassifier,
     export_onnx,
     load,
@@ -121,7 +125,7 @@ def header(**changes):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"foldproof_drkn": np.array(3)}, "version 3.*upgrade"),
+        ({"foldproof_drkn": np.array(4)}, "version 4.*upgrade"),
         ({"foldproof_drkn": None}, "not a DRKN model"),
         ({"centres": None}, "damaged"),
         ({"centres": np.array([{}], dtype=object)}, "damaged"),
@@ -167,3 +171,38 @@ def test_a_stored_model_checks_a_frames_columns(three_classes, tmp_path):
 def test_an_unfitted_classifier_cannot_be_saved(tmp_path):
     with pytest.raises(InputError, match="fitted"):
         save(DRKNClassifier(), tmp_path / "model.npz")
+
+
+def test_a_version_3_file_opens():
+    # A regression: 10 + 2·exp(−(x/2)²) − 3·exp(−(x/2 − 1)²).
+    model = load(VERSION_1.with_name("model-v3.npz"))
+    assert model.predict([[0], [2]]) == pytest.approx([12 - 3 / np.e, 7 + 2 / np.e])
+
+
+def test_a_pipeline_with_an_imputer_is_not_saved_without_it(three_classes, tmp_path):
+    pipeline = make_pipeline(SimpleImputer(missing_values=-999), DRKNClassifier(SVC(), epochs=0))
+    pipeline.fit(*three_classes[:2])
+    for write in save, export_onnx:
+        with pytest.raises(InputError, match="has a SimpleImputer"):
+            write(pipeline, tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("estimator", "scorers"),
+    [
+        (DRKNClassifier(SVC()), ["accuracy", "f1", "roc_auc", "neg_log_loss", "neg_brier_score"]),
+        (DRKNRegressor(SVR()), ["r2", "neg_mean_absolute_error"]),
+    ],
+)
+def test_scikit_learn_scores_and_inspects_a_loaded_model(estimator, scorers, tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=list("abc"))
+    y = (X.b > 0).astype(int)
+    save(estimator.set_params(epochs=0).fit(X, y), tmp_path / "model.npz")
+    model = load(tmp_path / "model.npz")
+    for scorer in map(get_scorer, scorers):
+        assert scorer(model, X, y) == scorer(estimator, X, y)
+    for scoring in None, scorers[-1]:
+        found = permutation_importance(model, X, y, scoring=scoring, random_state=0)
+        assert found.importances_mean.argmax() == 1
+    with pytest.raises(InputError, match="trained already"):
+        model.fit(X, y)
