@@ -42,7 +42,10 @@ def count_pieces(
             "the network's true weights are known only up to rounding, which can change its "
             "pieces; use astype to count those of the stored weights"
         )
-    ((lo, hi),) = problems(network, "0", domain=domain or "all")[0].domain.sides_in(1)
+    domain = problems(network, "0", domain=domain or "all")[0].domain
+    if domain.inner:
+        raise InputError(f"pieces are counted between rational ends, which {domain} lacks")
+    ((lo, hi),) = domain.sides_in(1)
     budget = Budget.of(time_limit)
     try:
         if network.size.layers >= _DEEP and max(x.outputs for x in network.layers) <= _NARROW:

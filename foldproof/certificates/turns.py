@@ -48,6 +48,8 @@ class Run:
         self._closed = True
         if self.thread:
             self._hand_over(running=True)
+        if self.thread and self.finished:
+            self.thread.join()
 
     def _work(self, budget: Budget) -> None:
         with self._change:

@@ -195,6 +195,11 @@ class Affine:
         curvature = np.minimum(np.minimum(0.65, 2 * self.size), 2 / near / near / near + TINY)
         return self._odd(value, 1 / (1 + self.centre**2), -curvature, error)
 
+    def atan2(self, x: Affine) -> Affine:
+        # The divisor is clear of 0, or the slack is infinite. So no finite one holds the jump.
+        steep = -(x / self).atan() + PI / 2 * np.sign(self.centre)
+        return (self / x).atan().where(x.centre > np.abs(self.centre), steep)
+
     def tanh(self) -> Affine:
         # |tanh″ x| = 2|tanh x|/cosh² x
         value, error = elementary.tanh(self.centre)

@@ -179,6 +179,16 @@ class Interval:
     def atan(self) -> Interval:
         return self._increasing("atan")
 
+    def atan2(self, x: Interval) -> Interval:
+        """The angle of (x, self) in (−π, π], and 0 at the origin. It peaks at a corner."""
+        corners = (_angle(a, b) for a in (self.lo, self.hi) for b in (x.lo, x.hi))
+        circle = PI.hull(-PI)
+        return circle.where(self.jumps(x), reduce(Interval.hull, corners).meet(circle))
+
+    def jumps(self, x: Interval) -> Flags:
+        """Whether the angle of (x, self) passes from −π to π."""
+        return (x.lo < 0) & (self.lo < 0) & (self.hi >= 0)
+
     def asin(self) -> Interval:
         """Of the part within ±1, as for `sqrt`."""
         inside = Interval(np.clip(self.lo, -1, 1), np.clip(self.hi, -1, 1))
@@ -232,6 +242,12 @@ def _outward(lo: Any, hi: Any) -> Interval:
     return Interval(
         np.fmax(np.nextafter(lo, -np.inf), -np.inf), np.fmin(np.nextafter(hi, np.inf), np.inf)
     )
+
+
+def _angle(y: Floats, x: Floats) -> Interval:
+    flat = (Interval.point(y) / x).atan() + PI * np.where(x > 0, 0, np.where(y < 0, -1, 1))
+    steep = PI / 2 * np.sign(y) - (Interval.point(x) / y).atan()
+    return ZERO.where((x == 0) & (y == 0), flat.where(np.abs(y) < np.abs(x), steep))
 
 
 @quietly

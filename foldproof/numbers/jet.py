@@ -108,6 +108,12 @@ class Jet:
     def atan(self) -> Jet:
         return self._chain(self.value.atan(), 1 / (1 + self.value**2))
 
+    def atan2(self, x: Jet) -> Jet:
+        square = self.value**2 + x.value**2
+        square = EVERYTHING.where(self.value.jumps(x.value), square)
+        slopes = _added(self._scaled(x.value / square), x._scaled(-self.value / square))
+        return Jet(self.value.atan2(x.value), slopes)
+
     def asin(self) -> Jet:
         return self._chain(self.value.asin(), 1 / (1 - self.value**2).sqrt())
 

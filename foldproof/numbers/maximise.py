@@ -53,13 +53,11 @@ def maximise(
     enough: Callable[[float], float] | None = None,
     batch: int = 2**14,
     max_boxes: float = math.inf,
-    units: Floats | float = 1.0,
 ) -> Maximum:
     """Split the boxes with the highest bounds until none can beat the best point by much.
 
     A box is left alone once its bound is at most `enough(best value)`, which by default is a little
-    tighter than the budget asks. Stopping at any time leaves the bounds valid. The lengths of the
-    sides are compared in `units`.
+    tighter than the budget asks. Stopping at any time leaves the bounds valid.
     """
     n = len(boxes.lo)
     result = Maximum(np.zeros(n), boxes.mid, np.full(n, -np.inf))
@@ -94,8 +92,7 @@ def maximise(
         if len(order) > (most := max(batch // 4, len(order) // 16, 1)):
             order = order[np.argpartition(-upper[order], most)]
         chosen, waiting = order[:most], order[most:]
-        times = 4 if len(chosen) * 16 <= min(batch, 1024) else 2
-        parts, source = _split(boxes[chosen], times, units)
+        parts, source = _split(boxes[chosen], 4 if len(chosen) * 16 <= min(batch, 1024) else 2)
         part_upper, part_floor = visit(parts, origin[chosen][source])
         visited += len(source)
         boxes = Interval.join([boxes[waiting], parts])
@@ -113,12 +110,11 @@ def _enough(budget: Budget, best: float, upper: Floats) -> float:
     return replace(budget, within=ratio).enough(best)
 
 
-def _split(boxes: Interval, times: int, units: Floats | float) -> tuple[Interval, Indices]:
+def _split(boxes: Interval, times: int) -> tuple[Interval, Indices]:
     """Halve every box across its longest side, several times, and say where each part came from."""
     source = np.arange(len(boxes.lo))
     for _ in range(times):
-        lengths = np.nan_to_num((boxes.hi - boxes.lo) / units)
-        longest = lengths.argmax(axis=1)[:, None] == np.arange(boxes.lo.shape[1])
+        longest = (boxes.hi - boxes.lo).argmax(axis=1)[:, None] == np.arange(boxes.lo.shape[1])
         left = Interval(boxes.lo, np.where(longest, boxes.mid, boxes.hi))
         right = Interval(np.where(longest, boxes.mid, boxes.lo), boxes.hi)
         boxes, source = Interval.join([left, right]), np.tile(source, 2)

@@ -47,9 +47,17 @@ class _Need(NamedTuple):
 
 
 def examine(
-    formula: Formula, whole: Sides, name: str, budget: Budget | None = None, is_ball: bool = False
+    formula: Formula,
+    whole: Sides,
+    name: str,
+    budget: Budget | None = None,
+    is_ball: bool = False,
+    inner: Sides | None = None,
 ) -> Examined:
-    """Refuse a formula that is undefined somewhere in the box, or in the ball that it holds."""
+    """Refuse a formula that is undefined somewhere in the box, or in the ball that it holds.
+
+    Only a point of the `inner` box counts against it. What is not shown in time is assumed.
+    """
     is_ball &= len(whole) > 1
     centre = {name: ((lo + hi) / 2,) * 2 for name, (lo, hi) in whole.items() if is_ball}
     # No corner of a box lies on a sphere, so its poles are tried by themselves.
@@ -68,7 +76,7 @@ def examine(
         box = stack.pop()
         if (is_ball and not _meets(box, whole)) or (need := unshown(formula, box)) is None:
             continue
-        points = [p for p in _probes(box) if not is_ball or _meets(p, whole)]
+        points = [p for p in _probes(box, inner or whole) if not is_ball or _meets(p, whole)]
         broken = [(p, n) for p in points if (n := _first(formula, partial(_fails, p)))]
         # No limit can mend a negative operand, so that is named first.
         place, fault = min(broken, key=lambda pair: pair[1].sign != "≥ 0", default=(box, None))
@@ -191,10 +199,10 @@ def _halves(box: Sides, names: frozenset[str], whole: Sides) -> list[Sides]:
     return [{**box, name: side} for side in ((middle, hi), (lo, middle))]
 
 
-def _probes(box: Sides) -> Iterator[Sides]:
+def _probes(box: Sides, inner: Sides) -> Iterator[Sides]:
     """Two corners, and the point with the shortest coordinates, where people put their poles."""
     for pick in (_simplest, min, max):
-        point = {name: pick(side) for name, side in box.items()}
+        point = {x: min(max(pick(side), inner[x][0]), inner[x][1]) for x, side in box.items()}
         if all(abs(x) < math.inf for x in point.values()):
             yield {name: (x, x) for name, x in point.items()}
 

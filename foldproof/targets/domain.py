@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from flint import ctx
@@ -16,6 +17,7 @@ from foldproof.arguments import Real, positive, rational
 from foldproof.errors import InputError
 from foldproof.numbers.exact import BITS, ball, decimal, round_down, round_up, to_fraction
 from foldproof.numbers.interval import Flags, Floats, Interval, quietly
+from foldproof.targets.parser import parse
 
 Side = tuple[Any, Any]
 """The two ends of an interval. Each is a Fraction, or an infinite float."""
@@ -33,6 +35,10 @@ class Domain(Protocol):
     @property
     def sphere(self) -> tuple[tuple[Fraction, ...], Fraction] | None:
         """The centre and radius of a ball; () is the origin. Other domains fill their sides."""
+
+    @property
+    def inner(self) -> tuple[Side, ...]:
+        """If an end is irrational, sides just within the domain. `sides_in` is just beyond it."""
 
     def sides_in(self, d: int) -> tuple[Side, ...]:
         """The least box around the domain in ℝ^d. A domain of another dimension is refused."""
@@ -64,6 +70,7 @@ class Ball:
     centre: tuple[Fraction, ...]
 
     bounded = True
+    inner = ()
 
     def __init__(self, radius: Real = 1, centre: Sequence[Real] | None = None) -> None:
         if centre is not None and not _is_list(centre):
@@ -131,23 +138,33 @@ class Ball:
 class Box:
     """A product of closed intervals: Box((0, 1)) is an interval, Box((0, 1), (0, 1)) a square.
 
-    A side such as (2, 2) fixes its input. An end may be infinite.
+    A side such as (2, 2) fixes its input. An end may be infinite, or a formula such as "pi/2".
     """
 
     sides: tuple[Side, ...]
+    inner: tuple[Side, ...] = field(default=(), repr=False)
+    _written: tuple[Side, ...] = field(default=(), repr=False, compare=False)
 
     sphere = None
 
     def __init__(self, *sides: tuple[Real, Real]) -> None:
         if not sides or any(not _is_list(side) or len(side) != 2 for side in sides):
             raise InputError("a box takes one (low, high) pair for each input, as in Box((0, 1))")
-        exact = tuple((_end(lo, "low", "-inf"), _end(hi, "high", "inf")) for lo, hi in sides)
+        ends = [(_End.of(lo, "low", "-inf"), _End.of(hi, "high", "inf")) for lo, hi in sides]
+        exact = tuple((lo.below, hi.above) for lo, hi in ends)
+        inner = tuple((lo.above, hi.below) for lo, hi in ends)
         known = [side for side in exact if not any(map(_is_symbolic, side))]
         if any(lo > hi for lo, hi in known):
             raise InputError("a side of the box is empty; give its low end first")
         if any(1e301 < abs(end) < math.inf for side in known for end in side):
             raise InputError("a side of the box is out of range; keep it within ±1e300")
+        if any(a != b and b[0] >= b[1] for a, b in zip(exact, inner, strict=True)):
+            raise InputError(
+                "no witness can lie on a side that is fixed at an irrational number; give a decimal"
+            )
         object.__setattr__(self, "sides", exact)
+        object.__setattr__(self, "inner", inner if inner != exact else ())
+        object.__setattr__(self, "_written", tuple((lo.shown, hi.shown) for lo, hi in ends))
 
     @classmethod
     def at(cls, point: Sequence[Fraction]) -> Box:
@@ -173,7 +190,8 @@ class Box:
 
     def contains(self, point: Sequence[Any]) -> bool:
         return all(
-            lo <= to_fraction(x) <= hi for x, (lo, hi) in zip(point, self.sides, strict=True)
+            lo <= to_fraction(x) <= hi
+            for x, (lo, hi) in zip(point, self.inner or self.sides, strict=True)
         )
 
     def meets(self, boxes: Interval) -> Flags:
@@ -190,7 +208,7 @@ class Box:
 
         return tuple(
             coordinate(x, *side)
-            for x, side in zip(self.clamp(point).tolist(), self.sides, strict=True)
+            for x, side in zip(self.clamp(point).tolist(), self.inner or self.sides, strict=True)
         )
 
     def uniform(self, d: int, count: int, rng: np.random.Generator) -> Floats:
@@ -201,7 +219,7 @@ class Box:
         return Interval.between(self.sides)
 
     def __str__(self) -> str:
-        sides = [_interval_text(*side) for side in self.sides]
+        sides = [_interval_text(*side) for side in self._written or self.sides]
         same = len(set(sides)) == 1 < len(sides)
         return f"{sides[0]}^{len(sides)}" if same else " × ".join(sides)
 
@@ -211,6 +229,7 @@ class Space:
     """All of ℝ^d."""
 
     bounded = False
+    inner = ()
     sphere = None
 
     def sides_in(self, d: int) -> tuple[Side, ...]:
@@ -244,17 +263,43 @@ def _is_symbolic(value: Any) -> bool:
 
 
 def _text(value: Any) -> str:
-    return str(value) if _is_symbolic(value) else decimal(value)
+    return str(value) if isinstance(value, str) or _is_symbolic(value) else decimal(value)
 
 
 def _is_list(value: Any) -> bool:
     return isinstance(value, tuple | list) or np.ndim(value) == 1
 
 
-def _end(value: Real, name: str, infinity: str) -> Any:
-    if _is_symbolic(value):
-        return value
-    return float(infinity) if str(value).strip() == infinity else rational(value, name)
+class _End(NamedTuple):
+    """An end of a side, between two exact numbers that are equal unless it is irrational."""
+
+    below: Any
+    above: Any
+    shown: Any
+
+    @classmethod
+    def of(cls, value: Real, name: str, infinity: str) -> _End:
+        if _is_symbolic(value):
+            return cls(value, value, value)
+        if str(value).strip() == infinity:
+            return cls(*[float(infinity)] * 3)
+        if not isinstance(value, str):
+            return cls(*[rational(value, name)] * 3)
+        with suppress(InputError):
+            return cls(*[rational(value, name)] * 3)
+        try:
+            formula = parse(value, ())
+        except InputError as error:
+            raise InputError(f"the {name} end of a side is not a number; {error}") from None
+        if (exact := formula.rational()) is not None:
+            return cls(exact, exact, exact)
+        with ctx.workprec(BITS):
+            around = formula.ball()
+            if not (around.rad() < 2.0**-100 * max(abs(around.mid()), 1) and abs(around) < 1e301):
+                raise InputError(f"{name}={value} cannot be worked out to 30 digits; simplify it")
+            return cls(
+                to_fraction(around.lower()), to_fraction(around.upper()), " ".join(value.split())
+            )
 
 
 def _length(vector: Sequence[Fraction]) -> tuple[Fraction, Fraction]:

@@ -25,6 +25,8 @@ _OPERATORS: Arithmetic = {
 }  # fmt: skip
 _SMOOTH = ("sqrt", "exp", "log", "sin", "cos", "asin", "atan", "tanh")
 _DERIVED = ("tan", "acos", "sinh", "cosh")
+_LONG = 16
+"""A longer sum or product is printed flat, however it is grouped."""
 
 
 @dataclass(frozen=True)
@@ -125,8 +127,7 @@ class Formula:
         """The text, and how tightly its outermost operator binds."""
 
         def part(index: int, least: int) -> str:
-            text, binding = self.args[index]._text()
-            return text if binding >= least else f"({text})"
+            return self.args[index]._bracketed(least)
 
         match self.op:
             case "number":
@@ -139,6 +140,10 @@ class Formula:
                 return self.args[0]._text()
             case "neg":
                 return f"-{part(0, 3)}", 1
+            case "+" | "*" if len(terms := list(self._operands())) > _LONG:
+                least = 1 if self.op == "+" else 2
+                sign = " + " if self.op == "+" else "*"
+                return sign.join(term._bracketed(least) for term in terms), least
             case "+" | "-":
                 return f"{part(0, 1)} {self.op} {part(1, 2)}", 1
             case "*" | "/":
@@ -147,9 +152,13 @@ class Formula:
                 return f"{part(0, 4)}^{part(1, 4)}", 3
         return f"{self.op}({', '.join(map(str, self._operands()))})", 4
 
+    def _bracketed(self, least: int) -> str:
+        text, binding = self._text()
+        return text if binding >= least else f"({text})"
+
     def _operands(self) -> Iterator[Formula]:
         for arg in self.args:
-            yield from arg._operands() if arg.op == self.op in ("min", "max") else [arg]
+            yield from arg._operands() if arg.op == self.op in ("min", "max", "+", "*") else [arg]
 
 
 def _largest(k: int, values: list[Any], arithmetic: Arithmetic) -> Any:
@@ -172,6 +181,7 @@ FLOATS: Arithmetic = {name: getattr(np, name) for name in (*_SMOOTH, *_DERIVED)}
     "^": lambda x, power: np.where(x < 0, np.nan, np.power(x, power)),
     "min": np.minimum,
     "max": np.maximum,
+    "atan2": lambda y, x: np.arctan2(y + 0.0, x + 0.0),  # −0.0 is 0, on the upper side of the jump
     "relu": lambda x: np.maximum(x, 0.0),
     "tri": lambda x: np.abs(x - np.rint(x)),
     # The last three are written only by removable.py. either(f, g, u) holds two equal formulas, of
@@ -242,7 +252,7 @@ def _ball_tri(x: arb) -> arb:
 
 
 BALLS: Arithmetic = {
-    name: getattr(arb, name) for name in (*_SMOOTH, *_DERIVED, "pi", "min", "max")
+    name: getattr(arb, name) for name in (*_SMOOTH, *_DERIVED, "pi", "min", "max", "atan2")
 } | {
     "number": ball,
     "whole_power": _ball_whole_power,
@@ -257,7 +267,9 @@ BALLS: Arithmetic = {
     "xlogx": _ball_xlogx,
 }
 
-JETS: Arithmetic = {name: getattr(Jet, name) for name in (*_SMOOTH, "min", "max", "tri")} | {
+JETS: Arithmetic = {
+    name: getattr(Jet, name) for name in (*_SMOOTH, "min", "max", "tri", "atan2")
+} | {
     "number": lambda value: Jet.constant(Interval.around(value)),
     "pi": lambda: Jet.constant(PI),
     "^": Jet.real_power,
@@ -280,6 +292,7 @@ def symbolic() -> Arithmetic:
         "number": lambda value: sympy.Rational(value.numerator, value.denominator),
         "pi": lambda: sympy.pi,
         "^": sympy.Pow,
+        "atan2": sympy.atan2,
         "min": sympy.Min,
         "max": sympy.Max,
         "relu": lambda x: sympy.Max(x, 0),

@@ -67,8 +67,9 @@ class Function:
         if len({*self._inputs.values()}) < len(self._inputs):
             raise InputError(f"the formula {self} has two names for one input; use x1, x2, ...")
         box = {name: sides[i] for name, i in self._inputs.items()}
-        result = copy.copy(self)
-        examined = examine(self.rule, box, f"the formula {self}", budget, domain.sphere is not None)
+        inner = {name: (domain.inner or sides)[i] for name, i in self._inputs.items()}
+        result, is_ball = copy.copy(self), domain.sphere is not None
+        examined = examine(self.rule, box, f"the formula {self}", budget, is_ball, inner)
         object.__setattr__(result, "_examined", examined)
         return result
 

@@ -17,7 +17,7 @@ MAX_DEPTH = 60
 MAX_POWER = 1000
 """The limit on a constant exponent, and on the product of nested ones."""
 
-FUNCTIONS = {"min": 2, "max": 2, "largest": 2} | dict.fromkeys(
+FUNCTIONS = {"min": 2, "max": 2, "largest": 2, "atan2": 2} | dict.fromkeys(
     ["abs", "relu", "tri", "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan",
      "sinh", "cosh", "tanh"], 1
 )  # fmt: skip
@@ -89,6 +89,8 @@ class _Reader:
                 return self.read(node.operand, depth + 1)
             case ast.UnaryOp(op=ast.USub()):
                 return _apply("neg", self.read(node.operand, depth + 1))
+            case ast.BinOp() if len(links := _chain(node)) > max(2, MAX_DEPTH // 2 - depth):
+                return self._regrouped(links, depth + len(links).bit_length())
             case ast.BinOp(op=op) if type(op) in _OPERATORS:
                 sides = (self.read(side, depth + 1) for side in (node.left, node.right))
                 return _apply(_OPERATORS[type(op)], *sides)
@@ -97,6 +99,14 @@ class _Reader:
                     name, [self.read(arg, depth + len(args).bit_length()) for arg in args]
                 )
         raise InputError(f"{text[:40]!r} is not allowed; use numbers, + - * / ^ and functions")
+
+    def _regrouped(self, links: list[tuple[str, ast.expr]], depth: int) -> Formula:
+        """A long a − b + c − d as (a + c) − (b + d), which is shallow; and a product likewise."""
+        join, undo = ("+", "-") if links[0][0] == "+" else ("*", "/")
+        kept = [self.read(node, depth) for op, node in links if op == join]
+        taken = [self.read(node, depth) for op, node in links if op == undo]
+        total = balanced(join, kept)
+        return _apply(undo, total, balanced(join, taken)) if taken else total
 
     def _call(self, name: str, args: list[Formula]) -> Formula:
         if name not in self.arities:
@@ -110,6 +120,17 @@ class _Reader:
         if len(args) != self.arities[name]:
             raise InputError(f"{name} takes {self.arities[name]} argument(s), not {len(args)}")
         return _apply(name, *args) if name in FUNCTIONS else Formula(name, tuple(args))
+
+
+def _chain(node: ast.BinOp) -> list[tuple[str, ast.expr]]:
+    """The terms of a flat sum, or the factors of a flat product, each with its operator."""
+    kinds = (ast.Add, ast.Sub) if isinstance(node.op, ast.Add | ast.Sub) else (ast.Mult, ast.Div)
+    first: ast.expr = node
+    links = []
+    while isinstance(first, ast.BinOp) and isinstance(first.op, kinds):
+        links.append((_OPERATORS[type(first.op)], first.right))
+        first = first.left
+    return [(_OPERATORS[kinds[0]], first), *reversed(links)]
 
 
 def balanced(op: str, args: list[Formula]) -> Formula:

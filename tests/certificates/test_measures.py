@@ -83,6 +83,55 @@ def test_the_range_of_several_outputs():
     assert "between −∞" in str(everywhere)
 
 
+@pytest.mark.parametrize("name", ["lipschitz", "l2_error"])
+def test_the_worst_output_does_not_stand_for_a_map(name):
+    # Each output has slope 1 and norm 1/√3, and the four together have twice that.
+    network = fp.affine([[1]] * 4)
+    with pytest.raises(fp.InputError, match="pick one output"):
+        measure(name, network, ["0"] * 4, max_error=1.5)
+    assert measure(name, network, output=2).verdict(1.5) == "certified"
+
+
+def test_a_relative_error_against_a_network_is_refused():
+    with pytest.raises(fp.InputError, match="needs a formula"):
+        measure("relative_error", fp.affine([[1]], [1]), fp.affine([[1]], [2]))
+
+
+def test_a_relative_error_closes_on_sides_of_unlike_lengths():
+    # g = 1 + v and f = 1 + v², for v = x3, so |g − f|/f peaks at v = √2 − 1.
+    network, box = fp.affine([[0, 0, 1]], [1]), fp.Box((8e4, 1e9), (250, 320), (0, 1))
+    found = measure("relative_error", network, "1 + x3^2", box)
+    assert found.lower - 1e-15 <= (math.sqrt(2) - 1) / 2 <= found.upper <= 1.001 * found.lower
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "value"),
+    [
+        ("error", "0", "pi/2"),
+        ("error", "sin(x)", "pi/2 - 1"),
+        ("max_output", "0", "pi/2"),
+        ("l2_error", "0", "sqrt(pi**3/12)"),
+        ("slope_error", "x^2", "pi + 1"),
+    ],
+)
+def test_the_ends_of_a_box_may_be_irrational(name, target, value):
+    found = measure(name, fp.affine([[1]]), target, fp.Box(("-pi/2", "pi/2")))
+    true = sympy.sympify(value)
+    assert sympy.Rational(found.lower) <= true <= sympy.Rational(found.upper)
+    assert found.upper <= 1.001 * found.lower
+    assert found.exact is None
+    assert all(abs(sympy.Rational(x)) < sympy.pi / 2 for x in found.witness)
+    assert str(found.domain) == "[-pi/2, pi/2]"
+
+
+def test_nothing_beyond_an_irrational_end_refutes():
+    box, above = fp.Box((0, "pi")), Fraction(str(sympy.pi.evalf(90))) + Fraction(1, 10**80)
+    assert measure("error", fp.affine([[1]]), "0", box, max_error=above).verdict(above) != "refuted"
+    assert measure("error", fp.affine([[0]]), "sqrt(sin(x))", box).lower > 0.999
+    with pytest.raises(fp.InputError, match="fixed at an irrational"):
+        fp.Box(("pi", "pi"))
+
+
 def test_the_largest_weight_is_of_the_multiplied_out_form():
     network = nets.chain(fp.affine([[3]]), fp.relu([[2]]), fp.affine([[-5]], [1]))
     assert measure("max_weight", network).exact == 6

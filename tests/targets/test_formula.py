@@ -1,5 +1,6 @@
 """The parser admits arithmetic and nothing else, and every arithmetic agrees on its meaning."""
 
+import itertools
 import math
 from fractions import Fraction
 
@@ -29,7 +30,7 @@ texts = st.recursive(
         st.builds("({} {} {})".format, inner, st.sampled_from("+-*/"), inner),
         st.builds("({})**{}".format, inner, st.sampled_from(["2", "3", "-1", "0", "1.5", "r"])),
         st.builds("{}({})".format, unary, inner),
-        st.builds("{}({}, {})".format, st.sampled_from(["min", "max"]), inner, inner),
+        st.builds("{}({}, {})".format, st.sampled_from(["min", "max", "atan2"]), inner, inner),
         st.builds("-{}".format, inner),
     ),
     max_leaves=5,
@@ -120,6 +121,29 @@ def test_any_text_parses_or_is_refused_in_one_line(text):
 def test_refusals_name_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         parse(text)
+
+
+@pytest.mark.parametrize("count", [62, 390])
+def test_a_flat_sum_or_product_may_be_long(count):
+    signs = [(-1) ** (k * k // 3) for k in range(count)]
+    total = parse("r" + "".join(f"{'+-'[sign < 0]}{k}*r" for k, sign in enumerate(signs[:300])))
+    assert total(r=2) == 2 + 2 * sum(k * sign for k, sign in enumerate(signs[:300]))
+    product = parse("r" + "".join("*/"[sign < 0] + "r" for sign in signs))
+    assert product.rational(r=2) == Fraction(2) ** (1 + sum(signs))
+    assert str(parse("+".join("r" * count))) == " + ".join("r" * count)
+
+
+def test_an_angle_is_enclosed_on_every_side_of_its_jump():
+    angle, ends = parse("atan2(y, x)", "xy"), [-2.0, -1e-9, -0.0, 0.0, 0.5, 3.0]
+    sides = [(lo, hi) for lo in ends for hi in ends if lo <= hi]
+    for ys, xs in itertools.product(sides, sides):
+        y, x = Jet.variables([Interval(np.array(lo), np.array(hi)) for lo, hi in (ys, xs)])
+        value = angle.jet(x=x, y=y).value
+        points = itertools.product(*([t for t in ends if lo <= t <= hi] for lo, hi in (ys, xs)))
+        angles = [mpmath.atan2(*point) for point in points]
+        assert value.lo <= min(angles) and max(angles) <= value.hi
+        if not xs[0] < 0 or not ys[0] < 0 <= ys[1]:
+            assert value.hi - value.lo < max(angles) - min(angles) + 1e-12
 
 
 def test_precedence_and_typeset_symbols():

@@ -6,7 +6,7 @@ Each way integrates a function near the error exactly, and adds the norm of the 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
@@ -25,7 +25,6 @@ from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fmpq
 from foldproof.numbers.interval import Flags, Floats, Indices, Interval, quietly
-from foldproof.targets.domain import Side
 
 _MAX_FLOATS = 2**23
 _MAX_STRETCHES = 2000
@@ -34,17 +33,18 @@ _MAX_DEGREE = 64
 _TRIANGLE = fmpq_mpoly_ctx.get(("u", "v"))
 
 
-def _volume(sides: Sequence[Side]) -> Fraction:
-    return math.prod((hi - lo for lo, hi in sides if lo < hi), start=Fraction(1))
+def _volume(problem: Problem) -> Fraction:
+    return math.prod((hi - lo for lo, hi in problem.sides if lo < hi), start=Fraction(1))
 
 
 def _root(problem: Problem, integral: fmpq, rest: fmpq) -> Enclosure:
     """The norm of a function that is within `rest` of one whose square has this integral."""
-    volume = _volume(problem.sides)
     with ctx.workprec(BITS):
         main = ball(integral).sqrt()
-        spare = ball(rest + to_fmpq(deviation(problem))) * ball(volume).sqrt()
-        return Enclosure(round_up(main + spare), lower=max(0.0, round_down(main - spare)))
+        spare = ball(rest + to_fmpq(deviation(problem))) * ball(_volume(problem)).sqrt()
+        # Beside an irrational end, the integral takes in a sliver that is outside the domain.
+        lower = 0.0 if problem.domain.inner else max(0.0, round_down(main - spare))
+        return Enclosure(round_up(main + spare), lower=lower)
 
 
 def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure:
@@ -162,7 +162,9 @@ def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
     stages = Stages.of(problem.network.layers, free)
     model, batch = Error.of(problem, stages).model, int(np.clip(2**29 // stages.cost, 4, 2**13))
     outer = Interval.between(problem.sides)
-    inner = np.array([(round_up(lo), round_down(hi)) for lo, hi in problem.sides])[free]
+    inner = np.array(
+        [(round_up(lo), round_down(hi)) for lo, hi in problem.domain.inner or problem.sides]
+    )[free]
     widths = outer.hi[free] - outer.lo[free]
 
     def integrals(boxes: Interval) -> Floats:

@@ -159,7 +159,8 @@ def _by_pieces(problem: Problem, budget: Budget) -> Enclosure | None:
         if degree > 1:
             between = slopes[0].range_on(Span.around(x for (x,) in corners))
             upper = max(upper, to_fraction((between + -gradient[0]).magnitude))
-    return Enclosure(upper, [witness], lower=lower)
+    # Beside an irrational end, the steepest corner may be outside the domain.
+    return Enclosure(upper, [witness], lower=None if problem.domain.inner else lower)
 
 
 def _everywhere(problem: Problem, budget: Budget) -> Enclosure | None:
@@ -191,15 +192,13 @@ def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
         values = norms(Interval.point(points)).lo.min(axis=0)
         return Estimate(upper, points, Interval(values, values * (1 + 2.0**-40) + 2.0**-48))
 
-    whole = Interval.between(problem.sides)
     patient = problem.domain.bounded and len(free) <= 8
     found = maximise(
         estimate,
-        whole[None],
+        Interval.between(problem.sides)[None],
         budget,
         enough=replace(budget, within=(1 + budget.within) / 2).enough,
         batch=int(np.clip(2**28 // cost, 4, 2**12)),
-        units=whole.hi - whole.lo,
         max_boxes=min(_MAX_BOXES, _MAX_WORK / cost * (1 if patient else 0.01)),
     )
     upper = float(found.upper[0])

@@ -23,6 +23,7 @@ AFFINE: Arithmetic = {
     "pi": lambda: Affine.constant(PI),
     "^": Affine.real_power,
     "tri": Affine.tri,
+    "atan2": Affine.atan2,
     "relu": lambda x: x.max(Affine.constant(0.0)),
     "tan": lambda x: x.sin() / x.cos(),
     "sinh": lambda x: (x.exp() - (-x).exp()) * 0.5,

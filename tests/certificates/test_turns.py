@@ -1,0 +1,86 @@
+"""How the driver spends its time. Methods here count their steps, so that nothing is timed."""
+
+import math
+import threading
+from fractions import Fraction
+
+import pytest
+from flint import ctx
+
+import foldproof as fp
+from foldproof.certificates import driver
+from foldproof.certificates.driver import Measure
+from foldproof.certificates.enclosure import Enclosure, Method
+from foldproof.certificates.measures import MEASURES
+from foldproof.certificates.problem import Problem
+from foldproof.certificates.question import problems
+from foldproof.certificates.turns import Run
+from foldproof.numbers.budget import Budget
+
+from . import deep_networks as nets
+
+(RAMP,) = problems(fp.affine([[1]]), "0", domain=fp.Box((0, 1)))
+
+
+def test_a_method_that_never_ends_holds_up_no_other_and_no_work_is_lost(monkeypatch):
+    monkeypatch.setattr(driver, "_TURN", 1e-3)
+    starts, order, threads, bits = [], [], threading.active_count(), ctx.prec
+
+    def endless(problem, budget):
+        starts.append("endless")
+        with ctx.workprec(777):
+            while not budget.spent:
+                assert ctx.prec == 777
+                order.extend({"endless"} - {*order[-1:]})
+
+    def patient(problem, budget):
+        starts.append("patient")
+        while len(order) < 8:
+            budget.check()
+            assert ctx.prec == bits
+            order.extend({"patient"} - {*order[-1:]})
+        return Enclosure(Fraction(1), [[1.0]])
+
+    methods = [Method("endless", endless), Method("patient", patient)]
+    found = Measure(methods, Problem.error_at).enclose(RAMP, Budget())
+    assert (found.exact, found.method, starts) == (1, "patient", ["endless", "patient"])
+    assert (ctx.prec, threading.active_count()) == (bits, threads)
+
+
+def test_a_fault_in_a_method_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        Measure([Method("faulty", lambda problem, budget: 1 / 0)]).enclose(RAMP, Budget())
+
+
+@pytest.mark.parametrize("name", [name for name in MEASURES if name != "max_weight"])
+def test_ctrl_c_collects_the_work_under_way(name, monkeypatch, cli, tmp_path):
+    turn = Run.turn
+
+    def interrupted(run, seconds, budget):
+        found = turn(run, seconds and 1e-9, budget)
+        if seconds and run.method.name == "boxes":
+            raise KeyboardInterrupt
+        return found
+
+    fp.save(nets.random_network(0, 3, [8, 8]), path := tmp_path / "g.npz")
+    words = ["certify", path, "--target", "9 + x1*x2", "--box", "0,1", "--measure", name, "--json"]
+    final = cli(*words, "--within", 1.5).json
+    monkeypatch.setattr(Run, "turn", interrupted)
+    outcome = cli(*words, "--method", "boxes")
+    assert (outcome.status, outcome.json["method"]) == (130, "boxes")
+    assert outcome.json["lower"] <= final["upper"]
+    assert final["lower"] <= outcome.json["upper"] < math.inf
+
+
+@pytest.mark.parametrize("text", ["sqrt(1 - ((x1+x2+x3+x4+x5+x6)/3)^40)", "sqrt(r^2 - r + 0.26)"])
+def test_what_is_not_shown_defined_in_time_certifies_nothing(text):
+    found = fp.certify(nets.random_network(0, 6, [4]), text, time_limit=1e-9)
+    assert "defined everywhere" in found.assumptions[0]
+    assert found.verdict(1e300) == "undecided"
+
+
+@pytest.mark.parametrize("name", ["slope_error", "l2_error"])
+def test_no_long_series_is_begun_without_time(name):
+    box, target = fp.Box(*[(-1, 1)] * 6), "((x1+x2+x3+x4+x5+x6)/6)^100"
+    found = fp.certify(fp.affine([[0] * 6]), target, domain=box, measure=name, time_limit=1e-9)
+    assert found.lower <= 100 / 6 and 0 < found.upper < math.inf
