@@ -23,6 +23,7 @@ from foldproof.kernels.result import Admissibility, enclosure, shortened, writte
 from foldproof.kernels.rounding import Rounding
 from foldproof.kernels.search import Search
 from foldproof.kernels.witness import Witness, asymmetry, eigenvalue_floor, negative_form
+from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, decimal_down, decimal_up
 from foldproof.numbers.interval import Floats
 from foldproof.targets import Box
@@ -45,7 +46,7 @@ def on_domain(
     found = _refuted(base, search.asymmetry() or search.structured(progress))
     if not found and _hole(search) is None:
         found = _by_frequency(base, search)
-    found = found or _refuted(base, search.optimised())
+    found = found or _refuted(base, search.optimised() or search.large_grid())
 
     hole = _hole(search)
     if found and hole is not None:
@@ -157,7 +158,8 @@ def _by_frequency(
 ) -> Admissibility | None:
     if search.radial is None or not search.has_frequencies:
         return None
-    if (found := negative_frequency(search.radial, base.d, omega)) is None:
+    budget = search.budget if omega is None else Budget()  # a given witness is no search
+    if (found := negative_frequency(search.radial, base.d, budget, omega)) is None:
         return None
     notes = []
     if found.d < base.d:

@@ -17,6 +17,7 @@ import scipy
 from flint import acb, arb, ctx, fmpq
 
 from foldproof.kernels.proof import bochner
+from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import ball, round_down, round_up
 from foldproof.numbers.interval import Floats, Interval, quietly
 from foldproof.numbers.jet import Jet
@@ -27,6 +28,7 @@ _MAX_DIMENSION = 64
 _HIGHEST = 384
 """The scan ends where ω times the kernel's reach is this."""
 WINDOW = 1e20
+_NO_LIMIT = Budget()
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ class Frequency:
     window: float | None
 
 
-def negative_frequency(f: Formula, d: int, at: float | None = None) -> Frequency | None:
+def negative_frequency(
+    f: Formula, d: int, budget: Budget, at: float | None = None
+) -> Frequency | None:
     """Search the transform of a radial formula that has compact support or decays quickly.
 
     With `at`, only that frequency is tried.
@@ -58,16 +62,18 @@ def negative_frequency(f: Formula, d: int, at: float | None = None) -> Frequency
         edges, window = [edge for edge in edges if edge < reach] + [reach], WINDOW * reach
     else:
         return None
-    if len(edges) < 2:
+    if len(edges) < 2 or budget.spent:
         return None
     for omega, depth in islice(_dips(f, d, edges, at), 3):
-        value = fourier_transform(f, d, omega, edges, window, depth)
+        value = fourier_transform(f, d, omega, edges, window, depth, budget)
         if value < 0 and round_up(value) < 0:
             return Frequency(omega, d, round_down(value), round_up(value), window)
-    return _faint_dip(parts, d, at) if window is None else None
+    return _faint_dip(parts, d, at, budget) if window is None else None
 
 
-def _faint_dip(parts: list[tuple[Any, Any]], d: int, at: float | None) -> Frequency | None:
+def _faint_dip(
+    parts: list[tuple[Any, Any]], d: int, at: float | None, budget: Budget
+) -> Frequency | None:
     """Search in balls alone, for a piecewise polynomial whose dips are too faint for floats.
 
     At high frequencies its kinks add a wave to the transform. If that wave comes to outweigh the
@@ -89,6 +95,8 @@ def _faint_dip(parts: list[tuple[Any, Any]], d: int, at: float | None) -> Freque
         with ctx.workprec(2 * int(omega * reach) + 256):  # the series cancels 1.45·ω·reach bits
             value = arb(0)
             for c, n, x in terms:
+                if budget.spent:
+                    return None
                 a, edge = fmpq(n, 2), arb(fmpq(x.p, x.q))
                 series = (-((omega * edge / 2) ** 2)).hypgeom([a], [half, a + 1])
                 value += fmpq(c.p, c.q) * edge**n / n * series
@@ -147,7 +155,13 @@ def _dips(
 
 
 def fourier_transform(
-    f: Formula, d: int, omega: float, edges: list[float], window: float | None, size: float
+    f: Formula,
+    d: int,
+    omega: float,
+    edges: list[float],
+    window: float | None,
+    size: float,
+    budget: Budget = _NO_LIMIT,
 ) -> arb:
     """Enclose the transform at one frequency, to a small part of `size`·reach^d.
 
@@ -156,6 +170,8 @@ def fourier_transform(
     with ctx.workprec(128):
 
         def integrand(r: acb, analytic: bool) -> acb:
+            if budget.spent:  # Arb cannot pass an exception on
+                return acb("nan")
             value = f.evaluate(_complex(analytic), {"r": r}) * r ** (d - 1) * _wave(omega * r, d)
             return value if window is None else value * (-((r / window) ** 2)).exp()
 
@@ -215,8 +231,8 @@ def _complex(analytic: bool) -> dict[str, Callable[..., Any]]:
         "sqrt": lambda x: power(x, acb(0.5)),
         "log": cut("log"),
         "abs": cut("real_abs"),
-        "asin": lambda x: x.asin() if abs(x.real) < 1 else acb("nan"),
-        "acos": lambda x: x.acos() if abs(x.real) < 1 else acb("nan"),
+        "asin": lambda x: x.asin() if not analytic or abs(x.real) < 1 else acb("nan"),
+        "acos": lambda x: x.acos() if not analytic or abs(x.real) < 1 else acb("nan"),
         "atan": lambda x: x.atan() if abs(x.imag) < 1 else acb("nan"),
         "max": lambda x, y: x.real_max(y, analytic=analytic),
         "min": lambda x, y: x.real_min(y, analytic=analytic),

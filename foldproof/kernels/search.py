@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from foldproof.kernels.domains import inner_ends
 from foldproof.kernels.functions import in_floats, is_elementary
 from foldproof.kernels.rounding import Rounding
 from foldproof.kernels.witness import Witness, asymmetry, negative_form
+from foldproof.numbers.budget import Budget
 from foldproof.numbers.interval import Floats, quietly
 from foldproof.targets import Box
 
@@ -45,7 +45,7 @@ class Search:
         self.kernel, self.d = kernel, len(box.sides)
         self.low, self.high = inner_ends(box)
         self.random = np.random.default_rng(seed)
-        self.deadline = time.monotonic() + seconds
+        self.budget = Budget.of(seconds)
         self.radial = kernel.radial(self.d)
         self.sets, self.lowest = 0, math.inf
         self.origin = self.clip(np.zeros(self.d))
@@ -90,7 +90,7 @@ class Search:
 
     @property
     def late(self) -> bool:
-        return time.monotonic() > self.deadline
+        return self.budget.spent
 
     @quietly
     def trial(self, points: Floats, *, screen: bool = False) -> Trial:
@@ -125,16 +125,25 @@ class Search:
         for done, shape in enumerate(every):
             if progress is not None:
                 progress(done, len(every))
-            trials: list[Trial] = []
-            for points in self._placements(shape, length):
-                # Ordinary sizes come first, and make the plainer witness.
-                if self.late or (trials and trials[-1].margin < -10 * _CLEAR):
-                    break
-                trials.append(self.trial(points, screen=True))
-            trials.sort(key=lambda trial: trial.margin)
-            for trial in trials[:3]:
-                if trial.margin < 0 and (found := self.confirm(trial, move=True)):
-                    return found
+            if found := self._fitted(shape, length):
+                return found
+        return None
+
+    def large_grid(self) -> Witness | None:
+        """The last resort, for a dip in the spectrum that no small set resolves."""
+        return self._fitted(shapes.grid(10, 3), self._length()) if self.d >= 3 else None
+
+    def _fitted(self, shape: Floats, length: float) -> Witness | None:
+        trials: list[Trial] = []
+        for points in self._placements(shape, length):
+            # Ordinary sizes come first, and make the plainer witness.
+            if self.late or (trials and trials[-1].margin < -10 * _CLEAR):
+                break
+            trials.append(self.trial(points, screen=True))
+        trials.sort(key=lambda trial: trial.margin)
+        for trial in trials[:3]:
+            if trial.margin < 0 and (found := self.confirm(trial, move=True)):
+                return found
         return None
 
     def optimised(self) -> Witness | None:
@@ -257,6 +266,13 @@ class Search:
             points[:, active] += size * z.reshape(n, -1)
             return self.clip(points)
 
+        def change(x: Floats, k: int) -> Floats:
+            """Of k(x, ·) over two steps along an axis, from points inside the domain."""
+            move = step * np.eye(1, self.d, k)
+            ahead, behind = self.clip(x + move), self.clip(x - move)
+            stretch = 2 * step / (ahead - behind)[:, k, None]
+            return (kernel.values(ahead, x) - kernel.values(behind, x)) * stretch
+
         def objective(z: Floats) -> tuple[float, Floats]:
             x = placed(z)
             gram = kernel.values(x, x) / top
@@ -269,9 +285,7 @@ class Search:
                 pull = np.nan_to_num(np.outer(c, c) * rate / r, posinf=0, neginf=0)
                 slope = (pull.sum(axis=1)[:, None] * x - pull @ x)[:, active]
             else:
-                moves = (step * np.eye(1, self.d, k) for k in active.tolist())
-                rates = (kernel.values(x + h, x) - kernel.values(x - h, x) for h in moves)
-                slope = np.nan_to_num(np.array([c * (rate @ c) for rate in rates]).T)
+                slope = np.nan_to_num(np.array([c * (change(x, k) @ c) for k in active]).T)
             return value, slope.ravel() * size / (step * top)
 
         zero = np.zeros(n * active.size)

@@ -173,6 +173,44 @@ def test_a_frequency_says_nothing_of_a_bounded_domain():
     assert check("exp(-r)*cos(1.01*r)", 2, domain=(0, 0.1)).verdict == "undecided"
 
 
+CIRCULAR = "2/pi*(acos(min(r,1))-min(r,1)*sqrt(1-min(r,1)^2))"
+
+
+def circular(r):
+    return 2 / mp.pi * (mp.acos(r) - r * mp.sqrt(1 - r * r)) if r < 1 else 0
+
+
+def test_the_circular_kernel_fails_in_three_dimensions():
+    found = check(CIRCULAR, 3, time_limit=PATIENT)
+    transform = mp.quad(
+        lambda r: 4 * mp.pi * r**2 * circular(r) * mp.sinc(found.frequency * r), [0, 1]
+    )
+    assert transform < 0 and found.value == pytest.approx((transform, transform), rel=1e-5)
+    assert check(CIRCULAR, 2, time_limit=PATIENT).verdict == "undecided"  # it is valid there
+
+
+def test_a_large_grid_refutes_where_no_frequency_can():
+    assert replay(check(CIRCULAR, 3, domain=(0, 3), time_limit=PATIENT), radial(circular)) < 0
+
+
+def test_the_time_limit_ends_the_search_for_a_frequency_but_not_its_replay():
+    assert check(CIRCULAR, 3, time_limit=1e-9).verdict == "undecided"
+    assert check(CIRCULAR, 3, time_limit=1e-9, frequency=8.13).verdict == "refuted"
+
+
+def test_a_function_is_called_only_inside_its_domain():
+    from sklearn.metrics.pairwise import chi2_kernel
+
+    seen = []
+
+    def watched(X, Y):
+        seen.extend([X.min(), X.max(), Y.min(), Y.max()])
+        return chi2_kernel(X, Y)
+
+    assert check(watched, 1, domain=(0, 1), time_limit=PATIENT).verdict == "undecided"
+    assert (min(seen), max(seen)) == (0, 1)
+
+
 def test_the_literature_is_cited_and_decides_nothing():
     found = check("max(1-r,0)^1.5", 2, time_limit=1e-9)
     assert found.verdict == "undecided" and "Askey" in found.citation
