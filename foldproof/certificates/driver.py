@@ -27,7 +27,7 @@ Progress = Callable[[Certificate], None] | None
 _SMALL, _NEGLIGIBLE = 1e-9, 1e-11
 """Shares of the radius. For an error below the first, a gap below the second is rounding, which no
 other method would close."""
-_TURN, _FAVOURED, _LATE = 0.25, 8, 0.5
+_TURN, _FAVOURED, _LATE = 0.1, 8, 0.5
 """The seconds of a turn, and the factors on them for a method that is favoured or not early."""
 
 

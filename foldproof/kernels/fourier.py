@@ -234,6 +234,9 @@ def _complex(analytic: bool) -> dict[str, Callable[..., Any]]:
         "asin": lambda x: x.asin() if not analytic or abs(x.real) < 1 else acb("nan"),
         "acos": lambda x: x.acos() if not analytic or abs(x.real) < 1 else acb("nan"),
         "atan": lambda x: x.atan() if abs(x.imag) < 1 else acb("nan"),
+        "atan2": lambda y, x: (
+            (y / x).atan() if x.real > 0 and abs((y / x).imag) < 1 else acb("nan")
+        ),
         "max": lambda x, y: x.real_max(y, analytic=analytic),
         "min": lambda x, y: x.real_min(y, analytic=analytic),
         "relu": lambda x: x.real_max(acb(0), analytic=analytic),

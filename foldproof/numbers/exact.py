@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from foldproof.arguments import Real, positive, rational, whole  # noqa: F401  (an earlier home)
-
 BITS = 192
 """Default precision of balls. Set it locally: `with flint.ctx.workprec(BITS): ...`."""
 

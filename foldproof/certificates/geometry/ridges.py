@@ -33,9 +33,6 @@ class Piecewise(NamedTuple):
     def stretches(self) -> Iterator[tuple[fmpq_poly, fmpq, fmpq]]:
         return zip(self.pieces, self.cuts, self.cuts[1:], strict=False)
 
-    def at_cut(self, i: int) -> fmpq:
-        return self.pieces[min(i, len(self.pieces) - 1)](self.cuts[i])
-
     def minus(self, p: fmpq_poly) -> Piecewise:
         return Piecewise(self.cuts, [piece - p for piece in self.pieces])
 

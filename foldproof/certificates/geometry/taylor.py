@@ -22,6 +22,8 @@ the sum of its term and all later ones."""
 
 _MAX_ORDER = 160
 _MAX_REMAINDER = 2**-20
+_MAX_LOST = fmpq(1, 2**10)
+"""The most that the terms dropped from one product may amount to."""
 
 
 def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budget) -> Polynomial:
@@ -60,8 +62,10 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
 
     def product(p: Polynomial, q: Polynomial, negligible: fmpq = ZERO) -> Polynomial:
         budget.check()
-        result = (p * q).pruned(negligible)
-        return result if tolerance or not result.rest.magnitude else refuse()
+        full = p * q
+        result = full.pruned(negligible)
+        lost = result.rest.magnitude - full.rest.magnitude
+        return result if lost <= (_MAX_LOST if tolerance else 0) else refuse()
 
     def series_in(p: Polynomial, coefficients: list[fmpq], negligible: fmpq) -> Polynomial:
         total = constant(ZERO)

@@ -20,7 +20,7 @@ from foldproof.certificates.geometry.spans import ONE, ZERO, Span
 from foldproof.certificates.measures.models import deviation, linear_pieces, target_polynomial
 from foldproof.certificates.methods.boxes.error import Error
 from foldproof.certificates.methods.boxes.stages import Stages, fits
-from foldproof.certificates.methods.telescope import deep, designed, first_telescoped
+from foldproof.certificates.methods.telescope import deep, first_telescoped
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fmpq
@@ -231,7 +231,7 @@ def _inside(problem: Problem, boxes: Interval) -> Flags | bool:
 L2_ERROR = Measure(
     [
         Method("telescope", _by_telescoping, favoured=deep),
-        Method("pieces", _by_pieces, favoured=designed),
+        Method("pieces", _by_pieces),
         Method("boxes", _by_boxes),
     ]
 )

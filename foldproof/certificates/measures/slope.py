@@ -24,7 +24,7 @@ from foldproof.certificates.geometry.spans import ONE, ZERO, Span
 from foldproof.certificates.measures.gradients import Gradients, gradients_beside
 from foldproof.certificates.measures.models import linear_pieces, target_polynomial
 from foldproof.certificates.methods.boxes.stages import fits
-from foldproof.certificates.methods.telescope import deep, designed, first_telescoped
+from foldproof.certificates.methods.telescope import deep, first_telescoped, shallow
 from foldproof.certificates.problem import Problem
 from foldproof.errors import TooLargeError
 from foldproof.numbers.budget import Budget, GiveUpError
@@ -266,7 +266,7 @@ def _lattice(problem: Problem, teeth: list[fmpq]) -> list[Point]:
 SLOPE_ERROR = Measure(
     [
         Method("telescope", _by_telescoping, exact=True, favoured=deep),
-        Method("pieces", _by_pieces, exact=True, favoured=designed),
+        Method("pieces", _by_pieces, exact=True, favoured=shallow),
         Method("boxes", _by_boxes),
     ],
     _at,

@@ -18,6 +18,7 @@ from foldproof.certificates.methods.telescope import (
     designed,
     has_many_pieces,
     has_ridges,
+    shallow,
 )
 from foldproof.certificates.methods.tree import by_tree
 from foldproof.certificates.methods.zero_one import by_zero_one, compares
@@ -65,13 +66,13 @@ METHODS = (
         lambda p: p.d <= 2 and p.is_box,
         exact=True,
         early=lambda p: _small(p) and p.target.radial is None,
-        favoured=designed,
+        favoured=shallow,
     ),
-    Method("pieces", by_line, lambda p: p.d == 1, favoured=_always),
+    Method("pieces", by_line, lambda p: p.d == 1, favoured=lambda p: not deep(p)),
     Method("tree", by_tree, _radial, favoured=_always),
     Method("sum", by_sum, _radial, favoured=_always),
     Method("search", by_search, early=_needs_search, favoured=_always),
-    Method("pieces", by_plane, lambda p: p.d == 2, early=_small, favoured=designed),
+    Method("pieces", by_plane, lambda p: p.d == 2, early=_small, favoured=shallow),
     Method("boxes", by_boxes, lambda p: p.domain.bounded),
     Method("polytopes", by_polytopes, has_few_pieces),
     Method("growth", by_growth, lambda p: p.domain.bounded, early=lambda p: False),

@@ -67,6 +67,10 @@ def deep(problem: Problem) -> bool:
     return problem.network.size.layers > _FEW_LAYERS and designed(problem)
 
 
+def shallow(problem: Problem) -> bool:
+    return problem.network.size.layers <= _FEW_LAYERS and designed(problem)
+
+
 def has_many_pieces(problem: Problem) -> bool:
     """Whether the methods that list pieces or follow radii, which are sharper, would be slow."""
     widths = [layer.outputs for layer in problem.network.layers if layer.relu]
