@@ -24,7 +24,7 @@ from foldproof.targets import Box, Domain
 
 SLOPES = ("slope_error", "lipschitz")
 """In floats a network is a step function, so these measures have no margin."""
-_WORK = 2e8
+_WORK = 1.5e8
 """What to spend, as `Sensitivity.cost` counts, unless a limit hangs on it: a tenth of a second."""
 
 
@@ -122,7 +122,8 @@ def _straying(
     except (GiveUpError, InputError):
         return math.inf, (network.dtype,)
     bound = math.inf
-    if program.layered and whole.source and whole.source.output is None:
+    has_stages = not all(layer.relu for layer in whole.layers[:-1])
+    if program.layered and has_stages and whole.source and whole.source.output is None:
         # Folds pass an error on unchanged, which the norms of stages show and boxes do not.
         bound = rounding_error(whole, radius, budget.share(0.5), real_inputs=True)
     sides = Interval.between(region.sides_in(network.inputs))
@@ -153,7 +154,7 @@ def _on_boxes(
 
     def enough(least: float) -> float:
         if goal is None:
-            return 2 * least
+            return 3 * least
         return math.inf if least >= goal else max(0.9 * goal, (least + goal) / 2)
 
     cube = Interval(np.zeros(len(free)), np.ones(len(free)))

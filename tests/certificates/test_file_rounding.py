@@ -92,7 +92,7 @@ def dense_graph(rng, element):
             case "BatchNormalization":
                 given = [numbers(4), numbers(4), numbers(4, size=30), abs(numbers(4))]
                 steps += [(name, [..., *given], {"epsilon": 0.01})]
-            case "Clip":
+            case "Clip" if element != DOUBLE:  # onnxruntime fails to fuse it with a Relu there
                 steps += [(name, [..., *np.sort(numbers(2))])]
             case "Cast":
                 element = int(rng.choice([HALF, FLOAT, DOUBLE]))
@@ -103,7 +103,7 @@ def dense_graph(rng, element):
             case "Offset":
                 offset = numbers(4, size=100)
                 steps += [("Add", [..., offset]), ("Sub", [..., offset])]
-            case "LeakyRelu" if element == DOUBLE:  # which onnxruntime lacks
+            case "Clip" | "LeakyRelu" if element == DOUBLE:  # and it lacks the second
                 steps += [("Relu", [...])]
             case _:
                 steps += [(name, [...])]

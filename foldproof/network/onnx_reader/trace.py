@@ -113,9 +113,12 @@ class Trace:
 
     def _step(self, values: Affine, matrix: Matrix | None = None) -> Step:
         """A step that neither rounds nor overflows."""
-        weights, sizes = values.matrix, _sizes(values.matrix)
+        weights = values.matrix
+        if matrix is not None and (columns := values.picks()) is not None:
+            weights, matrix = matrix.with_columns(columns, len(values.units)), None
+        sizes = _sizes(weights)
         lifts = _lifted(sizes)
-        if matrix is not None:
+        if matrix is not None:  # terms may cancel in the product, but each is rounded
             weights, outer = matrix @ weights, _sizes(matrix)
             sizes, lifts = outer @ sizes, _lifted(outer) @ lifts
         wires = slice(self._firsts[-1], self._firsts[-1] + sizes.shape[0])
