@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from foldproof.files import check_output
+from foldproof.files import check_folder, check_output
 from foldproof.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -64,6 +64,16 @@ class OutputFile(click.ParamType):
 
     def convert(self, value: Any, param: Any, ctx: Any) -> str:
         check_output(value)
+        return value
+
+
+class OutputFolder(click.ParamType):
+    """A folder to write in, which is checked in the same way."""
+
+    name = "dir"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> str:
+        check_folder(value)
         return value
 
 

@@ -5,7 +5,7 @@ from contextlib import redirect_stdout
 
 import click
 
-from foldproof.cli.common import json_option, print_json, progress
+from foldproof.cli.common import OutputFolder, json_option, print_json, progress
 
 
 @click.command("report", short_help="Write the audit, tables and figures as a page.")
@@ -14,7 +14,7 @@ from foldproof.cli.common import json_option, print_json, progress
     "--output",
     default="report",
     show_default=True,
-    metavar="DIR",
+    type=OutputFolder(),
     help="The folder to write.",
 )
 @click.option(
@@ -40,15 +40,12 @@ def command(output: str, claims: tuple[str, ...], paper: bool, jobs: str, as_jso
     """
     from foldproof.arguments import read_jobs
     from foldproof.claims import check
-    from foldproof.files import make_folder
     from foldproof.report import make_report
 
     read_jobs(jobs)
     # What a user's file prints must not end up inside the JSON.
     with progress("checking") as update, redirect_stdout(sys.stderr):
         results = check(*claims, jobs=jobs, progress=update) if claims else ()
-    if claims or paper:
-        make_folder(output)  # refuse a bad folder before the long part
     with progress("measuring") as update:
         report = make_report(results, paper=paper, jobs=jobs, progress=update)
     with progress("drawing") as update:

@@ -2,7 +2,7 @@
 
 import click
 
-from foldproof.cli.common import OutputFile, json_option, print_json, progress
+from foldproof.cli.common import OutputFile, OutputFolder, json_option, print_json, progress
 
 
 @click.command("teach", short_help="Write an interactive lesson as one HTML file.")
@@ -11,11 +11,13 @@ from foldproof.cli.common import OutputFile, json_option, print_json, progress
 )
 @click.option(
     "--figures",
-    metavar="DIR",
+    type=OutputFolder(),
     help="Also save figures for slides there, as SVG, PDF and PNG, and the folding as a GIF.",
 )
 @click.option(
-    "--exercises", metavar="DIR", help="Also write a sheet of exercises there, and its answers."
+    "--exercises",
+    type=OutputFolder(),
+    help="Also write a sheet of exercises there, and its answers.",
 )
 @click.option("--jobs", default="-1", help="Cores to use; -1, the default, is all.")
 @json_option

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from foldproof.cli.common import CommaList, json_option, print_json, progress
+from foldproof.cli.common import CommaList, OutputFolder, json_option, print_json, progress
 
 
 @click.command("vnnlib")
-@click.option("-o", "--output", metavar="DIR", required=True, help="The benchmark's folder.")
+@click.option("-o", "--output", type=OutputFolder(), required=True, help="The benchmark's folder.")
 @click.option("--d", type=CommaList(), help="Numbers of inputs.  [default: 2,4,8,16,64]")
 @click.option("--folds", type=CommaList(), help="Folds in a block.  [default: 4,6,8]")
 @click.option(

@@ -1,5 +1,12 @@
 """Users' files. `--help` imports this module, so it loads none of the heavier ones beside it."""
 
-from foldproof.files.whole import AnyPath, check_output, make_folder, reading, replacing
+from foldproof.files.whole import (
+    AnyPath,
+    check_folder,
+    check_output,
+    make_folder,
+    reading,
+    replacing,
+)
 
-__all__ = ["AnyPath", "check_output", "make_folder", "reading", "replacing"]
+__all__ = ["AnyPath", "check_folder", "check_output", "make_folder", "reading", "replacing"]

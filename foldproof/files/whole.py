@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,10 +23,31 @@ def check_output(path: AnyPath) -> None:
         raise InputError(f"cannot write {path}: it is a device or a pipe; name a file")
     if not os.path.isdir(folder := os.path.dirname(final)):
         raise InputError(f"cannot write {path}: there is no folder {folder}; make it first")
+    _try_writing(folder, path)
+
+
+def check_folder(path: AnyPath) -> None:
+    """Refuse a path that cannot become a folder to write in, and make nothing."""
+    nearest = os.path.realpath(path)
+    while not os.path.exists(nearest):
+        nearest = os.path.dirname(nearest)
+    if not os.path.isdir(nearest):
+        raise InputError(f"cannot make the folder {path}: {nearest} is a file; name another")
+    _try_writing(nearest, path)
+
+
+def _try_writing(folder: str, path: AnyPath) -> None:
+    """Only an attempt shows a disk that is read-only, or a name that is too long."""
+    try:
+        with tempfile.TemporaryFile(dir=folder), suppress(FileNotFoundError):
+            os.stat(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}; name another place") from error
 
 
 def make_folder(path: AnyPath) -> Path:
     """The folder, made with its parents if it is missing."""
+    check_folder(path)
     try:
         Path(path).mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -47,3 +47,27 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path):
 def test_what_is_no_file_is_not_read(tmp_path, name):
     with pytest.raises(InputError, match="cannot read"), reading(tmp_path / name):
         pass
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "certify missing.npz --target x --plot {}/error.png",
+        "check missing.py --latex {}/proofs.tex",
+        "report --claim missing.py -o {}/new/report",
+        "teach --figures slides --exercises {}",
+        "vnnlib --d 1 -o {}",
+    ],
+)
+def test_an_unwritable_folder_is_found_before_any_work(cli, tmp_path, monkeypatch, command):
+    """Linux lets nobody write in /proc, and root anywhere else."""
+    monkeypatch.chdir(tmp_path)
+    if not os.path.isdir("/proc"):
+        pytest.skip("needs /proc")
+    assert cli(*command.format("/proc").split()).refused("cannot write /proc")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_name_that_is_too_long_is_found_before_any_work(cli, tmp_path):
+    plot = tmp_path / f"{'x' * 300}.png"
+    assert cli("certify", "missing.npz", "--target", "x", "--plot", plot).refused("cannot write")
