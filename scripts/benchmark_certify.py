@@ -48,7 +48,7 @@ def full_certificate(path):
     network = load(path)
 
     def work():
-        certificate = certify(network, "norm", 1, time_limit=600)
+        certificate = certify(network, "norm", 1, time_limit=600, exact_arithmetic=True)
         return certificate.upper <= 1.001 * certificate.lower
 
     return work

@@ -94,7 +94,13 @@ def trained(formula, d, hidden):
 
 def ours(case, seconds=60):
     def enclose(network):
-        found = certify(network, case.targets, domain=Box(*case.sides), time_limit=seconds)
+        found = certify(
+            network,
+            case.targets,
+            domain=Box(*case.sides),
+            time_limit=seconds,
+            exact_arithmetic=True,
+        )
         return found.lower, found.upper
 
     if sys.modules.get("numba", True):  # load the compiled code, as an import would

@@ -12,7 +12,7 @@ import numpy as np
 
 from foldproof.certificates.certificate import SIGNED, Certificate
 from foldproof.certificates.driver import Progress
-from foldproof.certificates.margins import SLOPES, Margin, is_run, margin_at, moved
+from foldproof.certificates.margins import SLOPES, Aim, Margin, is_run, margin_at, moved
 from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.problem import Problem
 from foldproof.certificates.question import Targets, problems
@@ -21,6 +21,9 @@ from foldproof.numbers.budget import WITHIN, Budget
 from foldproof.numbers.exact import round_down, to_fraction
 from foldproof.targets import Box
 from foldproof.verdict import Verdict
+
+_QUOTABLE, _MORE_WORK = 0.1, (5e8, 1e10)
+"""A margin above this share of the measure gets a trial, and some seconds more if that helps."""
 
 
 def enclose(
@@ -31,10 +34,18 @@ def enclose(
         return MEASURES[problem.measure].enclose(problem, budget, method, progress)
     margin = Margin.of(problem, budget.share(0.5))
     work = _Work(problem, budget, method, progress, not exact_arithmetic, margin)
-    if budget.limit is None or exact_arithmetic:
+    if exact_arithmetic:
         return work.narrow(budget)
-    found = work.settle(budget.limit)
-    if found.verdict(budget.limit) == Verdict.UNDECIDED and (why := _obstacle(found, budget.limit)):
+    limit = budget.limit
+    found = work.narrow(budget) if limit is None else work.settle(limit)
+    undecided = limit is not None and found.verdict(limit) == Verdict.UNDECIDED
+    if undecided or budget.within < math.inf:
+        goal = _QUOTABLE * max(abs(found.lower), abs(found.upper))
+        for amount in _MORE_WORK:
+            before, found = work.margin.measure, work.sharpen(found, Aim(goal, amount))
+            if work.margin.measure > 0.75 * before:
+                break
+    if limit is not None and (why := _obstacle(found, limit)):
         return found.noting(f"{why} --exact-arithmetic judges the weights alone.")
     return found
 
@@ -80,9 +91,8 @@ class _Work:
 
         def aiming(margin: float) -> Budget:
             aim = limit if math.isinf(margin) else moved(limit, margin)
-            return replace(
-                self.budget, limit=aim if self.problem.measure in SIGNED else max(aim, 0)
-            )
+            signed = self.problem.measure in SIGNED
+            return replace(self.budget, limit=aim if signed else max(aim, 0))
 
         found = self.narrow(aiming(-self.margin.measure))
         # The next witness may have a wider margin than this one.
@@ -94,9 +104,7 @@ class _Work:
             found = self.narrow(replace(self.budget.share(0.5), limit=None, within=within))
             if is_open(found) and found.lower < limit:
                 room = round_down(moved(limit, -found.lower))
-                sharper = Margin.of(self.problem, self.budget.share(0.5), room)
-                self.margin = min(self.margin, sharper, key=lambda margin: margin.measure)
-                found = self._with_margins(found)
+                found = self.sharpen(found, Aim(room, math.inf))
                 if is_open(found) and self.margin.measure < room:
                     found = self.narrow(replace(aiming(-self.margin.measure), within=within))
         return found
@@ -114,6 +122,15 @@ class _Work:
                 how.enclose(self.problem, budget, self.method, self.progress and report)
             )
         return self._with_margins(self.best)
+
+    def sharpen(self, found: Certificate, aim: Aim) -> Certificate:
+        """Bound the rounding once more, unless the margin meets the aim or has no bound to find."""
+        exists = self.problem.domain.bounded and self.problem.measure not in SLOPES
+        if self.margin.measure <= aim.goal or self.budget.spent or not exists:
+            return found
+        sharper = Margin.of(self.problem, self.budget.share(0.5), aim)
+        self.margin = min(self.margin, sharper, key=lambda margin: margin.measure)
+        return self._with_margins(found)
 
     def _met(self, found: Certificate) -> Certificate:
         """The better of each end, with the newer notes."""
@@ -138,6 +155,8 @@ class _Work:
 
 def _obstacle(found: Certificate, limit: float | Fraction) -> str | None:
     """Why rounding leaves a limit open, if it does."""
+    if found.verdict(limit) != Verdict.UNDECIDED:
+        return None
     if found.measure in SLOPES:
         return "In floats the file is a step function, which has no slope to bound."
     if not found.domain.bounded:
@@ -147,5 +166,5 @@ def _obstacle(found: Certificate, limit: float | Fraction) -> str | None:
     if found.deployed_upper == math.inf and found.upper < math.inf:
         return "The target comes too near 0 to bound the relative effect of rounding."
     if found.exact_upper <= limit or found.lower > limit:
-        return "The limit is within the reach of rounding, so it may depend on the runtime."
+        return "The bound on rounding reaches past the limit, so a runtime may or may not meet it."
     return None

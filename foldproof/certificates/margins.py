@@ -6,7 +6,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,18 +15,39 @@ from foldproof.certificates.problem import Problem
 from foldproof.certificates.rounding import rounding_error
 from foldproof.certificates.sensitivity import Sensitivity
 from foldproof.errors import InputError
-from foldproof.network import Network
+from foldproof.network import Block, Network
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import round_up, to_fraction
-from foldproof.numbers.interval import Indices, Interval, quietly
+from foldproof.numbers.interval import Floats, Indices, Interval, quietly
 from foldproof.numbers.jet import Jet
 from foldproof.numbers.maximise import Estimate, maximise, mean_value
 from foldproof.targets import Box, Domain
 
 SLOPES = ("slope_error", "lipschitz")
 """In floats a network is a step function, so these measures have no margin."""
-_WORK = 1.5e8
-"""What to spend, as `Sensitivity.cost` counts, unless a limit hangs on it: a tenth of a second."""
+
+
+class Aim(NamedTuple):
+    """When a bound on rounding is good enough."""
+
+    goal: float = 0.0
+    work: float = 1.5e8
+    """The most to spend, as `Sensitivity.cost` counts; this is about a tenth of a second.
+
+    It is infinite where a verdict hangs on the goal.
+    """
+
+    def enough(self, least: float) -> float:
+        """The bound at which to stop, once that of some single point is `least`."""
+        if self.work < math.inf:
+            return max(self.goal, 3 * least)
+        return math.inf if least >= self.goal else max(0.9 * self.goal, (least + self.goal) / 2)
+
+    def over(self, factor: float) -> Aim:
+        return self._replace(goal=self.goal / factor) if factor else self
+
+
+_QUICK = Aim()
 
 
 @dataclass(frozen=True)
@@ -40,11 +62,9 @@ class Margin:
     """The types in which it is rounded."""
 
     @classmethod
-    def of(cls, problem: Problem, budget: Budget, room: float | None = None) -> Margin:
-        """A quick margin. Given `room`, the work goes on until the margin is below that."""
+    def of(cls, problem: Problem, budget: Budget, aim: Aim = _QUICK) -> Margin:
         gain = _gain(problem, problem.region, budget)
-        goal = None if room is None or not gain else room / gain
-        rounding, dtypes = _rounding(problem, problem.region, budget, goal)
+        rounding, dtypes = _rounding(problem, problem.region, budget, aim.over(gain))
         known = problem.domain.bounded or not gain
         return cls(rounding, _times(rounding, gain) if known else math.inf, dtypes)
 
@@ -81,7 +101,11 @@ def _gain(problem: Problem, region: Domain, budget: Budget) -> float:
         inverse = mean_value(lambda x, _: Jet.constant(1.0) / problem.target.on_boxes(x))
         whole = Interval.between(region.sides_in(problem.d))[None]
         found = maximise(
-            inverse, whole, budget, enough=lambda best: 1.25 * best, max_boxes=2**12 / problem.d
+            inverse,
+            whole,
+            Budget(budget.deadline),
+            enough=lambda best: 1.25 * best,
+            max_boxes=2**12 / problem.d,
         )
         return float(found.upper[0])
     return math.inf if measure in SLOPES else float(measure != "max_weight")
@@ -94,72 +118,76 @@ def _times(rounding: float, gain: float) -> float:
 
 
 def _rounding(
-    problem: Problem, region: Domain, budget: Budget, goal: float | None = None
+    problem: Problem, region: Domain, budget: Budget, aim: Aim = _QUICK
 ) -> tuple[float, tuple[str, ...]]:
     """For network − target. A target that is no ONNX file is an exact function."""
     network, target = problem.pair or (problem.network, None)
     whole = problem.whole or network
     if target is None or not _has_program(target):
-        return _straying(network, whole, region, budget, goal)
+        return _straying(network, whole, region, budget, aim)
     if target.source == network.source:  # a run agrees with itself, unless it overflows
-        bound, dtypes = _straying(network, whole, region, budget, None)
+        bound, dtypes = _straying(network, whole, region, budget, _QUICK)
         return 0.0 if bound < math.inf else bound, dtypes
-    half = goal and goal / 2
-    ours, dtypes = _straying(network, whole, region, budget.share(0.5), half)
-    theirs, more = _straying(target, target, region, budget, half)
+    ours, dtypes = _straying(network, whole, region, budget.share(0.5), aim.over(2))
+    theirs, more = _straying(target, target, region, budget, aim.over(2))
     return round_up(moved(ours, theirs)), tuple(sorted({*dtypes, *more}))
 
 
 def _straying(
-    network: Network, whole: Network, region: Domain, budget: Budget, goal: float | None
+    network: Network, whole: Network, region: Domain, budget: Budget, aim: Aim
 ) -> tuple[float, tuple[str, ...]]:
     """A bound on |computed − exact| for a network that is one output of `whole`."""
     radius, source = round_up(region.radii(network.inputs)[1]), network.source
     if source is None or source.program is None:
-        return rounding_error(network, radius, budget, real_inputs=True), (network.dtype,)
+        return _by_stages(network, region, radius, budget), (network.dtype,)
     try:
         program = source.program(budget)
     except (GiveUpError, InputError):
         return math.inf, (network.dtype,)
-    bound = math.inf
+    known = math.inf
     has_stages = not all(layer.relu for layer in whole.layers[:-1])
     if program.layered and has_stages and whole.source and whole.source.output is None:
         # Folds pass an error on unchanged, which the norms of stages show and boxes do not.
-        bound = rounding_error(whole, radius, budget.share(0.5), real_inputs=True)
+        known = rounding_error(whole, radius, budget.share(0.5), real_inputs=True)
     sides = Interval.between(region.sides_in(network.inputs))
-    free = np.flatnonzero([lo < hi for lo, hi in region.sides_in(network.inputs)])
+    free = np.flatnonzero(np.nextafter(sides.lo, np.inf) < sides.hi)
     sensitivity = Sensitivity(program, source.output or 0, free)
-    return _on_boxes(sensitivity, region, sides, free, budget, goal, bound), program.dtypes
+
+    def estimate(boxes: Interval, _: Indices) -> Estimate:
+        upper = np.where(region.meets(boxes), sensitivity.on(boxes), 0)
+        at_points, top = upper.copy(), upper.argmax()
+        if len(free):
+            at_points[:] = 0
+            at_points[top] = sensitivity.on(Interval.point(region.clamp(boxes.mid[[top]])))[0]
+        return Estimate(np.minimum(upper, known), boxes.mid, Interval.point(at_points))
+
+    found = maximise(
+        estimate,
+        sides[None],
+        Budget(budget.deadline),
+        enough=aim.enough,
+        batch=sensitivity.batch,
+        max_boxes=aim.work / sensitivity.cost,
+        units=_units(network),
+    )
+    return float(found.upper[0]), program.dtypes
+
+
+def _by_stages(network: Network, region: Domain, radius: float, budget: Budget) -> float:
+    """For the network's own layers, in which the nearest floats stand for weights such as 1/3."""
+    if network.is_exact:
+        return rounding_error(network, radius, budget, real_inputs=True)
+    floats = cache(lambda block: Block(block.weights, block.bias))
+    stored = Network([layer.with_blocks(floats) for layer in network.layers], network.dtype)
+    gap = network.deviation(Interval.between(region.sides_in(network.inputs)).magnitude)[0]
+    return round_up(moved(_by_stages(stored, region, radius, budget), float(gap)))
 
 
 @quietly
-def _on_boxes(
-    sensitivity: Sensitivity, region: Domain, sides: Interval, free: Indices, budget: Budget,
-    goal: float | None, known: float,
-) -> float:  # fmt: skip
-    """Halve the boxes with the highest bounds, until those are near the bound at a single point."""
-    if not len(free):
-        return min(known, float(sensitivity.on(sides[None])[0]))
-    start, width = sides.lo[free], Interval.point(sides.hi[free]) - sides.lo[free]
-
-    def estimate(shares: Interval, _: Indices) -> Estimate:
-        # The search sees a unit cube, so that it halves all inputs alike, whatever their units.
-        moving = (shares * width + start).meet(sides[free])
-        boxes = Interval(*(np.tile(end, (len(shares.lo), 1)) for end in (sides.lo, sides.hi)))
-        boxes.lo[:, free], boxes.hi[:, free] = moving.lo, moving.hi
-        upper = np.where(region.meets(boxes), sensitivity.on(boxes), 0)
-        at_points, top = np.zeros(len(upper)), upper.argmax()
-        at_points[top] = sensitivity.on(Interval.point(region.clamp(boxes.mid[[top]])))[0]
-        return Estimate(np.minimum(upper, known), shares.mid, Interval.point(at_points))
-
-    def enough(least: float) -> float:
-        if goal is None:
-            return 3 * least
-        return math.inf if least >= goal else max(0.9 * goal, (least + goal) / 2)
-
-    cube = Interval(np.zeros(len(free)), np.ones(len(free)))
-    most = _WORK // sensitivity.cost if goal is None else math.inf
-    found = maximise(
-        estimate, cube[None], budget, enough=enough, batch=sensitivity.batch, max_boxes=most
-    )
-    return float(found.upper[0])
+def _units(network: Network) -> Floats:
+    """For each input, a length that moves the first ReLUs about equally. Any choice is sound."""
+    first = next((n for n, layer in enumerate(network.layers) if layer.relu), 0)
+    pull = np.ones(network.layers[first].outputs)
+    for layer in network.layers[first::-1]:
+        pull = pull @ abs(layer.weights)
+    return 1 / pull

@@ -24,8 +24,11 @@ def check_size(network: Network) -> None:
 
 
 def encode(network: Network, *, batch: int | str = "batch") -> bytes:
-    """A model from "input" of shape (batch, inputs) to "output" of shape (batch, outputs)."""
-    if not network.is_exact:
+    """A model from "input" of shape (batch, inputs) to "output" of shape (batch, outputs).
+
+    A weight that is known exactly and is no float, such as 1/3, is written as its nearest float.
+    """
+    if any(block.radius and block.exact is None for block in network.blocks):
         raise InputError(
             "some weights of this network are only near the true ones, which ONNX cannot record; "
             "save it as .npz, or round it on purpose with astype"

@@ -14,7 +14,7 @@ SUFFIXES = (".npz", ".onnx", ".onnx.gz")
 
 
 def save(network: Network, path: AnyPath) -> None:
-    """Write a network as `.npz`, `.onnx` or `.onnx.gz`, whole or not at all. Nothing is rounded.
+    """Write a network as `.npz`, `.onnx` or `.onnx.gz`, whole or not at all. No float is changed.
 
     An `.npz` file keeps shared blocks shared. ONNX stores every layer as a dense matrix.
     """

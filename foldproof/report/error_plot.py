@@ -41,6 +41,8 @@ def error_figure(certificate: Certificate) -> Figure:
         plot.plot(*lines[i], label="network − target")
         if math.isfinite(certificate.upper):
             name = "bound" if certificate.assumptions else "certified bound"
+            if certificate.as_deployed:
+                name = "bound before rounding"
             dashed: dict[str, Any] = {"color": style.GREY, "linestyle": "--", "linewidth": 1}
             plot.axhline(
                 certificate.upper, label=f"{name} ±{decimal_up(certificate.upper, 4)}", **dashed

@@ -4,6 +4,7 @@ import hashlib
 import math
 import pickle
 import shlex
+from fractions import Fraction
 
 import numpy as np
 import onnxruntime
@@ -181,3 +182,17 @@ def test_an_enclosure_on_the_way_is_judged_as_deployed_too(shifted):
     seen = []
     fp.certify(fp.load(shifted), "x", domain=UNIT, progress=seen.append)
     assert seen and all(found.verdict(1e-6) == "undecided" for found in seen)
+
+
+def test_a_weight_that_is_no_float_runs_as_the_nearest(tmp_path):
+    third = fp.Block([[1 / 3]], radius=fp.Block([[2**-55]]), exact={(0, 0): Fraction(1, 3)})
+    network = fp.Network([fp.Layer(((third, 1),), relu=False)])
+    found = fp.certify(network, "x/3", domain=UNIT)
+    assert Fraction(1, 3) - Fraction(1 / 3) < found.rounding <= found.deployed_upper < 1e-15
+    fp.save(network, tmp_path / "third.onnx")
+    assert fp.load(tmp_path / "third.onnx").evaluate_exact([1]) == (Fraction(1 / 3),)
+
+
+def test_out_of_time_no_rounding_is_claimed(shifted):
+    found = fp.certify(fp.load(shifted), "x", domain=UNIT, max_error=1, time_limit=1e-9)
+    assert (found.verdict(1), found.deployed_upper) == ("undecided", math.inf)
