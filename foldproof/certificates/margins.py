@@ -40,7 +40,7 @@ class Aim(NamedTuple):
     def enough(self, least: float) -> float:
         """The bound at which to stop, once that of some single point is `least`."""
         if self.work < math.inf:
-            return max(self.goal, 3 * least)
+            return max(self.goal, 2 * least)
         return math.inf if least >= self.goal else max(0.9 * self.goal, (least + self.goal) / 2)
 
     def over(self, factor: float) -> Aim:
@@ -152,23 +152,24 @@ def _straying(
     sides = Interval.between(region.sides_in(network.inputs))
     free = np.flatnonzero(np.nextafter(sides.lo, np.inf) < sides.hi)
     sensitivity = Sensitivity(program, source.output or 0, free)
+    pull = _pull(network)
 
-    def estimate(boxes: Interval, _: Indices) -> Estimate:
+    def estimate(scaled: Interval, _: Indices) -> Estimate:
+        boxes = (scaled / pull).meet(sides)
         upper = np.where(region.meets(boxes), sensitivity.on(boxes), 0)
         at_points, top = upper.copy(), upper.argmax()
         if len(free):
             at_points[:] = 0
             at_points[top] = sensitivity.on(Interval.point(region.clamp(boxes.mid[[top]])))[0]
-        return Estimate(np.minimum(upper, known), boxes.mid, Interval.point(at_points))
+        return Estimate(np.minimum(upper, known), scaled.mid, Interval.point(at_points))
 
     found = maximise(
         estimate,
-        sides[None],
+        (sides * pull)[None],
         Budget(budget.deadline),
         enough=aim.enough,
         batch=sensitivity.batch,
         max_boxes=aim.work / sensitivity.cost,
-        units=_units(network),
     )
     return float(found.upper[0]), program.dtypes
 
@@ -184,10 +185,10 @@ def _by_stages(network: Network, region: Domain, radius: float, budget: Budget) 
 
 
 @quietly
-def _units(network: Network) -> Floats:
-    """For each input, a length that moves the first ReLUs about equally. Any choice is sound."""
+def _pull(network: Network) -> Floats:
+    """How much each input moves the first ReLUs. It only decides which side of a box is halved."""
     first = next((n for n, layer in enumerate(network.layers) if layer.relu), 0)
     pull = np.ones(network.layers[first].outputs)
     for layer in network.layers[first::-1]:
         pull = pull @ abs(layer.weights)
-    return 1 / pull
+    return np.fmax(pull / pull.max(), 2.0**-100)
