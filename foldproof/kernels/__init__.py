@@ -6,14 +6,14 @@ from foldproof.kernels.core import Kernel
 from foldproof.kernels.expansion import Expansion, expand
 from foldproof.kernels.fourier import fourier_transform
 from foldproof.kernels.lifting import FeatureMap, features
-from foldproof.kernels.result import Admissibility, Finding
+from foldproof.kernels.result import Admissibility
 from foldproof.kernels.separability import CoverCurve, cover, separable_labellings
 from foldproof.kernels.svm import Xor, hard_margin, solve_xor, xor
 from foldproof.kernels.wendland import best_support
 from foldproof.kernels.witness import eigenvalue_ceiling
 
 __all__ = [
-    "Admissibility", "CoverCurve", "Expansion", "FeatureMap", "Finding", "Kernel", "Xor",
+    "Admissibility", "CoverCurve", "Expansion", "FeatureMap", "Kernel", "Xor",
     "best_support", "check", "cover", "eigenvalue_ceiling", "expand", "features",
     "fourier_transform", "hard_margin", "kernel", "separable_labellings", "solve_xor", "xor",
 ]  # fmt: skip

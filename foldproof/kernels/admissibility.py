@@ -88,9 +88,9 @@ def check(
     k = catalogue.kernel(kernel, d=size)
     is_chosen, size = bool(size or k.d), size or k.d or k.least_dimension
     k.require_dimension(size)
-    box = read_domain(k.region if domain is None else domain, size)
+    box = read_domain(k.domain if domain is None else domain, size)
     if given is not None:
-        choices = (read_domain(x, size) for x in (k.region, (0, math.inf), "all"))
+        choices = (read_domain(x, size) for x in (k.domain, (0, math.inf), "all"))
         holding = [b for b in choices if b.contains(given.min(0)) and b.contains(given.max(0))]
         box = min(holding, key=_is_space)
     # Distances are all that a radial kernel sees, so dimensions that no shape uses are left out.
@@ -134,7 +134,7 @@ def check(
 def _question(k: Kernel, box: Box) -> list[str]:
     """The words of the command that asks about this kernel and domain."""
     words = ["foldproof", "mercer", "check", str(k.source), "--d", str(len(box.sides))]
-    if box == read_domain(k.region, len(box.sides)):
+    if box == read_domain(k.domain, len(box.sides)):
         return words
     # The command line gives all coordinates one range, so take the least that holds them.
     lows, highs = zip(*box.sides, strict=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -15,10 +16,10 @@ from foldproof.errors import InputError
 from foldproof.files import AnyPath
 from foldproof.kernels import functions, vectors
 from foldproof.kernels.core import CallableKernel, FormulaKernel, Kernel, NetworkKernel
+from foldproof.kernels.domains import LINE
 from foldproof.kernels.proof.bochner import pieces_of, r
-from foldproof.kernels.region import Region
 from foldproof.network import Network, load
-from foldproof.targets import Formula
+from foldproof.targets import Box, Formula
 from foldproof.targets.parser import MAX_POWER, balanced
 
 KernelLike = Kernel | AnyPath | Network | Callable[..., Any]
@@ -131,8 +132,8 @@ def _from_text(text: str, d: Real | None) -> Kernel:
     else:
         formula = vectors.read(text)
     # min(x, y) is a kernel only on x ≥ 0, and nobody who writes it means anything else.
-    region = Region(0, 1 if name == "bridge" else None) if _has_min(formula) else Region()
-    return FormulaKernel(text, formula, region=region, source=text)
+    side = (0, 1 if name == "bridge" else math.inf) if _has_min(formula) else LINE
+    return FormulaKernel(text, formula, domain=Box(side), source=text)
 
 
 def _has_min(formula: Formula) -> bool:

@@ -18,13 +18,13 @@ from numpy.typing import ArrayLike
 
 from foldproof.errors import InputError
 from foldproof.kernels import vectors
+from foldproof.kernels.domains import LINE
 from foldproof.kernels.functions import in_balls, in_floats
-from foldproof.kernels.region import Region
 from foldproof.network import Network
 from foldproof.network.precise import integers
 from foldproof.numbers.exact import ball
 from foldproof.numbers.interval import Floats, quietly
-from foldproof.targets import Formula
+from foldproof.targets import Box, Formula
 
 Balls = list[list[arb]]
 
@@ -33,13 +33,14 @@ Balls = list[list[arb]]
 class Kernel(ABC):
     """A function of two points of ℝ^d. Make one with `kernel`; call it for a Gram matrix.
 
-    `d` is set when only one dimension makes sense. `region` is where a check looks by default.
-    `source` is the text or path that gives this kernel on the command line, if there is one.
+    `d` is set when only one dimension makes sense. `domain` has the range of each coordinate in
+    which a check looks by default. `source` is the text or path that gives this kernel on the
+    command line, if there is one.
     """
 
     name: str
     d: int | None = field(default=None, kw_only=True)
-    region: Region = field(default=Region(), kw_only=True)
+    domain: Box = field(default=Box(LINE), kw_only=True)
     citation: str | None = field(default=None, kw_only=True)
     source: str | None = field(default=None, kw_only=True)
 

@@ -19,7 +19,7 @@ from foldproof.kernels.fourier import negative_frequency
 from foldproof.kernels.points import read_points
 from foldproof.kernels.proof.prover import prove
 from foldproof.kernels.proof.setting import InvalidError, Setting
-from foldproof.kernels.result import Admissibility, enclosure, shortened, written_out
+from foldproof.kernels.result import Admissibility, enclosure, written_out
 from foldproof.kernels.rounding import Rounding
 from foldproof.kernels.search import Search
 from foldproof.kernels.witness import Witness, asymmetry, eigenvalue_floor, negative_form
@@ -147,7 +147,6 @@ def _by_proof(base: Admissibility, k: Kernel, setting: Setting) -> Admissibility
         base,
         verdict=Verdict.PROVED,
         reason="it is symmetric and positive semidefinite, by these checked steps:",
-        steps=tuple(f"{line.says}  [{shortened(line.reason, 150)}]" for line in proof.lines),
         proof=proof,
         assumption="; ".join(proof.assumptions) or None,
     )

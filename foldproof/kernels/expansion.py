@@ -22,8 +22,7 @@ from foldproof.errors import InputError
 from foldproof.kernels import catalogue
 from foldproof.kernels.catalogue import KernelLike
 from foldproof.kernels.core import Kernel
-from foldproof.kernels.domains import DomainLike
-from foldproof.kernels.region import Region
+from foldproof.kernels.domains import DomainLike, inner_ends, read_domain
 from foldproof.numbers.exact import decimal
 from foldproof.numbers.interval import Floats
 
@@ -207,12 +206,12 @@ def _measure(k: Kernel, interval: DomainLike | None, gaussian: Sequence[Real] | 
         name = f"N({decimal(mean)}, {decimal(sigma**2)})"
         return _Measure(float(mean), float(_DEVIATIONS * sigma), True, name)
     if interval is None:
-        interval = (0 if k.region.nonnegative else -1, 1)
-    region = Region.read(interval, "interval")
-    if not region.bounded:
+        interval = (0 if k.domain.sides[0][0] >= 0 else -1, 1)
+    box = read_domain(interval, 1, "interval")
+    if not box.bounded:
         raise InputError("the interval is infinite; give finite ends, or use a Gaussian measure")
-    low, high = region.ends
-    return _Measure(low / 2 + high / 2, high / 2 - low / 2, False, str(region))
+    low, high = (end.item() for end in inner_ends(box))
+    return _Measure(low / 2 + high / 2, high / 2 - low / 2, False, str(box))
 
 
 def _inspect(k: Kernel, measure: _Measure) -> float:

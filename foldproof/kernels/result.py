@@ -36,8 +36,6 @@ class Admissibility:
     domain: str
     verdict: Verdict
     reason: str
-    steps: tuple[str, ...] = ()
-    """The lines of `proof`, as text."""
     points: Floats | None = None
     coefficients: Floats | None = None
     rows: tuple[int, ...] | None = None
@@ -81,7 +79,10 @@ class Admissibility:
     def details(self) -> list[str]:
         """The evidence, line by line."""
         lines = [] if self.formula is None else [f"k(x, y) = {self.formula}"]
-        steps = [f"  {n}. {step}" for n, step in enumerate(self.steps, start=1)]
+        steps = [
+            f"  {n}. {line.says}  [{shortened(line.reason, 150)}]"
+            for n, line in enumerate(self.proof.lines if self.proof else (), start=1)
+        ]
         if len(steps) > 2 * _SHOWN:
             steps[_SHOWN:-_SHOWN] = ["  … --json lists the steps in between"]
         lines += [self.reason, *steps]
@@ -106,10 +107,6 @@ class Admissibility:
     def _repr_html_(self) -> str:
         head = f"<code>{escape(self.kernel)}</code> on {escape(self.domain)}: <b>{self.verdict}</b>"
         return f"<p>{head}</p><pre>{escape(chr(10).join(self.details()))}</pre>"
-
-
-Finding = Admissibility
-"""The name under which Admissibility was first released."""
 
 
 def written_out(last: rules.Step) -> Proof:

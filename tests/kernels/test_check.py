@@ -142,7 +142,7 @@ def test_asymmetry_is_shown_by_two_points():
 )  # fmt: skip
 def test_proved(text, d):
     found = check(text, d)
-    assert found.verdict == "proved" and found.steps
+    assert found.verdict == "proved" and found.proof.lines
 
 
 def test_a_verdict_is_about_its_domain():
