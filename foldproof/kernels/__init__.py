@@ -1,16 +1,16 @@
 """Mercer's theorem: whether a kernel is admissible, its expansion, its features, and XOR."""
 
-from foldproof.kernels.admissibility import check
-from foldproof.kernels.catalogue import kernel
-from foldproof.kernels.core import Kernel
+from foldproof.kernels.admissibility import Admissibility
+from foldproof.kernels.checking import check
+from foldproof.kernels.descriptions import kernel
+from foldproof.kernels.evaluation import Kernel
 from foldproof.kernels.expansion import Expansion, expand
-from foldproof.kernels.fourier import fourier_transform
 from foldproof.kernels.lifting import FeatureMap, features
-from foldproof.kernels.result import Admissibility
+from foldproof.kernels.refutation.fourier import fourier_transform
+from foldproof.kernels.refutation.witness import eigenvalue_ceiling
 from foldproof.kernels.separability import CoverCurve, cover, separable_labellings
-from foldproof.kernels.svm import Xor, hard_margin, solve_xor, xor
+from foldproof.kernels.separation import Xor, hard_margin, solve_xor, xor
 from foldproof.kernels.wendland import best_support
-from foldproof.kernels.witness import eigenvalue_ceiling
 
 __all__ = [
     "Admissibility", "CoverCurve", "Expansion", "FeatureMap", "Kernel", "Xor",

@@ -1,153 +1,140 @@
-"""Mercer's condition: is a kernel symmetric and positive semidefinite?"""
+"""What a check of Mercer's condition found."""
 
 from __future__ import annotations
 
-import math
-import shlex
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+import sympy
 
-from foldproof.arguments import Real, rational, read_seconds, whole
-from foldproof.errors import InputError
-from foldproof.files import AnyPath
-from foldproof.kernels import catalogue
-from foldproof.kernels.catalogue import KernelLike
-from foldproof.kernels.core import Kernel
-from foldproof.kernels.deciding import (
-    at_frequency,
-    at_points,
-    domain_name,
-    how_many,
-    on_domain,
-    on_points,
-)
-from foldproof.kernels.domains import LINE, DomainLike, read_domain
-from foldproof.kernels.points import read_points
-from foldproof.kernels.proof.setting import Setting
-from foldproof.kernels.result import Admissibility, shortened
-from foldproof.kernels.search import Search
-from foldproof.kernels.shapes import WIDEST
+from foldproof.display import formulas
+from foldproof.kernels.evaluation import exact, show
+from foldproof.kernels.proof import rules
+from foldproof.numbers.exact import decimal_down, decimal_up
 from foldproof.numbers.interval import Floats
+from foldproof.proofs.record import Line, Proof
 from foldproof.targets import Box
 from foldproof.verdict import Verdict
 
+_SHOWN = 24
+"""The most points, and half the most steps, that text lists. `as_dict` has them all."""
 
-def check(
-    kernel: KernelLike,
-    d: Real | None = None,
-    *,
-    points: ArrayLike | AnyPath | None = None,
-    domain: DomainLike | None = None,
-    seed: int = 0,
-    time_limit: Real = 60,
-    progress: Callable[[int, int], None] | None = None,
-    at: Any = None,
-    coefficients: Any = None,
-    frequency: Real | None = None,
-) -> Admissibility:
-    """Decide whether a kernel is symmetric and positive semidefinite in dimension d.
 
-    `domain` is "all", a Box, or the range (low, high) of every coordinate. It is "all" by default,
-    but (0, inf) for a formula with min(x, y) in it. With `points`, an array or a file with one
-    point a row, the question is about their Gram matrix alone.
+@dataclass(frozen=True, eq=False, repr=False)
+class Admissibility:
+    """The verdict on "this kernel is symmetric and positive semidefinite on this domain".
 
-    To check a witness in place of searching, give its points as `at` with its `coefficients`, or
-    give its `frequency`. A point may leave out its trailing zeros.
-
-    >>> str(check("gaussian", 54).verdict), str(check("max(1 - r, 0)", 1).verdict)
-    ('proved', 'proved')
-    >>> check("abs(x - y)")
-    abs(x - y) on ℝ: refuted
-    k(x, y) = r
-    not positive semidefinite: cᵀKc lies in [-2, -2] on these 2 points
-      c = 1        at -1
-      c = -1       at 0
-    replay: foldproof mercer check 'abs(x - y)' --d 1 --at=-1 --at=0 --coefficients=1,-1
+    A refutation's `value` encloses a negative number: cᵀKc for `coefficients` c on `points`,
+    k(x, y) − k(y, x) for two `points` alone, or the Fourier transform at `frequency`.
     """
-    given = None if points is None else read_points(points)
-    size = None if d is None else catalogue.dimension(d)
-    if sum(x is not None for x in (given, at, frequency)) > 1:
-        raise InputError("points, at and frequency each say where to look; give one of them")
-    if at is None and coefficients is not None:
-        raise InputError("coefficients belong to the points of a witness; give those too (--at)")
-    if given is not None:
-        if size not in (None, given.shape[1]):
-            raise InputError(f"d={d}, but the points have {given.shape[1]} columns; leave d out")
-        if domain is not None:
-            raise InputError("points and a domain each say where to look; give one of them")
-        size = catalogue.dimension(given.shape[1])
-    if at is not None:
-        at = _padded(at, size)
-        size = catalogue.dimension(at.shape[1])
-    if size is None and len(sides := getattr(domain, "sides", ())) > 1:
-        size = catalogue.dimension(len(sides))
-    k = catalogue.kernel(kernel, d=size)
-    is_chosen, size = bool(size or k.d), size or k.d or k.least_dimension
-    k.require_dimension(size)
-    box = read_domain(k.domain if domain is None else domain, size)
-    if given is not None:
-        choices = (read_domain(x, size) for x in (k.domain, (0, math.inf), "all"))
-        holding = [b for b in choices if b.contains(given.min(0)) and b.contains(given.max(0))]
-        box = min(holding, key=_is_space)
-    # Distances are all that a radial kernel sees, so dimensions that no shape uses are left out.
-    fewer = given is None and at is None and _is_space(box) and k.radial(size)
-    room = Box(*box.sides[:WIDEST]) if fewer else box
-    search = Search(k, room, whole(seed, "seed", least=0), read_seconds(time_limit), given)
 
-    formula, setting = k.scalar(size), Setting(box.sides, search.punctured)
-    base = Admissibility(
-        kernel=k.name,
-        formula=None if formula is None else shortened(str(formula), 200),
-        d=size,
-        domain=domain_name(setting) if given is None else f"the {how_many(len(given))} given",
-        verdict=Verdict.UNDECIDED,
-        reason="",
-    )
-    if given is not None:
-        found = on_points(base, search, setting, given)
-    elif at is not None:
-        found = at_points(base, search, at, coefficients)
-    elif frequency is not None:
-        found = at_frequency(base, search, float(rational(frequency, "frequency")))
-    else:
-        found = on_domain(base, search, setting, progress)
+    kernel: str
+    formula: str | None
+    d: int
+    domain: str
+    verdict: Verdict
+    reason: str
+    points: Floats | None = None
+    coefficients: Floats | None = None
+    rows: tuple[int, ...] | None = None
+    """Which of the user's points the witness is made of, counted from 1."""
+    frequency: float | None = None
+    value: tuple[float, float] | None = None
+    assumption: str | None = None
+    """What the verdict takes on trust: a proof's cited theorems, or a function's rounding."""
+    citation: str | None = None
+    notes: tuple[str, ...] = ()
+    proof: Proof | None = None
+    replay: str | None = None
+    """A command that checks the witness again, for a kernel that was given as text or a file."""
+    repeat: str | None = None
+    """A short command that repeats the search. Text shows it where `replay` would fill pages."""
 
-    notes = [*found.notes, *k.notes(size)]
-    if given is None and domain is None and not _is_space(box):
-        notes.append(f"this kernel is read on {box}, unless another domain is given")
-    if found.verdict == Verdict.PROVED and not is_chosen:
-        notes.append(f"this is for d = {size}; a kernel can fail in more dimensions (--d)")
-    found = replace(found, notes=tuple(notes))
-    if found.verdict != Verdict.REFUTED or k.source is None:
-        return found
-    question = _question(k, box)
-    replay = shlex.join([*question, *found.witness_options()])
-    searched = given is None and at is None and not search.late and len(set(box.sides)) == 1
-    again = shlex.join([*question, f"--seed={seed}", "--time-limit=inf"])
-    return replace(found, replay=replay, repeat=again if searched and len(replay) > 2000 else None)
+    @property
+    def theorems(self) -> tuple[str, ...]:
+        """The names of the theorems that the proof cites."""
+        return self.proof.assumptions if self.proof else ()
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data for JSON. Evidence that does not apply is left out."""
+        lists = {"points": self.points, "coefficients": self.coefficients}
+        fields = vars(self) | {k: v.tolist() for k, v in lists.items() if v is not None}
+        fields |= {"verdict": str(self.verdict), "proof": self.proof and self.proof.as_dict()}
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in fields.items()
+            if value is not None
+        }
+
+    def witness_options(self) -> list[str]:
+        """The witness as options of `foldproof mercer check`, with every digit that it needs."""
+        points = () if self.points is None else (np.trim_zeros(x, "b") for x in self.points)
+        options = [f"--at={','.join(map(exact, point)) or 0}" for point in points]
+        if self.coefficients is not None:
+            options.append(f"--coefficients={','.join(map(exact, self.coefficients))}")
+        return options if self.frequency is None else [f"--frequency={exact(self.frequency)}"]
+
+    def details(self) -> list[str]:
+        """The evidence, line by line."""
+        lines = [] if self.formula is None else [f"k(x, y) = {self.formula}"]
+        steps = [
+            f"  {n}. {line.says}  [{shortened(line.reason, 150)}]"
+            for n, line in enumerate(self.proof.lines if self.proof else (), start=1)
+        ]
+        if len(steps) > 2 * _SHOWN:
+            steps[_SHOWN:-_SHOWN] = ["  … --json lists the steps in between"]
+        lines += [self.reason, *steps]
+        if self.points is not None:
+            for i, point in enumerate(self.points[:_SHOWN]):
+                weight = "" if self.coefficients is None else exact(self.coefficients[i])
+                label = f"c = {weight:<8} at" if weight else f"{'xy'[i]} ="
+                row = "" if self.rows is None else f"point {self.rows[i]}: "
+                lines.append(f"  {label} {row}{shortened(show(point), 90)}")
+            if len(self.points) > _SHOWN:
+                lines.append(f"  … and {len(self.points) - _SHOWN} more")
+        labelled = {"assuming": self.assumption, "from the literature, unchecked": self.citation}
+        lines += [f"{label}: {text}" for label, text in labelled.items() if text]
+        lines += [f"note: {note}" for note in self.notes]
+        if self.repeat:
+            lines.append("note: this repeats the search; --json has the witness, and its command")
+        return lines + ([f"replay: {self.repeat or self.replay}"] if self.replay else [])
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.kernel} on {self.domain}: {self.verdict}", *self.details()])
+
+    def _repr_html_(self) -> str:
+        head = f"<code>{escape(self.kernel)}</code> on {escape(self.domain)}: <b>{self.verdict}</b>"
+        return f"<p>{head}</p><pre>{escape(chr(10).join(self.details()))}</pre>"
 
 
-def _question(k: Kernel, box: Box) -> list[str]:
-    """The words of the command that asks about this kernel and domain."""
-    words = ["foldproof", "mercer", "check", str(k.source), "--d", str(len(box.sides))]
-    if box == read_domain(k.domain, len(box.sides)):
-        return words
-    # The command line gives all coordinates one range, so take the least that holds them.
-    lows, highs = zip(*box.sides, strict=True)
-    return [*words, f"--domain={min(lows)},{max(highs)}"]
+def written_out(last: rules.Step) -> Proof:
+    """A verified chain of steps, as numbered lines."""
+    numbers = {step: n for n, step in enumerate(rules.chain(last), start=1)}
+
+    def line(step: rules.Step) -> Line:
+        rule, elsewhere = rules.RULES[step.rule], step.setting != last.setting
+        place = f" on {Box(*step.setting.sides)}" if elsewhere else ""
+        why = rule.why.format(*map(_text, step.data)) if "{" in rule.why else rule.why
+        says = f"{_text(step.formula)} is {step.kind}{place}: {why}"
+        uses = tuple(dict.fromkeys(numbers[premise] for premise in step.premises))
+        return Line(says, rule.theorem or step.rule, uses, assumed=rule.theorem is not None)
+
+    return Proof(tuple(map(line, numbers)))
 
 
-def _padded(points: Any, d: int | None) -> Floats:
-    rows = [np.ravel(point).tolist() for point in (points if np.iterable(points) else [points])]
-    longest = max(map(len, rows), default=1)
-    if longest > (d or longest):
-        raise InputError(f"d={d}, but a point has {longest} coordinates; match them")
-    return read_points([row + [0] * ((d or longest) - len(row)) for row in rows])
+def _text(e: Any) -> str:
+    if isinstance(e, str):
+        return e
+    if len(e.free_symbols) > 24:  # too slow to print, and too long to read
+        e = e.replace(lambda p: len(p.args) > 8, lambda p: p.func(*p.args[:3], sympy.Symbol("…")))
+    return shortened(formulas.text(e), 200)
 
 
-def _is_space(box: Box) -> bool:
-    return all(side == LINE for side in box.sides)
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def enclosure(lower: float, upper: float) -> str:
+    return f"[{decimal_down(lower)}, {decimal_up(upper)}]"

@@ -13,16 +13,16 @@ import numpy as np
 from flint import ctx
 
 from foldproof.errors import InputError, TooLargeError
-from foldproof.kernels import catalogue
-from foldproof.kernels.core import CallableKernel, Kernel, NetworkKernel, exact, show
-from foldproof.kernels.fourier import negative_frequency
+from foldproof.kernels import descriptions
+from foldproof.kernels.admissibility import Admissibility, enclosure, written_out
+from foldproof.kernels.evaluation import CallableKernel, Kernel, NetworkKernel, exact, show
 from foldproof.kernels.points import read_points
-from foldproof.kernels.proof.prover import prove
+from foldproof.kernels.proof.finder import prove
 from foldproof.kernels.proof.setting import InvalidError, Setting
-from foldproof.kernels.result import Admissibility, enclosure, written_out
+from foldproof.kernels.refutation.fourier import negative_frequency
+from foldproof.kernels.refutation.point_search import Search
+from foldproof.kernels.refutation.witness import Witness, asymmetry, eigenvalue_floor, negative_form
 from foldproof.kernels.rounding import Rounding
-from foldproof.kernels.search import Search
-from foldproof.kernels.witness import Witness, asymmetry, eigenvalue_floor, negative_form
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, decimal_down, decimal_up
 from foldproof.numbers.interval import Floats
@@ -60,7 +60,7 @@ def on_domain(
     if search.sets:
         reason += f" (lowest eigenvalue {search.lowest:.2g} of the largest entry, in floats)"
     notes = ("the search stopped at its time limit",) if search.late else ()
-    return replace(base, reason=reason, citation=catalogue.citation(k, base.d), notes=notes)
+    return replace(base, reason=reason, citation=descriptions.citation(k, base.d), notes=notes)
 
 
 def on_points(
@@ -101,7 +101,7 @@ def on_points(
             notes=("this says nothing of other points",),
         )
     lowest = f"in floats, the lowest eigenvalue is {search.lowest:.2g} of the largest entry"
-    return replace(base, reason=f"{lowest}; {why}", citation=catalogue.citation(k, base.d))
+    return replace(base, reason=f"{lowest}; {why}", citation=descriptions.citation(k, base.d))
 
 
 def at_points(base: Admissibility, search: Search, at: Floats, weights: Any) -> Admissibility:

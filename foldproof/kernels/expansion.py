@@ -19,10 +19,10 @@ from numpy.typing import ArrayLike
 from foldproof.arguments import Real, positive, rational, whole
 from foldproof.display import Column, Table
 from foldproof.errors import InputError
-from foldproof.kernels import catalogue
-from foldproof.kernels.catalogue import KernelLike
-from foldproof.kernels.core import Kernel
+from foldproof.kernels import descriptions
+from foldproof.kernels.descriptions import KernelLike
 from foldproof.kernels.domains import DomainLike, inner_ends, read_domain
+from foldproof.kernels.evaluation import Kernel
 from foldproof.numbers.exact import decimal
 from foldproof.numbers.interval import Floats
 
@@ -101,7 +101,7 @@ class Expansion:
 
     def figure(self) -> Figure:
         """The eigenvalues, the first eigenfunctions, and the error against the number of terms."""
-        from foldproof.kernels.figures import expansion_figure
+        from foldproof.kernels.drawings import expansion_figure
 
         return expansion_figure(self)
 
@@ -156,7 +156,7 @@ def expand(
     >>> expand("(1 + x*y)^2", terms=4).eigenvalues.round(9)
     array([2.24136662, 1.33333333, 0.15863338, 0.        ])
     """
-    k, count = catalogue.kernel(kernel, d=1), whole(terms, "terms", most=MAX_TERMS)
+    k, count = descriptions.kernel(kernel, d=1), whole(terms, "terms", most=MAX_TERMS)
     if k.d not in (None, 1):
         raise InputError(f"the kernel {k.name} has d={k.d}; an expansion needs one with d=1")
     measure = _measure(k, interval, gaussian)

@@ -9,7 +9,7 @@ import numpy as np
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import reading
 from foldproof.files.delimited import read_numbers
-from foldproof.kernels.core import as_points
+from foldproof.kernels.evaluation import as_points
 from foldproof.numbers.interval import Floats
 
 MAX_POINTS = 4000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldproof.kernels.core import CallableKernel, Kernel
+from foldproof.kernels.evaluation import CallableKernel, Kernel
 from foldproof.numbers.interval import Floats, quietly
 
 

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from foldproof.errors import InputError
-from foldproof.kernels import functions
+from foldproof.kernels import special_functions
 from foldproof.targets import Formula, parse
 from foldproof.targets.parser import balanced
 
@@ -28,7 +28,9 @@ _ZERO, _ONE, _TWO = (Formula.number(Fraction(n)) for n in range(3))
 def read(text: str, *more: str) -> Formula:
     """A kernel's formula, as it is written. `more` names further variables."""
     names = ("r", "x", "y", "xy", *sorted(set(_COORDINATE.findall(text))), *more)
-    return parse(text, names, _FUNCTIONS | functions.ARITIES).substitute(xy=parse("x*y", names))
+    return parse(text, names, _FUNCTIONS | special_functions.ARITIES).substitute(
+        xy=parse("x*y", names)
+    )
 
 
 def coordinate(name: str) -> int | None:
@@ -55,8 +57,10 @@ def scalar(formula: Formula, d: int) -> Formula:
     result = _number(_lower(formula, d), formula, d)
     _limit(result)
     for nu in (part.args[0] for part in result.parts() if part.op == "matern"):
-        if not (nu.is_constant and 0 < nu() <= functions.MAX_ORDER):
-            raise InputError(f"matern needs a number ν in (0, {functions.MAX_ORDER}], not {nu}")
+        if not (nu.is_constant and 0 < nu() <= special_functions.MAX_ORDER):
+            raise InputError(
+                f"matern needs a number ν in (0, {special_functions.MAX_ORDER}], not {nu}"
+            )
     return _with_sinc(result)
 
 

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from foldproof.constructions import build
 from foldproof.errors import InputError
 from foldproof.kernels import check, kernel
-from foldproof.kernels.search import Search
+from foldproof.kernels.refutation.point_search import Search
 
 X = np.random.default_rng(0).uniform(0.1, 1, (6, 3))
 norm = np.linalg.norm

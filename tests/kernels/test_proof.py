@@ -10,14 +10,15 @@ import sympy
 from sympy import Abs, Rational, S
 
 from foldproof.errors import InputError
-from foldproof.kernels import kernel, shapes, vectors
-from foldproof.kernels.core import FormulaKernel
+from foldproof.kernels import kernel, vectors
 from foldproof.kernels.domains import read_domain
+from foldproof.kernels.evaluation import FormulaKernel
 from foldproof.kernels.proof import rules
 from foldproof.kernels.proof.bochner import r
-from foldproof.kernels.proof.prover import prove
+from foldproof.kernels.proof.finder import prove
 from foldproof.kernels.proof.rules import KERNEL, NEGATIVE, Step, t
 from foldproof.kernels.proof.setting import InvalidError, Setting
+from foldproof.kernels.refutation import shapes
 from foldproof.targets import Formula
 
 PROVED = [

@@ -1,5 +1,5 @@
 """Proofs that a formula is a kernel.
 
-`prover` searches for a chain of steps, and is not trusted. `rules` checks the chain, with the
+`finder` searches for a chain of steps, and is not trusted. `rules` checks the chain, with the
 algebra of `setting` and the Fourier transforms of `bochner`. Only a checked chain is `proved`.
 """

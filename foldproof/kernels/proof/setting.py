@@ -29,7 +29,7 @@ class InvalidError(Exception):
 
 
 class matern(sympy.Function):
-    """matern(ν, t): see `foldproof.kernels.functions`."""
+    """matern(ν, t): see `foldproof.kernels.special_functions`."""
 
     is_real = True
 

@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from foldproof.errors import InputError
 from foldproof.kernels import vectors
 from foldproof.kernels.domains import LINE
-from foldproof.kernels.functions import in_balls, in_floats
+from foldproof.kernels.special_functions import in_balls, in_floats
 from foldproof.network import Network
 from foldproof.network.precise import integers
 from foldproof.numbers.exact import ball

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from foldproof.kernels import shapes, vectors
-from foldproof.kernels.core import CallableKernel, Kernel, NetworkKernel
+from foldproof.kernels import vectors
 from foldproof.kernels.domains import inner_ends
-from foldproof.kernels.functions import in_floats, is_elementary
+from foldproof.kernels.evaluation import CallableKernel, Kernel, NetworkKernel
+from foldproof.kernels.refutation import shapes
+from foldproof.kernels.refutation.witness import Witness, asymmetry, negative_form
 from foldproof.kernels.rounding import Rounding
-from foldproof.kernels.witness import Witness, asymmetry, negative_form
+from foldproof.kernels.special_functions import in_floats, is_elementary
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.interval import Floats, quietly
 from foldproof.targets import Box

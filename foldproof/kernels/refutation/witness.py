@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from flint import arb, arb_mat, ctx
 
-from foldproof.kernels.core import Kernel
+from foldproof.kernels.evaluation import Kernel
 from foldproof.kernels.rounding import Rounding
 from foldproof.numbers.exact import BITS, round_down, round_up
 from foldproof.numbers.interval import Floats, quietly

@@ -14,9 +14,9 @@ import sympy
 from foldproof.arguments import Real, one_of, positive, rational, whole
 from foldproof.errors import InputError
 from foldproof.files import AnyPath
-from foldproof.kernels import functions, vectors
-from foldproof.kernels.core import CallableKernel, FormulaKernel, Kernel, NetworkKernel
+from foldproof.kernels import special_functions, vectors
 from foldproof.kernels.domains import LINE
+from foldproof.kernels.evaluation import CallableKernel, FormulaKernel, Kernel, NetworkKernel
 from foldproof.kernels.proof.bochner import pieces_of, r
 from foldproof.network import Network, load
 from foldproof.targets import Box, Formula
@@ -96,7 +96,7 @@ def dimension(value: Real) -> int:
 def citation(kernel: Kernel, d: int) -> str | None:
     """A published result that covers the kernel. It is shown beside `undecided`, and no more."""
     f = kernel.radial(d)
-    parts = pieces_of(f) if f is not None and functions.is_elementary(f) else None
+    parts = pieces_of(f) if f is not None and special_functions.is_elementary(f) else None
     if parts and len(parts) == 2 and parts[1][1] == 0:
         base, power = parts[0][1].subs(r, parts[1][0] * r).as_base_exp()
         if base == 1 - r and power.is_number and power >= sympy.Rational(d + 1, 2):
@@ -198,7 +198,7 @@ def _translate(k: Any) -> Formula | None:
             return _fill("exp(-t^2/2)", t=_scaled_distance(k))
         case "Matern" if k.nu == np.inf:
             return _fill("exp(-t^2/2)", t=_scaled_distance(k))
-        case "Matern" if k.nu <= functions.MAX_ORDER:
+        case "Matern" if k.nu <= special_functions.MAX_ORDER:
             return _fill("matern(n, sqrt(2*n)*t)", n=k.nu, t=_scaled_distance(k))
         case "RationalQuadratic" if np.size(k.length_scale) == 1:
             return _fill("(1 + t^2/(2*a))^-a", t=_scaled_distance(k), a=k.alpha)

@@ -13,7 +13,7 @@ import sympy
 
 from foldproof.arguments import Real
 from foldproof.display.formulas import latex, text
-from foldproof.kernels.catalogue import kernel
+from foldproof.kernels.descriptions import kernel
 from foldproof.kernels.lifting import features
 from foldproof.kernels.separability import CoverCurve, cover
 
@@ -84,7 +84,7 @@ class Xor:
 
     def figure(self) -> Figure:
         """The plane, the lifted points with their hyperplane, and Cover's curves."""
-        from foldproof.kernels.figures import xor_figure
+        from foldproof.kernels.drawings import xor_figure
 
         return xor_figure(self)
 
