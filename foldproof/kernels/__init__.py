@@ -8,8 +8,15 @@ from foldproof.kernels.expansion import Expansion, expand
 from foldproof.kernels.lifting import FeatureMap, features
 from foldproof.kernels.refutation.fourier import fourier_transform
 from foldproof.kernels.refutation.witness import eigenvalue_ceiling
-from foldproof.kernels.separability import CoverCurve, cover, separable_labellings
-from foldproof.kernels.separation import Xor, hard_margin, solve_xor, xor
+from foldproof.kernels.separation import (
+    CoverCurve,
+    Xor,
+    cover,
+    hard_margin,
+    separable_labellings,
+    solve_xor,
+    xor,
+)
 from foldproof.kernels.wendland import best_support
 
 __all__ = [

@@ -25,9 +25,8 @@ from foldproof.kernels.deciding import (
     on_points,
 )
 from foldproof.kernels.descriptions import KernelLike
-from foldproof.kernels.domains import LINE, DomainLike, read_domain
+from foldproof.kernels.domains import LINE, DomainLike, read_domain, read_points
 from foldproof.kernels.evaluation import Kernel
-from foldproof.kernels.points import read_points
 from foldproof.kernels.proof.setting import Setting
 from foldproof.kernels.refutation.point_search import Search
 from foldproof.kernels.refutation.shapes import WIDEST

@@ -15,14 +15,19 @@ from flint import ctx
 from foldproof.errors import InputError, TooLargeError
 from foldproof.kernels import descriptions
 from foldproof.kernels.admissibility import Admissibility, enclosure, written_out
+from foldproof.kernels.domains import read_points
 from foldproof.kernels.evaluation import CallableKernel, Kernel, NetworkKernel, exact, show
-from foldproof.kernels.points import read_points
 from foldproof.kernels.proof.finder import prove
 from foldproof.kernels.proof.setting import InvalidError, Setting
 from foldproof.kernels.refutation.fourier import negative_frequency
 from foldproof.kernels.refutation.point_search import Search
-from foldproof.kernels.refutation.witness import Witness, asymmetry, eigenvalue_floor, negative_form
-from foldproof.kernels.rounding import Rounding
+from foldproof.kernels.refutation.witness import (
+    Rounding,
+    Witness,
+    asymmetry,
+    eigenvalue_floor,
+    negative_form,
+)
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, decimal_down, decimal_up
 from foldproof.numbers.interval import Floats

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 
 from foldproof.errors import InputError
 from foldproof.kernels import vectors
-from foldproof.kernels.domains import LINE
+from foldproof.kernels.domains import LINE, as_points
 from foldproof.kernels.special_functions import in_balls, in_floats
 from foldproof.network import Network
 from foldproof.network.precise import integers
@@ -284,23 +284,6 @@ def _takes_pair(function: Callable[..., Any]) -> bool:
         return True
     placed = [p for p in parameters if p.kind is not p.KEYWORD_ONLY]
     return len(placed) < 2 or placed[1].default is placed[1].empty or placed[1].default is None
-
-
-def as_points(points: Any) -> Floats:
-    """Points as the rows of a matrix of finite floats."""
-    try:
-        given = np.asarray(points.toarray() if scipy.sparse.issparse(points) else points)
-        if np.iscomplexobj(given):
-            raise TypeError("some are complex")
-        matrix = given.astype(float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"points must be an array of real numbers: {error}") from None
-    if matrix.ndim != 2 or not matrix.shape[1]:
-        raise InputError(f"points have shape {matrix.shape}; give shape (n, d), one point a row")
-    if not np.isfinite(matrix).all():
-        row = np.argwhere(~np.isfinite(matrix))[0, 0] + 1
-        raise InputError(f"point {row} holds nan or infinity; every coordinate must be finite")
-    return matrix
 
 
 def exact(x: float) -> str:

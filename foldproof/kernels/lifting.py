@@ -17,7 +17,7 @@ from foldproof.arguments import Real, whole
 from foldproof.display.formulas import latex
 from foldproof.errors import InputError, TooLargeError
 from foldproof.kernels.descriptions import dimension
-from foldproof.kernels.evaluation import as_points
+from foldproof.kernels.domains import as_points
 from foldproof.numbers.interval import Floats
 from foldproof.verdict import Verdict
 

@@ -8,8 +8,7 @@ import sympy
 from foldproof.errors import InputError, TooLargeError
 from foldproof.kernels import cover, expand, features, xor
 from foldproof.kernels.lifting import is_feature_map
-from foldproof.kernels.separability import is_separable, separable_labellings
-from foldproof.kernels.separation import hard_margin
+from foldproof.kernels.separation import hard_margin, is_separable, separable_labellings
 
 
 def test_the_spectrum_of_min():

@@ -5,7 +5,7 @@ import pytest
 
 from foldproof.errors import InputError, TooLargeError
 from foldproof.kernels import check
-from foldproof.kernels.points import read_points
+from foldproof.kernels.domains import read_points
 
 CLOUD = np.random.default_rng(1).normal(size=(60, 2))
 

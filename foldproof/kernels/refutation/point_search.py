@@ -14,8 +14,7 @@ from foldproof.kernels import vectors
 from foldproof.kernels.domains import inner_ends
 from foldproof.kernels.evaluation import CallableKernel, Kernel, NetworkKernel
 from foldproof.kernels.refutation import shapes
-from foldproof.kernels.refutation.witness import Witness, asymmetry, negative_form
-from foldproof.kernels.rounding import Rounding
+from foldproof.kernels.refutation.witness import Rounding, Witness, asymmetry, negative_form
 from foldproof.kernels.special_functions import in_floats, is_elementary
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.interval import Floats, quietly
