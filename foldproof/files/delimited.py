@@ -29,8 +29,8 @@ from foldproof.files.sniffing import (
     COMMENT,
     SEPARATORS,
     Format,
-    Layout,
-    Row,
+    Record,
+    TableLayout,
     find_separator,
     or_give,
 )
@@ -45,7 +45,7 @@ Lines = Iterator[tuple[int, str]]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class FileTable:
     """Some of a file's rows, as written. Rows and columns count from 0.
 
     `format` is the one that was found, and None in `given` says that the caller offers the user no
@@ -189,7 +189,7 @@ _OPENERS: dict[str, Callable[..., Any]] = {
 
 def read_tables(
     path: AnyPath, lines: Lines, given: Format | None, size: int = 0
-) -> Iterator[Table]:
+) -> Iterator[FileTable]:
     """The rows in `read_lines(path, given)`, in one table or more, of `size` rows if given."""
     format, top = given or Format(), list(islice(lines, SAMPLE))
     if top and (excel := re.fullmatch(r'"?sep=(.)"?\W*', top[0][1], re.IGNORECASE)):
@@ -201,7 +201,7 @@ def read_tables(
     empty = InputError(f"{path} has no rows of data; give one row a line")
     if not (sample := list(islice(rows, SAMPLE))):
         raise empty
-    layout = Layout(path, sample, format, given)
+    layout = TableLayout(path, sample, format, given)
     skipped["title or comment lines"] += layout.titles
     word = {mark: word for word, mark in SEPARATORS.items()}.get(separator, repr(separator))
     notes = [f"{word}-separated, {'with a' if layout.names else 'no'} header", *layout.notes]
@@ -215,12 +215,14 @@ def read_tables(
         if format.decimal_comma:
             told.insert(0, "commas are decimal marks")
         at = np.array(list(chunk))
-        yield (table := Table(str(path), cells, at, layout.names, format, given, (*notes, *told)))
+        yield (
+            table := FileTable(str(path), cells, at, layout.names, format, given, (*notes, *told))
+        )
     if table is None:
         raise empty
 
 
-def _split(path: AnyPath, lines: Lines, separator: str, skipped: Counter[str]) -> Iterator[Row]:
+def _split(path: AnyPath, lines: Lines, separator: str, skipped: Counter[str]) -> Iterator[Record]:
     """The rows that hold something. A quoted cell may run over several lines."""
     taken: dict[int, str] = {}
 
@@ -242,7 +244,7 @@ def _split(path: AnyPath, lines: Lines, separator: str, skipped: Counter[str]) -
             taken.clear()
             if any(map(str.strip, cells)) or text.strip() == '""':  # a lone column's empty cell
                 marked = COMMENT.match(text) and cells[0].strip()
-                yield Row(line, cells, text.lstrip()[:2] if marked else "")
+                yield Record(line, cells, text.lstrip()[:2] if marked else "")
             else:
                 skipped["empty lines"] += 1
     except csv.Error as error:

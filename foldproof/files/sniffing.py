@@ -25,7 +25,7 @@ class Format:
     encoding: str = "utf-8"
 
 
-class Row(NamedTuple):
+class Record(NamedTuple):
     line: int
     cells: list[str]
     mark: str
@@ -58,13 +58,13 @@ def find_separator(lines: list[str], format: Format) -> str:
     return (even or common or [" "])[0]
 
 
-class Layout:
+class TableLayout:
     """What a sample of rows shows: so many `titles`, perhaps a header of `names`, then the `body`.
 
     Most rows have `fields` cells, of which `width` are in use.
     """
 
-    def __init__(self, path: AnyPath, rows: list[Row], format: Format, given: Format | None):
+    def __init__(self, path: AnyPath, rows: list[Record], format: Format, given: Format | None):
         counts = Counter(len(row.cells) for row in reversed(rows) if not row.mark)
         self.path = path
         self.fields = counts.most_common(1)[0][0] if counts else len(rows[-1].cells)
@@ -87,7 +87,9 @@ class Layout:
                 f"{self.width} columns; correct it" + or_give(given, f"--skip-rows {first.line}")
             )
 
-    def fitted(self, rows: Iterable[Row], skipped: Counter[str]) -> Iterator[tuple[int, list[str]]]:
+    def fitted(
+        self, rows: Iterable[Record], skipped: Counter[str]
+    ) -> Iterator[tuple[int, list[str]]]:
         """The line of each row that is no comment, and its `width` cells."""
         width, least = self.width, min(self.width, self.fields)
         for row in rows:
@@ -104,7 +106,7 @@ class Layout:
                     f"{self.fields}; correct the line, or remove it"
                 )
 
-    def _is_comment(self, row: Row) -> bool:
+    def _is_comment(self, row: Record) -> bool:
         """A line may start like one and be data: among names, "#red" and "# 1" are names too."""
         if not row.mark or len(row.cells) != self.fields:
             return bool(row.mark)
@@ -119,7 +121,7 @@ class Layout:
         values = self._measured(cells) if self.numeric else list(filter(_has_value, cells))
         return bool(values) and not any(map(looks_numeric, values))
 
-    def _count_titles(self, rows: list[Row], format: Format) -> int:
+    def _count_titles(self, rows: list[Record], format: Format) -> int:
         """A title is shorter than the rows below it, or has an empty line under it."""
         fields, filled, start = self.fields, [sum(map(bool, row.cells)) for row in rows], 0
         for i in range(1, 0 if format.header is False else min(len(rows), 30)):
@@ -145,7 +147,7 @@ class Layout:
             start += 1
         return start
 
-    def _is_header(self, first: Row, below: list[Row], given: Format | None) -> bool:
+    def _is_header(self, first: Record, below: list[Record], given: Format | None) -> bool:
         """A header has text above columns of numbers, or with none such, cells that never recur."""
         if len(first.cells) != self.fields and any(map(looks_numeric, first.cells)):
             return False

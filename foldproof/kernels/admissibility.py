@@ -109,11 +109,11 @@ class Admissibility:
         return f"<p>{head}</p><pre>{escape(chr(10).join(self.details()))}</pre>"
 
 
-def written_out(last: rules.Step) -> Proof:
+def written_out(last: rules.Inference) -> Proof:
     """A verified chain of steps, as numbered lines."""
     numbers = {step: n for n, step in enumerate(rules.chain(last), start=1)}
 
-    def line(step: rules.Step) -> Line:
+    def line(step: rules.Inference) -> Line:
         rule, elsewhere = rules.RULES[step.rule], step.setting != last.setting
         place = f" on {Box(*step.setting.sides)}" if elsewhere else ""
         why = rule.why.format(*map(_text, step.data)) if "{" in rule.why else rule.why

@@ -28,7 +28,7 @@ from foldproof.kernels.descriptions import KernelLike
 from foldproof.kernels.domains import LINE, DomainLike, read_domain, read_points
 from foldproof.kernels.evaluation import Kernel
 from foldproof.kernels.proof.setting import Setting
-from foldproof.kernels.refutation.point_search import Search
+from foldproof.kernels.refutation.point_search import PointSearch
 from foldproof.kernels.refutation.shapes import WIDEST
 from foldproof.numbers.interval import Floats
 from foldproof.targets import Box
@@ -95,7 +95,7 @@ def check(
     # Distances are all that a radial kernel sees, so dimensions that no shape uses are left out.
     fewer = given is None and at is None and _is_space(box) and k.radial(size)
     room = Box(*box.sides[:WIDEST]) if fewer else box
-    search = Search(k, room, whole(seed, "seed", least=0), read_seconds(time_limit), given)
+    search = PointSearch(k, room, whole(seed, "seed", least=0), read_seconds(time_limit), given)
 
     formula, setting = k.scalar(size), Setting(box.sides, search.punctured)
     base = Admissibility(

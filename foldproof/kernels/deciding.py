@@ -20,9 +20,9 @@ from foldproof.kernels.evaluation import CallableKernel, Kernel, NetworkKernel, 
 from foldproof.kernels.proof.finder import prove
 from foldproof.kernels.proof.setting import InvalidError, Setting
 from foldproof.kernels.refutation.fourier import negative_frequency
-from foldproof.kernels.refutation.point_search import Search
+from foldproof.kernels.refutation.point_search import PointSearch
 from foldproof.kernels.refutation.witness import (
-    Rounding,
+    Noise,
     Witness,
     asymmetry,
     eigenvalue_floor,
@@ -41,7 +41,7 @@ _MAX_WORK = 2e11
 
 def on_domain(
     base: Admissibility,
-    search: Search,
+    search: PointSearch,
     setting: Setting,
     progress: Callable[[int, int], None] | None,
 ) -> Admissibility:
@@ -69,7 +69,7 @@ def on_domain(
 
 
 def on_points(
-    base: Admissibility, search: Search, setting: Setting, given: Floats
+    base: Admissibility, search: PointSearch, setting: Setting, given: Floats
 ) -> Admissibility:
     k = search.kernel
     # A repeated point adds a zero eigenvalue and nothing else.
@@ -79,7 +79,7 @@ def on_points(
     if (tried := _by_proof(base, k, setting)).verdict == Verdict.PROVED:
         return replace(tried, reason=f"on all of {domain_name(setting)}, {tried.reason}")
 
-    search.rounding = Rounding.of(k, search.clip, gram)
+    search.rounding = Noise.of(k, search.clip, gram)
     witness = asymmetry(k, points, gram, search.rounding)
     trial = search.trial(points)
     if witness is None and trial.margin < 0:
@@ -109,7 +109,7 @@ def on_points(
     return replace(base, reason=f"{lowest}; {why}", citation=descriptions.citation(k, base.d))
 
 
-def at_points(base: Admissibility, search: Search, at: Floats, weights: Any) -> Admissibility:
+def at_points(base: Admissibility, search: PointSearch, at: Floats, weights: Any) -> Admissibility:
     k, gram = search.kernel, _gram(search.kernel, at)
     if (outside := (search.clip(at) != at).any(axis=1)).any():
         point = show(at[outside.argmax()])
@@ -126,7 +126,7 @@ def at_points(base: Admissibility, search: Search, at: Floats, weights: Any) -> 
     return _refuted(base, witness) or replace(base, reason=nothing)
 
 
-def at_frequency(base: Admissibility, search: Search, omega: float) -> Admissibility:
+def at_frequency(base: Admissibility, search: PointSearch, omega: float) -> Admissibility:
     if not search.has_frequencies:
         raise InputError(
             "a frequency refutes only a formula in r, on a domain with no bounded side"
@@ -158,7 +158,7 @@ def _by_proof(base: Admissibility, k: Kernel, setting: Setting) -> Admissibility
 
 
 def _by_frequency(
-    base: Admissibility, search: Search, omega: float | None = None
+    base: Admissibility, search: PointSearch, omega: float | None = None
 ) -> Admissibility | None:
     if search.radial is None or not search.has_frequencies:
         return None
@@ -208,7 +208,7 @@ def _gram(k: Kernel, points: Floats) -> Floats:
     return k(points)
 
 
-def _hole(search: Search) -> Floats | None:
+def _hole(search: PointSearch) -> Floats | None:
     """Two points at which the kernel is undefined, and has not merely overflowed."""
     k = search.kernel
     for pair in search.undefined:
@@ -223,7 +223,7 @@ def _hole(search: Search) -> Floats | None:
     return None
 
 
-def _symmetric_on(k: Kernel, points: Floats, gram: Floats, rounding: Rounding) -> bool:
+def _symmetric_on(k: Kernel, points: Floats, gram: Floats, rounding: Noise) -> bool:
     if isinstance(k, NetworkKernel):
         return k.is_even_on(points)
     if (formula := k.scalar(points.shape[1])) is None:

@@ -203,7 +203,7 @@ class NetworkKernel(Kernel):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CallableKernel(Kernel):
-    """A Python function. Only the floats that it returns are known; see `Rounding`."""
+    """A Python function. Only the floats that it returns are known; see `Noise`."""
 
     function: Callable[..., Any]
     _styles: dict[int, str] = field(default_factory=dict, init=False)

@@ -217,7 +217,7 @@ def test_the_literature_is_cited_and_decides_nothing():
 
 
 def test_optimisation_alone_refutes(monkeypatch):
-    monkeypatch.setattr(deciding.Search, "structured", lambda *_: None)
+    monkeypatch.setattr(deciding.PointSearch, "structured", lambda *_: None)
     found = check("exp(-abs(x1-y1)^2.5)", 2, time_limit=PATIENT)
     assert replay(found, lambda x, y: mp.exp(-(abs(x[0] - y[0]) ** 2.5))) < 0
 

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from foldproof.constructions import build
 from foldproof.errors import InputError
 from foldproof.kernels import check, kernel
-from foldproof.kernels.refutation.point_search import Search
+from foldproof.kernels.refutation.point_search import PointSearch
 
 X = np.random.default_rng(0).uniform(0.1, 1, (6, 3))
 norm = np.linalg.norm
@@ -147,7 +147,9 @@ def test_a_rescaled_distance_keeps_its_dimension(square, proved):
     ],
 )
 def test_a_kernel_is_proved_only_where_it_has_a_value(text, valid, wider, monkeypatch):
-    monkeypatch.setattr(Search, "optimised", lambda _: None)  # it is slow, and finds nothing here
+    monkeypatch.setattr(
+        PointSearch, "optimised", lambda _: None
+    )  # it is slow, and finds nothing here
     assert check(text, domain=valid).verdict == "proved"
     with pytest.raises(InputError, match=r"is (nan|inf) at"):
         check(text, domain=wider, time_limit=3600)

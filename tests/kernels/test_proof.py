@@ -16,7 +16,7 @@ from foldproof.kernels.evaluation import FormulaKernel
 from foldproof.kernels.proof import rules
 from foldproof.kernels.proof.bochner import r
 from foldproof.kernels.proof.finder import prove
-from foldproof.kernels.proof.rules import KERNEL, NEGATIVE, Step, t
+from foldproof.kernels.proof.rules import KERNEL, NEGATIVE, Inference, t
 from foldproof.kernels.proof.setting import InvalidError, Setting
 from foldproof.kernels.refutation import shapes
 from foldproof.targets import Formula
@@ -117,7 +117,7 @@ x, y, u = LINE.symbol("x1"), LINE.symbol("y1"), UNIT.symbol("x1")
 
 
 def given(setting, formula, kind=KERNEL):
-    return (Step(setting, formula, kind, "constant"),)
+    return (Inference(setting, formula, kind, "constant"),)
 
 
 @pytest.mark.parametrize(

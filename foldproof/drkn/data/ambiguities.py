@@ -12,14 +12,14 @@ from foldproof.drkn.data.columns import Columns, category, folded
 from foldproof.errors import InputError
 from foldproof.files import AnyPath
 from foldproof.files.cells import is_missing, looks_numeric, number
-from foldproof.files.delimited import Table
+from foldproof.files.delimited import FileTable
 from foldproof.files.sniffing import COMMENT
 from foldproof.network.core import Floats
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt):?")
 
 
-def refuse_lost_row(table: Table, columns: Columns, places: dict[int, int]) -> None:
+def refuse_lost_row(table: FileTable, columns: Columns, places: dict[int, int]) -> None:
     """With text alone, a first row can pass for a header."""
     if not table.names or columns.names or table.format.header is not None:
         return
@@ -31,7 +31,7 @@ def refuse_lost_row(table: Table, columns: Columns, places: dict[int, int]) -> N
 
 
 def refuse_shift(
-    table: Table, columns: Columns, places: dict[int, int], classes: NDArray[Any]
+    table: FileTable, columns: Columns, places: dict[int, int], classes: NDArray[Any]
 ) -> None:
     """A file with no label is as wide as one that lacks a column which training left out."""
     if columns.label is None or (table.names and columns.names):
@@ -72,7 +72,7 @@ def has_lone_decimals(
     return columns.decimal_comma
 
 
-def refuse_totals(table: Table, above: Floats, numbers: Floats, known: Iterable[str]) -> None:
+def refuse_totals(table: FileTable, above: Floats, numbers: Floats, known: Iterable[str]) -> None:
     """Refuse a last row that adds up the others, or whose first word says that it sums them up.
 
     `above` has the sums of the earlier chunks, and `known` the words that are categories.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from foldproof.errors import InputError
-from foldproof.files.delimited import Table
+from foldproof.files.delimited import FileTable
 
 Column = int | str
 """A column's name, or its number counted from 1."""
@@ -54,7 +54,7 @@ def category(cell: str) -> str:
     return "" if cell.strip() == "?" else " ".join(unicodedata.normalize("NFC", cell).split())
 
 
-def place_of(table: Table, column: Column) -> int:
+def place_of(table: FileTable, column: Column) -> int:
     """The place of a column that the user names or numbers."""
     text, names = str(column).strip(), table.names or ()
     if text.isdecimal() and 1 <= int(text) <= table.width:
@@ -68,7 +68,7 @@ def place_of(table: Table, column: Column) -> int:
 
 
 def match(
-    table: Table, columns: Columns, label: Column | None, drop: Sequence[Column]
+    table: FileTable, columns: Columns, label: Column | None, drop: Sequence[Column]
 ) -> tuple[dict[int, int], int | None]:
     """Where the table has each of the model's columns, and the label.
 
@@ -87,14 +87,14 @@ def match(
     return {place: places[place] for place in columns.features}, found if given is None else given
 
 
-def _named(table: Table, name: str, places: Sequence[int]) -> list[int]:
+def _named(table: FileTable, name: str, places: Sequence[int]) -> list[int]:
     names = table.names or ()
     exact = [place for place in places if names[place] == name]
     return exact or [place for place in places if folded(names[place]) == folded(name)]
 
 
 def _by_name(
-    table: Table, names: Sequence[str], columns: Columns, kept: list[int]
+    table: FileTable, names: Sequence[str], columns: Columns, kept: list[int]
 ) -> dict[int, int]:
     places: dict[int, int] = {}
     for place in dict.fromkeys(columns.features):
@@ -112,7 +112,9 @@ def _by_name(
     return places
 
 
-def _by_place(table: Table, columns: Columns, kept: list[int], dropped: set[int]) -> dict[int, int]:
+def _by_place(
+    table: FileTable, columns: Columns, kept: list[int], dropped: set[int]
+) -> dict[int, int]:
     """A file may have all the training file's columns, all but the label, or the features alone."""
     repeated = dropped - {*columns.features, columns.label}  # training's --drop, given again
     everything = [place for place in range(columns.width) if place not in repeated]

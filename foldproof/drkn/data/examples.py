@@ -14,7 +14,7 @@ from foldproof.drkn.data import ambiguities, labels, libsvm, roles
 from foldproof.drkn.data.columns import Column, Columns, category, match, place_of
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath, delimited
-from foldproof.files.delimited import Table
+from foldproof.files.delimited import FileTable
 from foldproof.files.sniffing import Format
 from foldproof.network.core import Floats
 
@@ -190,7 +190,7 @@ class _Tally:
         self.counts: Counter[str] = Counter()
         self.firsts: dict[str, int] = {}
 
-    def numbers(self, table: Table, places: list[int], words: Iterable[str]) -> Floats:
+    def numbers(self, table: FileTable, places: list[int], words: Iterable[str]) -> Floats:
         X = np.empty((len(table.cells), len(places)))
         for feature, place in enumerate(places):
             X[:, feature] = table.numbers(place, commas_expected=self.commas_expected)
@@ -201,13 +201,13 @@ class _Tally:
             self.sums = self.sums + np.nansum(X, axis=0)
         return X
 
-    def categories(self, table: Table, place: int, known: list[str]) -> NDArray[np.str_]:
+    def categories(self, table: FileTable, place: int, known: list[str]) -> NDArray[np.str_]:
         found = labels.among(_texts(table, place), np.array(known))
         what = f"cells in {table.title(place)} match none of its values in training"
         self._count(table, what, found < 0)
         return np.array([*known, ""])[found]
 
-    def _count(self, table: Table, what: str, rows: NDArray[np.bool_]) -> None:
+    def _count(self, table: FileTable, what: str, rows: NDArray[np.bool_]) -> None:
         if rows.any():
             self.counts[what] += int(rows.sum())
             self.firsts.setdefault(what, table.lines[rows.argmax()])
@@ -222,7 +222,7 @@ def _tables(
     format: Format,
     columns: Columns | None = None,
     classes: NDArray[Any] | None = None,
-) -> Iterator[Table]:
+) -> Iterator[FileTable]:
     """The tables of a training file, or of a file for a model with these columns."""
     lines = delimited.read_lines(path, format, np.inf if columns else MAX_BYTES)
     top = dict(islice(lines, delimited.SAMPLE))
@@ -240,13 +240,13 @@ def _size(rows: int, columns: Columns) -> str:
     return f"{rows:,} rows and {len(columns.features):,} features"
 
 
-def _texts(table: Table, column: int) -> list[str]:
+def _texts(table: FileTable, column: int) -> list[str]:
     cells = table.cells[:, column]
     plain = {cell: category(cell) for cell in set(cells)}
     return [plain[cell] for cell in cells]
 
 
-def _categories(table: Table, column: int, cells: list[str], most: int) -> list[str]:
+def _categories(table: FileTable, column: int, cells: list[str], most: int) -> list[str]:
     found = sorted(set(cells) - {""})
     if len(found) > most:
         raise InputError(

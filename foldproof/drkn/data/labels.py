@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from foldproof.drkn.data.columns import folded
 from foldproof.errors import InputError
 from foldproof.files.cells import is_missing, looks_numeric, number
-from foldproof.files.delimited import Table
+from foldproof.files.delimited import FileTable
 
 MANY_CLASSES = 20
 _NO_WORDS = {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"}
@@ -35,7 +35,7 @@ def spelling(cell: str, decimal_comma: bool = False) -> str:
 
 
 def read(
-    table: Table,
+    table: FileTable,
     place: int,
     classes: NDArray[Any] | None = None,
     *,
@@ -55,7 +55,7 @@ def read(
     return labels
 
 
-def _spelled(table: Table, place: int, classes: NDArray[Any] | None) -> NDArray[np.str_]:
+def _spelled(table: FileTable, place: int, classes: NDArray[Any] | None) -> NDArray[np.str_]:
     cells, comma = list(map(str, table.cells[:, place])), bool(table.format.decimal_comma)
     spelled = {cell: spelling(cell, comma) for cell in set(cells)}
     gaps = set(filter(is_missing, spelled.values()))
@@ -89,7 +89,7 @@ def among(texts: Sequence[str] | NDArray[np.str_], known: NDArray[Any]) -> NDArr
     return np.array([places[text] for text in texts], np.intp)
 
 
-def settle(table: Table, place: int, labels: NDArray[Any], *, named: bool) -> list[str]:
+def settle(table: FileTable, place: int, labels: NDArray[Any], *, named: bool) -> list[str]:
     """Check and describe a training file's labels. True, TRUE and true become one, in place."""
     for word in ("true", "false") if labels.dtype != float else ():
         if spellings := [name for name in np.unique(labels).tolist() if name.lower() == word]:
@@ -121,6 +121,6 @@ def settle(table: Table, place: int, labels: NDArray[Any], *, named: bool) -> li
     return notes
 
 
-def has_fractions(cells: Sequence[str] | NDArray[Any], table: Table) -> bool:
+def has_fractions(cells: Sequence[str] | NDArray[Any], table: FileTable) -> bool:
     values = [number(c, bool(table.format.decimal_comma)) for c in set(cells) if not is_missing(c)]
     return None not in values and any(value % 1 for value in values if value)

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.datasets import load_svmlight_file
 
 from foldproof.errors import InputError, TooLargeError
-from foldproof.files.delimited import Lines, Table
+from foldproof.files.delimited import FileTable, Lines
 from foldproof.files.sniffing import Format
 
 MAX_CELLS = 10**8
@@ -25,7 +25,7 @@ def is_libsvm(lines: Sequence[str]) -> bool:
     return any(fits) and 2 * sum(fits) >= len(fits)
 
 
-def read_tables(path: str, lines: Lines, rows: int | None) -> Iterator[Table]:
+def read_tables(path: str, lines: Lines, rows: int | None) -> Iterator[FileTable]:
     """Tables of so many rows, or one of all. Each is as wide as its own highest index."""
     filled = ((line, text) for line, text in lines if text.partition("#")[0].strip())
     while chunk := dict(islice(filled, rows)):
@@ -40,10 +40,10 @@ def read_tables(path: str, lines: Lines, rows: int | None) -> Iterator[Table]:
         cells = np.column_stack([labels, matrix[:, first:].toarray()])
         names = ("label", *(f"index {i}" for i in range(first, matrix.shape[1])))
         notes = ("LIBSVM format, where an absent index means 0",)
-        yield Table(path, cells, np.array(list(chunk)), names, Format(), Format(), notes)
+        yield FileTable(path, cells, np.array(list(chunk)), names, Format(), Format(), notes)
 
 
-def widened(table: Table, names: Sequence[str]) -> Table:
+def widened(table: FileTable, names: Sequence[str]) -> FileTable:
     """The table with the training file's columns, whether it mentions them or not."""
     if not any(name.startswith("index ") for name in names):
         raise InputError(f"{table.path} is a LIBSVM file, but the model was not trained on one")

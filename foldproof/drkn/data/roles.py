@@ -11,12 +11,12 @@ from foldproof.drkn.data.columns import Column, folded, place_of
 from foldproof.drkn.data.labels import MANY_CLASSES, has_fractions
 from foldproof.errors import InputError
 from foldproof.files.cells import is_missing, looks_numeric
-from foldproof.files.delimited import Table
+from foldproof.files.delimited import FileTable
 from foldproof.network.core import Floats
 
 
 def choose(
-    table: Table,
+    table: FileTable,
     label: Column | None,
     drop: Sequence[Column],
     keep: set[int],
@@ -44,11 +44,11 @@ def choose(
     return place, kept, notes
 
 
-def left_out(table: Table, place: int, what: str) -> str:
+def left_out(table: FileTable, place: int, what: str) -> str:
     return f"left out {table.title(place)} as {what}; --keep {place + 1} makes it a feature"
 
 
-def _default_label(table: Table, places: Sequence[int], regression: bool) -> int:
+def _default_label(table: FileTable, places: Sequence[int], regression: bool) -> int:
     """The column that is named as the label. Else the last, or a first one of text."""
     if not table.is_text:
         return 0
@@ -69,12 +69,12 @@ def _default_label(table: Table, places: Sequence[int], regression: bool) -> int
     return first if measured and not any(map(looks_numeric, table.cells[:, first])) else last
 
 
-def _is_row_index(table: Table, place: int) -> bool:
+def _is_row_index(table: FileTable, place: int) -> bool:
     """pandas and R write their row index with no name, and pandas reads it as "Unnamed: 0"."""
     return bool(table.names and re.fullmatch(r"|Unnamed: 0.*", table.names[place]))
 
 
-def _is_remarks(table: Table, place: int) -> bool:
+def _is_remarks(table: FileTable, place: int) -> bool:
     """Whether a last column is free text: named so, or mostly empty, with phrases or no name."""
     if not table.is_text:
         return False
@@ -87,7 +87,7 @@ def _is_remarks(table: Table, place: int) -> bool:
     return 2 * len(texts) < len(table.cells) and (not name or any(" " in text for text in texts))
 
 
-def is_text(table: Table, place: int) -> bool:
+def is_text(table: FileTable, place: int) -> bool:
     """Whether most of a column is words. A few among numbers are mistakes, and get refused."""
     sample = table.cells[:: 1 + len(table.cells) // 500, place] if table.is_text else ()
     present = [cell for cell in sample if not is_missing(cell) or folded(cell) == "none"]
@@ -97,7 +97,7 @@ def is_text(table: Table, place: int) -> bool:
     return few and 2 * len(numbers) < len(present)
 
 
-def is_leaking_id(table: Table, place: int, values: Floats, labels: NDArray[Any]) -> bool:
+def is_leaking_id(table: FileTable, place: int, values: Floats, labels: NDArray[Any]) -> bool:
     """Whether a column just numbers rows that were sorted by their labels.
 
     It would give away the label of every test row, and say nothing of a new one. A column that

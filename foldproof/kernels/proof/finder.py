@@ -18,7 +18,7 @@ from foldproof.kernels import vectors
 from foldproof.kernels.domains import LINE
 from foldproof.kernels.proof import bochner, rules
 from foldproof.kernels.proof.bochner import UNREAL, r
-from foldproof.kernels.proof.rules import KERNEL, NEGATIVE, Step, t
+from foldproof.kernels.proof.rules import KERNEL, NEGATIVE, Inference, t
 from foldproof.kernels.proof.setting import (
     MAX_TERMS,
     InvalidError,
@@ -30,7 +30,7 @@ from foldproof.kernels.proof.setting import (
 )
 from foldproof.targets import Formula
 
-Found = Step | None
+Found = Inference | None
 
 _MAX_DEPTH = 40
 
@@ -80,7 +80,7 @@ class _Prover:
             return steps[0]
         with suppress(InvalidError):
             formula = rules.conclusion(self.s, kind, rule, tuple(steps), data)
-            return Step(self.s, formula, kind, rule, tuple(steps), data)
+            return Inference(self.s, formula, kind, rule, tuple(steps), data)
         return None
 
     def written(self, step: Found, e: Any) -> Found:

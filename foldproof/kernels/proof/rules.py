@@ -46,14 +46,14 @@ SERIES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Inference:
     """In `setting`, `formula` is of this `kind`, by `rule` from the `premises` and the `data`."""
 
     setting: Setting
     formula: Any
     kind: str
     rule: str
-    premises: tuple[Step, ...] = ()
+    premises: tuple[Inference, ...] = ()
     data: tuple[Any, ...] = ()
 
 
@@ -70,13 +70,13 @@ class Rule:
     """How many it takes; None is any number."""
     theorem: str | None
     moves: bool
-    """Its premise is from another setting, and is passed as a Step and not as a formula."""
+    """Its premise is from another setting, and is passed as a Inference and not as a formula."""
 
 
 RULES: dict[str, Rule] = {}
 
 
-def verify(last: Step, formula: Formula, setting: Setting) -> None:
+def verify(last: Inference, formula: Formula, setting: Setting) -> None:
     """Raise InvalidError unless each step follows, and the last says `formula` is a kernel."""
     _require((last.setting, last.kind) == (setting, KERNEL))
     _require(last.formula == setting.meaning(formula))
@@ -86,11 +86,11 @@ def verify(last: Step, formula: Formula, setting: Setting) -> None:
         )
 
 
-def chain(last: Step) -> list[Step]:
+def chain(last: Inference) -> list[Inference]:
     """The steps of a proof, each once and after its premises."""
-    seen: dict[Step, None] = {}
+    seen: dict[Inference, None] = {}
 
-    def visit(step: Step) -> None:
+    def visit(step: Inference) -> None:
         if step not in seen:
             for premise in step.premises:
                 visit(premise)
@@ -101,7 +101,7 @@ def chain(last: Step) -> list[Step]:
 
 
 def conclusion(
-    s: Setting, kind: str, name: str, premises: tuple[Step, ...], data: tuple[Any, ...]
+    s: Setting, kind: str, name: str, premises: tuple[Inference, ...], data: tuple[Any, ...]
 ) -> Any:
     """The formula that a rule shows to be of this kind."""
     rule = RULES[name]
@@ -271,7 +271,7 @@ def _matern(s: Setting, psi: Any, nu: Any, root: Any) -> Any:
 @_rule(
     "it is ψ(x, 0) + ψ(0, y) − ψ(x, y) − ψ(0, 0)", KERNEL, NEGATIVE, theorem=SCHOENBERG, moves=True
 )
-def _pinned(s: Setting, psi: Step) -> Any:
+def _pinned(s: Setting, psi: Inference) -> Any:
     _require(psi.setting == Setting.space(s.d))  # so that it holds at the origin too
     names = [symbol.name for symbol in psi.formula.free_symbols]
     y_is_0 = {name: 0 for name in names if "y" in name} | {vectors.R: sqrt(s.symbol(vectors.XX))}
@@ -295,7 +295,7 @@ def _identity(s: Setting, e: Any, other: Any) -> Any:
 
 
 @_rule("it is the same function of u(x) and u(y), for u(x) = {0}", None, moves=True)
-def _substitution(s: Setting, line: Step, u: Any) -> Any:
+def _substitution(s: Setting, line: Inference, u: Any) -> Any:
     _require(line.setting.d == 1 and not line.setting.punctured)
     _require(side_of(u) == "x" and s.is_real(u))
     (low, high), v = line.setting.sides[0], s.swap(u)
@@ -306,7 +306,7 @@ def _substitution(s: Setting, line: Step, u: Any) -> Any:
 
 
 @_rule("√({0}) is the distance between images of x and y", None, moves=True)
-def _rescaling(s: Setting, radial: Step, squares: Any) -> Any:
+def _rescaling(s: Setting, radial: Inference, squares: Any) -> Any:
     """For `squares` = Σ c·(u(x) − u(y))², a point x has the image with coordinates √c·u(x)."""
     parts = Add.make_args(squares)
     _require(radial.setting == Setting.space(len(parts)) and radial.formula.free_symbols == {r})

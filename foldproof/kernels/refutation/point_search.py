@@ -14,7 +14,7 @@ from foldproof.kernels import vectors
 from foldproof.kernels.domains import inner_ends
 from foldproof.kernels.evaluation import CallableKernel, Kernel, NetworkKernel
 from foldproof.kernels.refutation import shapes
-from foldproof.kernels.refutation.witness import Rounding, Witness, asymmetry, negative_form
+from foldproof.kernels.refutation.witness import Noise, Witness, asymmetry, negative_form
 from foldproof.kernels.special_functions import in_floats, is_elementary
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.interval import Floats, quietly
@@ -28,7 +28,7 @@ _WORK = 4e9
 """Roughly the most operations to spend on one shape, over all its sizes and places."""
 
 
-class Trial(NamedTuple):
+class Eigenpair(NamedTuple):
     """The lowest eigenvector c on some points. A negative `margin` is more than rounding."""
 
     margin: float
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
     c: Floats
 
 
-class Search:
+class PointSearch:
     """One search, with its clock and its record of what it has seen."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Search:
         self.unit = min(1.0, float((self.high - self.low).min()) / 4)
         self.probe = self._ordinary_points() if given is None else given[:25]
         sample = kernel.values(self.probe, self.probe)
-        self.rounding = Rounding.of(kernel, self.clip, sample)
+        self.rounding = Noise.of(kernel, self.clip, sample)
         self.undefined: list[Floats] = []
         self._note_undefined(self.probe, sample)
 
@@ -93,20 +93,20 @@ class Search:
         return self.budget.spent
 
     @quietly
-    def trial(self, points: Floats, *, screen: bool = False) -> Trial:
+    def trial(self, points: Floats, *, screen: bool = False) -> Eigenpair:
         """With `screen`, a set that neither fails nor sets a record is not analysed."""
         gram = self.kernel.values(points, points)
         top = float(np.abs(gram).max())
         if not 1e-250 < top < 1e250:
             self._note_undefined(points, gram)
-            return Trial(math.inf, points, np.ones(len(points)))
+            return Eigenpair(math.inf, points, np.ones(len(points)))
         self.sets += 1
         gram, slack = (gram + gram.T) / (2 * top), self.rounding.slack(gram) / top
         if screen and _exceeds(gram, max(min(self.lowest, 2.0), -slack)):
-            return Trial(math.inf, points, np.ones(len(points)))
+            return Eigenpair(math.inf, points, np.ones(len(points)))
         value, c = _lowest(gram)
         self.lowest = min(self.lowest, value)
-        return Trial(value + slack * np.abs(c).sum() ** 2, points, c)
+        return Eigenpair(value + slack * np.abs(c).sum() ** 2, points, c)
 
     def asymmetry(self) -> Witness | None:
         if self.radial is not None:
@@ -134,7 +134,7 @@ class Search:
         return self._fitted(shapes.grid(10, 3), self._length()) if self.d >= 3 else None
 
     def _fitted(self, shape: Floats, length: float) -> Witness | None:
-        trials: list[Trial] = []
+        trials: list[Eigenpair] = []
         for points in self._placements(shape, length):
             # Ordinary sizes come first, and make the plainer witness.
             if self.late or (trials and trials[-1].margin < -10 * _CLEAR):
@@ -160,7 +160,7 @@ class Search:
                 return found
         return None
 
-    def confirm(self, trial: Trial, *, move: bool) -> Witness | None:
+    def confirm(self, trial: Eigenpair, *, move: bool) -> Witness | None:
         """Shrink a trial and decide it. Without `move`, the witness is a subset of its points."""
         # Shrinking is dear, and a noisy function offers many trials that are only noise.
         sampled = isinstance(self.kernel, CallableKernel)
@@ -223,13 +223,13 @@ class Search:
         inside = (x for x in every if (low <= x).all() and (x <= high).all())
         yield from (x for _, x in zip(range(budget), inside, strict=False))
 
-    def _shrink(self, trial: Trial, move: bool) -> Trial:
+    def _shrink(self, trial: Eigenpair, move: bool) -> Eigenpair:
         """Drop the points that matter least, and let the others move to make up for them."""
         if move and trial.margin > -_CLEAR:
             trial = self._descend(trial)
         goal = max(-_CLEAR, trial.margin / 2)
 
-        def without(dropped: Any) -> Trial:
+        def without(dropped: Any) -> Eigenpair:
             return self.trial(np.delete(trial.points, dropped, axis=0))
 
         batch = len(trial.points) // 2
@@ -250,7 +250,7 @@ class Search:
         return trial
 
     @quietly
-    def _descend(self, start: Trial) -> Trial:
+    def _descend(self, start: Eigenpair) -> Eigenpair:
         """L-BFGS on the lowest eigenvalue, whose derivative is that of cᵀKc with c held fixed."""
         n, kernel = len(start.points), self.kernel
         active = np.flatnonzero(np.ptp(start.points, axis=0))
@@ -285,7 +285,7 @@ class Search:
                 pull = np.nan_to_num(np.outer(c, c) * rate / r, posinf=0, neginf=0)
                 slope = (pull.sum(axis=1)[:, None] * x - pull @ x)[:, active]
             else:
-                slope = np.nan_to_num(np.array([c * (change(x, k) @ c) for k in active]).T)
+                slope = np.nan_to_num(np.array([c * (change(x, k) @ c) for k in active.tolist()]).T)
             return value, slope.ravel() * size / (step * top)
 
         zero = np.zeros(n * active.size)

@@ -15,7 +15,7 @@ from foldproof.numbers.interval import Floats, quietly
 
 
 @dataclass(frozen=True)
-class Rounding:
+class Noise:
     """Each entry of a Gram matrix may be off by `relative` times the largest one, plus `floor`.
 
     For a formula or a network this only steers the search, and balls decide. A Python function has
@@ -31,7 +31,7 @@ class Rounding:
 
     @classmethod
     @quietly
-    def of(cls, kernel: Kernel, clip: Callable[[Floats], Floats], sample: Floats) -> Rounding:
+    def of(cls, kernel: Kernel, clip: Callable[[Floats], Floats], sample: Floats) -> Noise:
         """From the kernel's values at ordinary points."""
         finite = np.abs(sample[np.isfinite(sample)])
         typical = float(np.median(finite)) if finite.size else 0.0
@@ -92,7 +92,7 @@ class Witness:
     slack: float = 0.0
 
 
-def negative_form(kernel: Kernel, points: Floats, c: Floats, rounding: Rounding) -> Witness | None:
+def negative_form(kernel: Kernel, points: Floats, c: Floats, rounding: Noise) -> Witness | None:
     """A witness, if cᵀKc is rigorously negative."""
     slack = rounding.allowance(points)
     with ctx.workprec(BITS):
@@ -102,7 +102,7 @@ def negative_form(kernel: Kernel, points: Floats, c: Floats, rounding: Rounding)
 
 
 @quietly
-def asymmetry(kernel: Kernel, points: Floats, gram: Floats, rounding: Rounding) -> Witness | None:
+def asymmetry(kernel: Kernel, points: Floats, gram: Floats, rounding: Noise) -> Witness | None:
     """Two of the points with k(x, y) ≠ k(y, x), by more than rounded weights explain."""
     gaps = np.nan_to_num(gram - gram.T, posinf=0, neginf=0)
     i, j = np.unravel_index(gaps.argmin(), gaps.shape)
@@ -133,7 +133,7 @@ def eigenvalue_ceiling(kernel: Kernel, points: Floats) -> float:
         return round_up(_form(kernel, points, c) / sum(arb(x) * x for x in c.tolist()))
 
 
-def eigenvalue_floor(kernel: Kernel, points: Floats, rounding: Rounding) -> float | None:
+def eigenvalue_floor(kernel: Kernel, points: Floats, rounding: Noise) -> float | None:
     """A positive lower bound on cᵀKc/‖c‖² for all c, if one can be shown.
 
     For any matrix L, K = s·I + L·Lᵀ + E has cᵀKc ≥ (s − ‖E‖)·‖c‖². Floats choose s and L.
