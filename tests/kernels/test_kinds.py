@@ -147,9 +147,8 @@ def test_a_rescaled_distance_keeps_its_dimension(square, proved):
     ],
 )
 def test_a_kernel_is_proved_only_where_it_has_a_value(text, valid, wider, monkeypatch):
-    monkeypatch.setattr(
-        PointSearch, "optimised", lambda _: None
-    )  # it is slow, and finds nothing here
+    # It is slow, and finds nothing here.
+    monkeypatch.setattr(PointSearch, "optimised", lambda _: None)
     assert check(text, domain=valid).verdict == "proved"
     with pytest.raises(InputError, match=r"is (nan|inf) at"):
         check(text, domain=wider, time_limit=3600)
