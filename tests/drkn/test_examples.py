@@ -56,6 +56,8 @@ REFUSED = {
         "x,y\n3,ash\n1,<NA>\n7,elm\n",
     ],
     "line 1.*label is missing": ["1:0.5 2:1\n1:3\n"],
+    "line 2.*label is missing": ["x,steps,illness\n" + "1,5,\n2,6,\n3,5,sleep apnea\n" * 3],
+    "--label 2 or --label 3": ["x,tree,remarks\n1,ash,ok\n3,elm,dry\n"],
     "--label 1 or --label 3": ["class,x,survived\n1,5,0\n3,4,1\n"],
     "line 6.*totals": [
         CSV + "5.75,10.001,85,all\n",
@@ -153,6 +155,7 @@ def test_a_columns_name_can_make_it_the_label(content, expected, train):
     "content",
     [
         "x,tree,Remarks\n1,ash,\n2,elm,ok\n3,ash,dry\n",
+        "x,tree,Remarks\n1,ash,ok\n2,elm,ok\n3,ash,ok\n",
         "x,tree,why\n1,ash,\n2,elm,measured twice\n3,ash,\n",
         "x,tree,why\n1,ash\n2,elm,measured twice\n3,ash\n",
         "x,tree,\n1,ash,\n2,elm,ok\n3,ash,\n",
@@ -164,6 +167,11 @@ def test_a_last_column_of_remarks_is_left_out(content, train, other):
     data = train(content)
     assert (data.X.tolist(), data.labels.tolist()) == ([[1], [2], [3]], ["ash", "elm", "ash"])
     assert other(content, data.columns).X.tolist() == [[1], [2], [3]]
+
+
+def test_a_phrase_on_every_row_is_a_remark(train):
+    rows = "".join(f"{n % 7},{n % 2},seen on day {n}\n" for n in range(30))
+    assert train(rows).labels.tolist() == ["0", "1"] * 15
 
 
 def test_a_row_of_totals_gets_no_prediction(train, other):
@@ -233,6 +241,7 @@ def test_text_and_truth_values_become_features(train, other):
 def test_values_that_differ_only_in_case_stay_apart(train, other):
     data = train("gene,y\nAA,well\nAa,well\naa,ill\nAA,well\naa,ill\n")
     assert data.columns.feature_names == ["gene=AA", "gene=Aa", "gene=aa"]
+    assert told(data, "differ only in case")
     assert other("gene\naa\naA\n", data.columns).X.tolist() == [[0, 0, 1], [0, 0, 0]]
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldproof.drkn.data import ambiguities, labels, libsvm, roles
-from foldproof.drkn.data.columns import Column, Columns, category, match, place_of
+from foldproof.drkn.data.columns import Column, Columns, category, folded, match, place_of
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath, delimited
 from foldproof.files.delimited import FileTable
@@ -96,6 +96,8 @@ def for_training(
         listed = ", ".join(map(repr, known[column][:10])) + (", ..." if known[column][10:] else "")
         each = f"each of its {len(known[column])} values gets a feature"
         notes.append(f"{first.title(column)} is text; {each}: {listed}")
+        if len(set(map(folded, known[column]))) < len(known[column]):
+            notes.append(f"{first.title(column)} has values that differ only in case; kept apart")
 
     features, categories = zip(*((c, t) for c in kept for t in known.get(c, [None])), strict=True)
     comma, X = bool(first.format.decimal_comma), data.X

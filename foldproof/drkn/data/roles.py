@@ -14,6 +14,8 @@ from foldproof.files.cells import is_missing, looks_numeric
 from foldproof.files.delimited import FileTable
 from foldproof.network.core import Floats
 
+_REMARKS = re.compile(r"(remark|comment|note|description|memo)s?")
+
 
 def choose(
     table: FileTable,
@@ -61,7 +63,9 @@ def _default_label(table: FileTable, places: Sequence[int], regression: bool) ->
         return last
     if named and (measured or names[named[0]] == "label"):
         return named[0]
-    if named:  # a passenger's class or a drug's target can be a feature
+    if names and _REMARKS.fullmatch(names[last]) and is_text(table, last - 1):
+        named.append(last - 1)
+    if named:  # a passenger's class can be a feature, and a teacher's remarks the label
         raise InputError(
             f"{table.path}: the label could be {table.title(named[0])} or {table.title(last)}; "
             f"give --label {named[0] + 1} or --label {last + 1}"
@@ -75,16 +79,19 @@ def _is_row_index(table: FileTable, place: int) -> bool:
 
 
 def _is_remarks(table: FileTable, place: int) -> bool:
-    """Whether a last column is free text: named so, or mostly empty, with phrases or no name."""
+    """Whether a last column is free text, and could not be the classes."""
     if not table.is_text:
         return False
-    name = folded(table.names[place]) if table.names else ""
-    texts = [cell.strip() for cell in table.cells[:, place] if not is_missing(cell)]
+    name = folded(table.names[place]) if table.names else None
+    texts = [cell.strip() for cell in table.cells[:, place] if cell.strip()]
     if 2 * sum(map(looks_numeric, texts)) > len(texts):
         return False
-    if re.fullmatch(r"(remark|comment|note|description|memo)s?", name):
-        return len(texts) < len(table.cells) or len(set(texts)) > MANY_CLASSES
-    return 2 * len(texts) < len(table.cells) and (not name or any(" " in text for text in texts))
+    kinds, sparse = len(set(texts)), 2 * len(texts) < len(table.cells)
+    if name and _REMARKS.fullmatch(name):
+        return len(texts) < len(table.cells) or not 1 < kinds <= MANY_CLASSES
+    if 2 * kinds <= len(texts):  # texts that recur may be classes, of which many are missing
+        return sparse and name == ""
+    return sparse or (kinds > MANY_CLASSES and any(" " in text for text in texts))
 
 
 def is_text(table: FileTable, place: int) -> bool:
