@@ -80,6 +80,8 @@ class _Search:
         for layer in self.layers:
             values = product(layer.pattern, layer.data, values) + (layer.bias << self.bits)[:, None]
             values = (np.maximum(values, 0) if layer.relu else values) >> layer.shift
+            if layer.odd > 1:
+                values //= layer.odd
         scores = np.full(len(points), -np.inf)
         with ctx.workprec(self.bits):
             for i, point in enumerate(map(self._rational, points)):

@@ -37,7 +37,7 @@ def count_pieces(
             f"the network has {network.inputs} inputs and {network.outputs} outputs; "
             "pieces are counted for one of each"
         )
-    if not network.is_exact:
+    if not network.is_rational:
         raise InputError(
             "the network's true weights are known only up to rounding, which can change its "
             "pieces; use astype to count those of the stored weights"
@@ -100,7 +100,7 @@ def _mapping(layer: IntegerLayer) -> Callable[[Vector], Vector]:
     starts, reads = layer.pattern.indptr, layer.pattern.indices.tolist()
     terms = list(zip(layer.data, reads, strict=True))
     rows = [[*terms[a:b], (c, -1)] for (a, b), c in zip(pairwise(starts), layer.bias, strict=True)]
-    rows.append([(1 << layer.shift, -1)])
+    rows.append([(layer.unit, -1)])
     return lambda vector: tuple(sum(w * vector[i] for w, i in row) for row in rows)
 
 

@@ -128,12 +128,11 @@ class _Narrowing:
         if found is None:
             return
         problem = self.problem
-        # The methods for the error read the stored weights alone.
-        if problem.measure == "error" and not problem.network.is_exact:
-            sides = Interval.between(problem.domain.sides_in(problem.d))
-            if deviation := problem.deviation(sides.magnitude):
-                total = Interval.point(round_up(found.upper)) + deviation
-                found = replace(found, upper=float(total.hi))
+        # A method for the error leaves the gap between the weights that it read and the true ones.
+        read_true = run.method.rational and problem.network.is_rational
+        if problem.measure == "error" and not read_true and problem.deviation:
+            total = Interval.point(round_up(found.upper)) + problem.deviation
+            found = replace(found, upper=float(total.hi))
         if round_up(found.upper) == math.inf:
             found = replace(found, upper=math.inf)  # a Fraction may be past the floats
         if found.upper < self.best.upper or (found.upper == self.best.upper < math.inf):

@@ -40,6 +40,8 @@ class Method:
     """A cheap test. Where it fails, `enclose` is not called."""
     exact: bool = False
     """Whether it can settle a limit that the error attains."""
+    rational: bool = False
+    """Whether it reads the true weights where all are rational, and not the stored floats."""
     early: Callable[[Problem], bool] = lambda problem: True
     """Where this fails, the method is likely to be slow, and its turns are late and short."""
     favoured: Callable[[Problem], bool] = lambda problem: False

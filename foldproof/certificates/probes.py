@@ -40,8 +40,11 @@ def error_at(
     A float in `point` is read as the exact binary number that it is. If a `domain` is given, the
     point must lie in it. Of several outputs, the worst counts. Another `measure` that is a
     supremum gives its own value there; a slope is that of a piece next to the point.
+    "min_output" gives the least output there.
     """
-    if (at := MEASURES[one_of("measure", measure, MEASURES)].at) is None:
+    # A point bounds the least output from above, so that measure has no `at` to refute with.
+    least = one_of("measure", measure, MEASURES) == "min_output"
+    if (at := MEASURES["max_output" if least else measure].at) is None:
         raise InputError(f"{measure} has no value at one point; leave the point out")
     if measure in ("slope_error", "lipschitz"):
         domain = domain or "all"
@@ -63,7 +66,7 @@ def error_at(
     if not where.contains(exact):
         raise InputError(f"the point is outside {where}; give the domain that it is from")
     lowers, uppers = zip(*(at(problem, exact) for problem in asked), strict=True)
-    return max(lowers), max(uppers)
+    return (min(lowers), min(uppers)) if least else (max(lowers), max(uppers))
 
 
 def search_error(

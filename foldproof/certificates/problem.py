@@ -20,11 +20,12 @@ from foldproof.certificates.geometry.circuit import (
     written_out,
 )
 from foldproof.certificates.geometry.structure import Tree, find_tree
+from foldproof.certificates.rounding import rounding_error
 from foldproof.errors import TooLargeError
-from foldproof.network import Network, precise
+from foldproof.network import Block, Network, precise
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fraction
-from foldproof.numbers.interval import Floats, Indices, quietly
-from foldproof.targets import Ball, Domain, Target
+from foldproof.numbers.interval import Floats, Indices, Interval, quietly
+from foldproof.targets import Ball, Box, Domain, Target
 from foldproof.targets.target import input_names
 
 _EXACT_WORK = 2**24
@@ -41,6 +42,7 @@ class Problem:
     """
 
     network: Network
+    """Its true weights are all rational, or else it keeps none of them beside the floats."""
     target: Target
     domain: Domain
     pair: tuple[Network, Network] | None = None
@@ -103,11 +105,27 @@ class Problem:
                 "certificate; certify a smaller network, or take the error at one point (--at)"
             )
 
-    def deviation(self, magnitudes: Sequence[float] | Floats) -> float:
-        """How far the stored weights can be from a file's constants, such as 1/3, in effect."""
-        if self.network.is_exact or (self.pair and self.pair[0] is self.pair[1]):
+    @cached_property
+    def stored(self) -> Network:
+        """The network whose true weights are the stored floats."""
+        return self.network if self.network.is_exact else self.network.astype("float64")
+
+    @cached_property
+    def deviation(self) -> float:
+        """How far the network can be from the stored one in the domain, if a weight is no float."""
+        if self.network.is_exact:
             return 0.0
-        return float(self.network.deviation(np.asarray(magnitudes, dtype=float))[0])
+        sides = Interval.between(self.domain.sides_in(self.d))
+        return self._deviation(sides.magnitude, round_up(self.domain.radii(self.d)[1]))
+
+    def _deviation(self, magnitudes: Floats, length: float) -> float:
+        if self.pair and self.pair[0] is self.pair[1]:
+            return 0.0
+        gap = float(self.network.deviation(magnitudes)[0])
+        # That doubles at each fold. To be off by one rounding is to err less than float64 may.
+        if gap > 2.0**-44 * length and all(map(_is_rounded_once, self.network.blocks)):
+            return min(gap, rounding_error(self.stored, length))
+        return gap
 
     @quietly
     def errors(self, points: Floats) -> Floats:
@@ -128,9 +146,11 @@ class Problem:
             (value,), slack = precise.exact(self.network, list(point)), Fraction(0)
         else:
             (value,), slack = precise.enclose(self.network, list(point))
-        if self.network.is_exact:
+        if self.network.is_rational:
             return value, slack
-        if (gap := self.deviation([round_up(abs(x)) for x in point])) < math.inf:
+        at = Box.at([*map(to_fraction, point)])
+        magnitudes = Interval.between(at.sides).magnitude
+        if (gap := self._deviation(magnitudes, round_up(at.radii(self.d)[1]))) < math.inf:
             return value, slack + Fraction(gap)
         # Past the floats, it is still true that no layer of floats stretches by 2¹¹⁰⁰.
         size = max(1, *(abs(to_fraction(x)) for x in point))
@@ -153,7 +173,7 @@ class Problem:
     def exact_error_at(self, point: Sequence[Any]) -> Fraction | None:
         """The error at one point as a rational number, if that is quick to have."""
         formula = self.target.formula(self.d)
-        if self.is_relative or not self._is_quick or formula is None:
+        if self.is_relative or formula is None or not (self._is_quick and self.network.is_rational):
             return None
         value = formula.rational(**dict(zip(input_names(self.d), point, strict=True)))
         return None if value is None else abs(self.network.evaluate_exact(point)[0] - value)
@@ -161,3 +181,11 @@ class Problem:
     @property
     def _is_quick(self) -> bool:
         return self.network.size.weights * len(self.network.layers) <= _EXACT_WORK
+
+
+@quietly
+def _is_rounded_once(block: Block) -> bool:
+    if block.radius is None:
+        return True
+    excess = block.radius.weights * 2.0**52 - abs(block.weights)
+    return bool((excess.data <= 0).all() and (block.radius.bias * 2.0**52 <= abs(block.bias)).all())

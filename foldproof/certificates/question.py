@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from foldproof.arguments import Real, one_of, read_radius, whole
 from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.problem import Problem
 from foldproof.errors import InputError
-from foldproof.network import Network, load
+from foldproof.network import Block, Network, load
 from foldproof.network.calculus import add, scale
 from foldproof.network.storage import SUFFIXES
 from foldproof.numbers.budget import Budget
@@ -62,14 +63,15 @@ def problems(
         )
 
     def problem(k: int, f: Any, name: str) -> Problem:
-        g = network.output(k - 1)
+        g = _unmixed(network.output(k - 1))
         if not isinstance(f, Network):
             f = target_on(f, domain, d, radius, signed, budget)
             return Problem(g, f, domain, None, network, k, measure=measure)
         if measure == "relative_error":
             raise InputError("relative_error needs a formula as its target; use the measure error")
         pair = g, g if name == _ITSELF else f
-        return Problem(add(g, scale(f, -1)), Function("0"), domain, pair, network, k, name, measure)
+        difference = _unmixed(add(g, scale(f, -1)))
+        return Problem(difference, Function("0"), domain, pair, network, k, name, measure)
 
     return [problem(k, *named) for k, named in zip(outputs, targets, strict=True)]
 
@@ -77,6 +79,14 @@ def problems(
 _ITSELF = "the network itself"
 _EUCLIDEAN = ("lipschitz", "l2_error")
 """The measures that the worst of several outputs would understate."""
+
+
+def _unmixed(network: Network) -> Network:
+    """Beside an irrational weight, a method must not read a rational one in place of its float."""
+    if network.is_rational or not any(block.exact for block in network.blocks):
+        return network
+    forget = cache(lambda block: Block(block.weights, block.bias, block.radius))
+    return Network([x.with_blocks(forget) for x in network.layers], network.dtype, network.source)
 
 
 def _spread(target: Any, network: Network) -> list[tuple[Any, str]]:

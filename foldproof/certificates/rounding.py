@@ -178,7 +178,9 @@ def _lipschitz(part: Part | Network, budget: Budget) -> float:
         elif part.size.layers == 1 and part.inputs == 2 and part.size.neurons <= 64:
             layers = integer_layers(part.layers)
             cells = (c for q in PLANE for c in linear_cells(layers, Cell.start(q, 2), budget))
-            return max(round_up(stretches(c.matrix.tolist(), c.shift)[1]) for c in cells)
+            return max(
+                round_up(stretches(c.matrix.tolist(), c.unit.bit_length() - 1)[1]) for c in cells
+            )
     bound = 1.0
     for layer in _layers(part):
         bound = bound * _norm(layer) * _UP + _TINY

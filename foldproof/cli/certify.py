@@ -226,7 +226,9 @@ def _replay(
             text += f"\n{'as deployed':<18}{shown}"
     verdict = None
     if limit is not None:
-        verdict = Verdict.REFUTED if lower > exact_limit(limit, measure) else Verdict.UNDECIDED
+        # The least output may be lower at another point.
+        above = lower > exact_limit(limit, measure) and measure != "min_output"
+        verdict = Verdict.REFUTED if above else Verdict.UNDECIDED
     return _show(document, text, limit, verdict, as_json)
 
 

@@ -1,4 +1,7 @@
-"""Evaluate a network beyond float64: exactly, or to any number of digits."""
+"""Evaluate a network beyond float64: exactly, or to any number of digits.
+
+If all its true weights are rational, exact evaluation reads those, and otherwise the stored floats.
+"""
 
 from __future__ import annotations
 
@@ -40,22 +43,40 @@ def product(pattern: sparse.csr_array, data: Objects, values: Objects) -> Object
 
 
 class IntegerLayer(NamedTuple):
-    """A layer whose weights and bias are these integers over 2**shift."""
+    """A layer whose weights and bias are these integers over `unit`, which is odd·2**shift."""
 
     pattern: sparse.csr_array
     data: Objects
     bias: Objects
     shift: int
     relu: bool
+    odd: int = 1
+
+    @property
+    def unit(self) -> int:
+        return self.odd << self.shift
 
     @classmethod
-    def of(cls, layer: Layer | Block) -> IntegerLayer:
+    def of(cls, layer: Layer | Block, *, stored: bool = False) -> IntegerLayer:
+        """With the true weights if they are rational, unless the `stored` ones are asked for."""
+        relu = isinstance(layer, Layer) and layer.relu
+        blocks = [block for block, _ in layer.blocks] if isinstance(layer, Layer) else [layer]
+        if any(b.radius for b in blocks) and all(b.is_rational for b in blocks) and not stored:
+            return cls._true(layer.as_block() if isinstance(layer, Layer) else layer, relu)
         weights, floats = layer.weights, layer.bias
         biased = np.flatnonzero(floats)
         numbers, shift = integers(np.concatenate([weights.data, floats[biased]]))
         bias = np.zeros(len(floats), dtype=object)
         bias[biased] = numbers[weights.nnz :]
-        return cls(weights, numbers[: weights.nnz], bias, shift, getattr(layer, "relu", False))
+        return cls(weights, numbers[: weights.nnz], bias, shift, relu)
+
+    @classmethod
+    def _true(cls, block: Block, relu: bool) -> IntegerLayer:
+        ratios = [x.as_integer_ratio() for x in block.true_numbers]
+        unit = math.lcm(*{bottom for _, bottom in ratios})
+        numbers = np.array([top * (unit // bottom) for top, bottom in ratios], dtype=object)
+        shift, count = (unit & -unit).bit_length() - 1, block.weights.nnz
+        return cls(block.weights, numbers[:count], numbers[count:], shift, relu, unit >> shift)
 
 
 def exact(network: Layered, point: list[Any]) -> tuple[Fraction, ...]:
@@ -83,56 +104,61 @@ def _fixed_point(
     unit = math.lcm(*(x.denominator for x in given))
     values = np.array([x.numerator * (unit // x.denominator) for x in given], dtype=object)
     shift = slack = 0
-    blocks = {block: IntegerLayer.of(block) for block in network.blocks}
+    stored = not all(block.is_rational for block in network.blocks)
+    blocks = {block: IntegerLayer.of(block, stored=stored) for block in network.blocks}
     for layer in network.layers:
         step = max(blocks[block].shift for block, _ in layer.blocks)
+        odd = math.lcm(*(blocks[block].odd for block, _ in layer.blocks))
         parts, first = [], 0
         for block, copies in layer.blocks:
             inputs = values[first : first + block.inputs * copies].reshape(copies, block.inputs)
-            parts.append(_copies(blocks[block], inputs, unit << shift, step, layer.relu))
+            parts.append(_copies(blocks[block], inputs, unit << shift, odd << step, layer.relu))
             first += inputs.size
-        values, shift = np.concatenate(parts), shift + step
+        values, shift, unit = np.concatenate(parts), shift + step, unit * odd
         if slack:
-            slack = math.ceil(Fraction(_row_sum(layer)) * (slack << step))
+            slack = math.ceil(Fraction(_row_sum(layer)) * (slack * odd << step))
         if shift > bits:
             excess = shift - int(bits)
             values, slack, shift = values >> excess, (slack >> excess) + 2, int(bits)
     return tuple(Fraction(value, unit << shift) for value in values), Fraction(slack, unit << shift)
 
 
-def _copies(block: IntegerLayer, inputs: Objects, one: int, shift: int, relu: bool) -> Objects:
+def _copies(block: IntegerLayer, inputs: Objects, one: int, unit: int, relu: bool) -> Objects:
     """Apply a block to each row of inputs. Witnesses repeat themselves, so equal rows go once."""
     distinct: dict[tuple[int, ...], int] = {}
     which = [distinct.setdefault(tuple(row), len(distinct)) for row in inputs.tolist()]
     columns = np.array([*distinct], dtype=object).T
     values = product(block.pattern, block.data, columns) + (block.bias * one)[:, None]
-    values <<= shift - block.shift
+    values *= unit // block.unit
     return (np.maximum(values, 0) if relu else values).T[which].ravel()
 
 
 def _row_sum(layer: Layer) -> Any:
-    """A bound on the largest sum of |weights| in a row, with room for the rounding of the sum."""
+    """A bound on the largest sum of |weights| in a row, with room for all rounding."""
     with np.errstate(over="ignore"):
         sums = (
             np.add.reduceat(np.abs(np.append(b.weights.data, 0)), b.weights.indptr[:-1])
             for b, _ in layer.blocks
         )
-        largest = max(float(row.max(initial=0)) for row in sums) * (1 + 1e-6)
+        largest = max(float(row.max(initial=0)) for row in sums) * (1 + 1e-6) + 1e-300
     return largest if math.isfinite(largest) else 2**1100
 
 
 def multiprecision(network: Layered, point: list[Any], digits: int) -> tuple[Any, ...]:
-    """The outputs as mpmath numbers. The precision is local to the call."""
+    """The outputs as mpmath numbers, from the true weights where known. Precision is local."""
     import mpmath
 
     def convert(numbers: Any) -> Objects:
-        return np.array([mpmath.mpf(1) * mpmath.convert(x) for x in numbers], dtype=object)
+        near = (x.evalf(mpmath.mp.dps + 5) if hasattr(x, "evalf") else x for x in numbers)
+        return np.array([mpmath.mpf(1) * mpmath.convert(x) for x in near], dtype=object)
 
     with mpmath.workdps(whole(digits, "digits")):
         values = convert(point)
         for layer in network.layers:
-            weights = layer.weights
-            values = product(weights, convert(weights.data), values) + convert(layer.bias)
+            block = layer.as_block()
+            numbers = convert(block.true_numbers if block.exact else block.numbers)
+            weights, bias = np.split(numbers, [block.weights.nnz])
+            values = product(block.weights, weights, values) + bias
             if layer.relu:
                 values = np.maximum(values, mpmath.mpf(0))
         return tuple(values)

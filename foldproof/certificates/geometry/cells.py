@@ -28,11 +28,11 @@ Corners = tuple[Vector, ...]
 
 
 class Cell(NamedTuple):
-    """On the cone of `corners`, the units hold matrix·point / 2**shift."""
+    """On the cone of `corners`, the units hold matrix·point / unit."""
 
     corners: Corners
     matrix: Objects
-    shift: int = 0
+    unit: int = 1
 
     @classmethod
     def start(cls, corners: Corners, inputs: int) -> Cell:
@@ -103,8 +103,8 @@ def linear_cells(layers: Sequence[IntegerLayer], start: Cell, budget: Budget) ->
             budget.check()
             layer = layers[depth]
             matrix = product(layer.pattern, layer.data, cell.matrix)
-            matrix[:, -1] += layer.bias << cell.shift  # the last coordinate is w
-            stack.append(iter([Cell(cell.corners, matrix, cell.shift + layer.shift)]))
+            matrix[:, -1] += layer.bias * cell.unit  # the last coordinate is w
+            stack.append(iter([Cell(cell.corners, matrix, cell.unit * layer.unit)]))
 
 
 def _after_relu(layer: IntegerLayer, cell: Cell, budget: Budget) -> Iterator[Cell]:
@@ -117,7 +117,7 @@ def _after_relu(layer: IntegerLayer, cell: Cell, budget: Budget) -> Iterator[Cel
     feeds = np.repeat(np.arange(len(layer.bias)), np.diff(layer.pattern.indptr))
     terms = cell.matrix[reads] * layer.data[:, None]
     total = np.zeros((len(layer.bias), cell.matrix.shape[1]), dtype=object)
-    total[:, -1] = layer.bias << cell.shift
+    total[:, -1] = layer.bias * cell.unit
     above, below = np.zeros((2, len(cell.matrix)), bool)
     stack = [(cell.corners, np.arange(len(cell.matrix)), np.arange(len(reads)), total)]
     while stack:
@@ -133,7 +133,7 @@ def _after_relu(layer: IntegerLayer, cell: Cell, budget: Budget) -> Iterator[Cel
             crease = cell.matrix[unsure[hash(corners) % len(unsure)]]
             stack += [(half, unsure, edges[waiting], total) for half in cut(corners, crease)]
         else:
-            yield Cell(corners, total, cell.shift + layer.shift)
+            yield Cell(corners, total, cell.unit * layer.unit)
 
 
 def cut(corners: Corners, normal: Sequence[int] | Objects) -> tuple[Corners, ...]:

@@ -17,6 +17,7 @@ from flint import fmpq
 
 from foldproof.certificates.geometry.spans import ONE, ZERO
 from foldproof.network import Network
+from foldproof.network.precise import IntegerLayer
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fmpq
 from foldproof.targets import Formula
@@ -54,12 +55,15 @@ class Algebra(Protocol[T]):
 
 
 def rational_layers(network: Network) -> list[Rows]:
+    """The true weights if they are rational, as `IntegerLayer` reads them."""
     layers = []
-    for layer in network.layers:
-        weights = layer.weights
-        terms = list(zip(map(to_fmpq, weights.data), weights.indices.tolist(), strict=True))
-        spans = zip(pairwise(weights.indptr), layer.bias, strict=True)
-        layers.append(Rows([Row(terms[a:b], to_fmpq(c)) for (a, b), c in spans], layer.relu))
+    for layer in map(IntegerLayer.of, network.layers):
+        weights = [fmpq(w, layer.unit) for w in layer.data]
+        terms = list(zip(weights, layer.pattern.indices.tolist(), strict=True))
+        spans = zip(pairwise(layer.pattern.indptr), layer.bias, strict=True)
+        layers.append(
+            Rows([Row(terms[a:b], fmpq(c, layer.unit)) for (a, b), c in spans], layer.relu)
+        )
     return layers
 
 

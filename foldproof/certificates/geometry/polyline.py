@@ -143,7 +143,7 @@ def _stretch(layers: list[IntegerLayer], budget: Budget) -> Polyline:
     cells = [c for half in LINE for c in linear_cells(layers, Cell.start(half, 1), budget)]
     # Corners stay in order from left to right, so the one leftmost cell starts at infinity.
     cells.sort(key=lambda c: (1, fmpq(*c.corners[0])) if c.corners[0][1] else (0, 0))
-    slopes, intercepts = ([fmpq(c.matrix[0, i], 1 << c.shift) for c in cells] for i in (0, 1))
+    slopes, intercepts = ([fmpq(c.matrix[0, i], c.unit) for c in cells] for i in (0, 1))
     return Polyline.through([fmpq(*c.corners[0]) for c in cells[1:]], slopes, intercepts)
 
 
@@ -155,7 +155,7 @@ def _sum_of_relus(hidden: IntegerLayer, out: IntegerLayer) -> Polyline:
     alpha[out.pattern.indices] = out.data
     on_far_left = (w < 0) | ((w == 0) & (b > 0))
     slope = (alpha * w)[on_far_left].sum()
-    intercept = (alpha * b)[on_far_left].sum() + (out.bias[0] << hidden.shift)
+    intercept = (alpha * b)[on_far_left].sum() + out.bias[0] * hidden.unit
 
     bent = (w != 0) & (alpha != 0)
     w, b, jump = w[bent], b[bent], np.where(w > 0, alpha, -alpha)[bent]
@@ -164,7 +164,7 @@ def _sum_of_relus(hidden: IntegerLayer, out: IntegerLayer) -> Polyline:
     slopes, intercepts = (
         _ratio(
             np.concatenate([np.array([left], object), (jump * x)[order]]).cumsum(),
-            1 << (hidden.shift + out.shift),
+            hidden.unit * out.unit,
         )
         for left, x in ((slope, w), (intercept, b))
     )

@@ -87,4 +87,4 @@ def linear_pieces(
             units = (
                 precise.product(layer.pattern, layer.data, units.T).T + place[:, :1] * layer.bias
             )
-            stack.append((depth + 1, piece._replace(rows=np.hstack([place << layer.shift, units]))))
+            stack.append((depth + 1, piece._replace(rows=np.hstack([place * layer.unit, units]))))

@@ -76,11 +76,11 @@ class Span:
 
 
 def shortened(value: fmpq, bits: int) -> fmpq:
-    """A simple number as it is, and any other rounded down to `bits` binary digits.
+    """A short number as it is, and any other rounded down to `bits` binary digits.
 
     Sums of numbers with unrelated denominators would otherwise grow with every term.
     """
-    if value.height_bits() <= 40:
+    if value.height_bits() <= bits:
         return value
     scale = _TWO ** (bits + value.q.bit_length() - value.p.bit_length())
     return (value * scale).floor() / scale

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 from scipy import sparse
 
+from foldproof.certificates.geometry.creases import rational_layers
 from foldproof.certificates.geometry.polynomials import Variables
 from foldproof.certificates.geometry.ridges import CLIP, Form, Ridge
 from foldproof.certificates.geometry.spans import ONE, ZERO, Span
 from foldproof.certificates.geometry.telescoping import Telescope
-from foldproof.network import Layer, Network
+from foldproof.network import Network
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import to_fmpq
 
@@ -60,8 +60,11 @@ class Unfolding:
         self.nearest_miss = ONE
         """The least tolerance that would have joined two more creases."""
         forms = [Form.of(r) if r.span.width else Form({}, r.span.lo) for r in self.ridges]
-        for layer, onward in zip(network.layers, _onward(network), strict=True):
-            forms = [Form.sum(row, bias) for row, bias in _rows(layer, forms, budget)]
+        for layer, onward in zip(rational_layers(network), _onward(network), strict=True):
+            before, forms = forms, []
+            for weights, bias in layer.rows:
+                budget.check()
+                forms.append(Form.sum([(w, before[i]) for w, i in weights], bias))
             if layer.relu:
                 forms = self._rectified(forms, onward)
         (self.output,) = forms
@@ -229,13 +232,3 @@ def _onward(network: Network) -> list[sparse.csc_array]:
         onward = (layer.weights if layer.relu else matrices[-1] @ layer.weights).tocsc()
         matrices.append(onward.sorted_indices())
     return matrices[::-1]
-
-
-def _rows(
-    layer: Layer, forms: list[Form], budget: Budget
-) -> Iterator[tuple[list[tuple[fmpq, Form]], fmpq]]:
-    weights = layer.weights
-    terms = [(to_fmpq(w), forms[i]) for w, i in zip(weights.data, weights.indices, strict=True)]
-    for (start, stop), bias in zip(pairwise(weights.indptr), layer.bias, strict=True):
-        budget.check()
-        yield terms[start:stop], to_fmpq(bias)

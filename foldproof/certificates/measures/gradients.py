@@ -32,15 +32,15 @@ def gradients_beside(
     values[:, :, 0] = np.array([[int(x * unit) for x in point] for point in exact], object).T
     values[:, :, 1] = np.array([[int(x * unit)] for x in towards], object) - values[:, :, 0]
     values[axes, :, 2 + np.arange(len(axes))] = 1
-    shift = 0
+    scale = 1
     for layer in map(IntegerLayer.of, network.layers):
         values = product(layer.pattern, layer.data, values)
-        values[:, :, 0] += (layer.bias[:, None] * unit) << shift
-        shift += layer.shift
+        values[:, :, 0] += layer.bias[:, None] * (unit * scale)
+        scale *= layer.unit
         if layer.relu:
             first = np.take_along_axis(values, (values != 0).argmax(axis=2)[:, :, None], axis=2)
             values = np.where(first > 0, values, 0)
-    return [[Fraction(slope, 1 << shift) for slope in row[2:]] for row in values[0]]
+    return [[Fraction(slope, scale) for slope in row[2:]] for row in values[0]]
 
 
 class Gradients:

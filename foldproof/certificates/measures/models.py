@@ -15,7 +15,6 @@ from foldproof.certificates.geometry.taylor import taylor
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, to_fmpq
-from foldproof.numbers.interval import Interval
 
 _MAX_PIECES = 30_000
 """With more, splitting boxes is quicker than listing pieces."""
@@ -36,7 +35,7 @@ def linear_pieces(problem: Problem, budget: Budget) -> Iterator[Piece]:
     for count, cell in enumerate(box_cells(problem.network, problem.sides, budget)):
         if count > _MAX_PIECES:
             raise GiveUpError
-        *gradient, constant = (fmpq(x, 1 << cell.shift) for x in cell.matrix[0])
+        *gradient, constant = (fmpq(x, cell.unit) for x in cell.matrix[0])
         yield Piece([[fmpq(x, w) for x in point] for *point, w in cell.corners], gradient, constant)
 
 
@@ -49,7 +48,8 @@ def target_polynomial(problem: Problem, tolerance: fmpq, budget: Budget) -> Poly
 
 
 def deviation(problem: Problem) -> float:
-    """How far the true network can be from the stored one, anywhere in the domain."""
-    if math.isinf(gap := problem.deviation(Interval.between(problem.sides).magnitude)):
+    """How far the true network can be from the one that exact arithmetic reads."""
+    gap = 0.0 if problem.network.is_rational else problem.deviation
+    if math.isinf(gap):
         raise GiveUpError
     return gap

@@ -16,9 +16,13 @@ from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.methods import ERROR
 from foldproof.certificates.problem import Problem
 from foldproof.network import Layer, Network, largest_weight
+from foldproof.network.precise import IntegerLayer, product
+from foldproof.network.runs import runs
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import round_down, round_up
 from foldproof.numbers.interval import quietly
+
+_EXACT_WORK = 2**22
 
 
 def output_at(problem: Problem, point: Sequence[Any]) -> tuple[float, float]:
@@ -86,8 +90,23 @@ def _level(problem: Problem, sign: int) -> float:
 
 def _largest_weight(problem: Problem, budget: Budget) -> Enclosure:
     """The largest weight or bias in size, once adjacent matrices are multiplied out."""
-    lower, upper = largest_weight(problem.whole or problem.network)
-    return Enclosure(upper, lower=lower)
+    network = problem.whole or problem.network
+    lower, upper = largest_weight(network)
+    work = network.size.weights * max(layer.inputs for layer in network.layers)
+    if lower == upper or not network.is_rational or work > _EXACT_WORK:
+        return Enclosure(upper, lower=lower)
+    exact = max(map(_largest_exactly, runs(network)))
+    return Enclosure(exact, lower=exact)
+
+
+def _largest_exactly(run: list[Layer]) -> Fraction:
+    """The product is matrix/unit, with the biases in its last column."""
+    matrix, unit = np.eye(run[0].inputs, run[0].inputs + 1, dtype=int).astype(object), 1
+    for layer in map(IntegerLayer.of, run):
+        matrix = product(layer.pattern, layer.data, matrix)
+        matrix[:, -1] += layer.bias * unit
+        unit *= layer.unit
+    return Fraction(np.abs(matrix).max(initial=0), unit)
 
 
 MIN_OUTPUT = _Extreme(ERROR.methods, needs_target=False)

@@ -21,8 +21,8 @@ from foldproof.targets import NORM, Ball
 
 def _by_homogeneity(problem: Problem, budget: Budget) -> Enclosure | None:
     """Against the norm, a network without biases has its error on the unit ball everywhere."""
-    network = problem.network
-    if problem.target != NORM or not network.is_exact or any(b.bias.any() for b in network.blocks):
+    blocks = [part for block in problem.network.blocks for part in (block, block.radius) if part]
+    if problem.target != NORM or any(block.bias.any() for block in blocks):
         return None
     found = ERROR.enclose(replace(problem, domain=Ball(1), measure="error"), budget)
     scales = (Fraction(2) ** (sign * k) for k in range(340) for sign in (-1, 1))

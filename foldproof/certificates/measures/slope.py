@@ -75,7 +75,7 @@ def _best_of(
     around = Interval.outward(around.lo, around.hi)
     target = _target_slopes(problem, around)
     if (
-        not network.is_exact
+        not network.is_rational
         or network.size.weights * (network.size.layers + len(free)) > _EXACT_WORK
     ):
         lowers = (
@@ -99,7 +99,7 @@ def _best_of(
 
 def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure | None:
     """Differentiate the expansion term by term, or the network itself by the chain rule."""
-    if not (problem.network.is_exact and _exact_slopes(problem)):
+    if not (problem.network.is_rational and _exact_slopes(problem)):
         return None
     unfolding, target, _ = first_telescoped(problem, budget)
     if target.rest.magnitude:
@@ -131,13 +131,17 @@ def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure | None:
             (target, slopes.of_form(unfolding.output)),
         )
     )
-    return _best_of(problem, _lattice(problem, tooth_widths(unfolding)), upper)
+    teeth = tooth_widths(unfolding)
+    points = _lattice(problem, teeth)
+    if problem.measure == "lipschitz":  # a witness inside its piece is the better one
+        points = [_nudged(problem, point, teeth) for point in points] + points
+    return _best_of(problem, points, upper)
 
 
 def _by_pieces(problem: Problem, budget: Budget) -> Enclosure | None:
     """The gradient of a quadratic is affine, so on each piece the norm peaks at a corner."""
     slopes = _exact_slopes(problem)
-    if not (problem.network.is_exact and slopes):
+    if not (problem.network.is_rational and slopes):
         return None
     degree = max((len(monomial) for p in slopes for monomial in p.terms), default=0)
     if not problem.domain.bounded:
@@ -168,7 +172,7 @@ def _everywhere(problem: Problem, budget: Budget) -> Enclosure | None:
     if (d := problem.d) > 2:
         return None
     cells = network_cells(problem.network, (LINE, PLANE)[d - 1], budget)
-    found = ((_norm(problem, [fmpq(x, 1 << c.shift) for x in c.matrix[0, :d]]), c) for c in cells)
+    found = ((_norm(problem, [fmpq(x, c.unit) for x in c.matrix[0, :d]]), c) for c in cells)
     (lower, upper), cell = max(found, key=lambda pair: pair[0][::-1])
     *inside, w = map(sum, zip(*cell.corners, strict=True))
     return Enclosure(upper, [[Fraction(x, w) for x in inside]], lower=lower)
@@ -241,6 +245,15 @@ def _is_affine(ridge: Any) -> bool:
     parts = ridge.definition.parts if ridge.definition else {}
     plain = all(not (r.definition or r.slip or any(part)) for r, part in parts.items())
     return plain and not ridge.model.error.magnitude
+
+
+def _nudged(problem: Problem, point: Point, teeth: list[fmpq]) -> Point:
+    """The point, moved off the creases by a small part of a piece, and toward the middle."""
+    moved = []
+    for i, (x, (lo, hi)) in enumerate(zip(map(to_fraction, point), problem.sides, strict=True)):
+        step = min(to_fraction(teeth[i]), hi - lo) * (i + 1) / 2**16
+        moved.append(x + step if 2 * x < lo + hi else x - step)
+    return tuple(moved) if problem.domain.contains(moved) else point
 
 
 def _lattice(problem: Problem, teeth: list[fmpq]) -> list[Point]:

@@ -21,6 +21,6 @@ def by_growth(problem: Problem, budget: Budget) -> Enclosure:
         values = problem.target.on_boxes([Jet.constant(box[i]) for i in range(problem.d)]).value
     sizes = {
         "target": float(values.magnitude.max()),
-        "network": output_bound(problem.network, problem.reach, budget),
+        "network": output_bound(problem.stored, problem.reach, budget),
     }
     return Enclosure(float((Interval.point(sizes["target"]) + sizes["network"]).hi), (), sizes)

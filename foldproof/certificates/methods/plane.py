@@ -32,9 +32,7 @@ def by_plane(problem: Problem, budget: Budget) -> Enclosure | None:
     for cell in box_cells(problem.network, problem.sides, budget):
         # Each corner has its height too, since a spike's slope and offset would cancel in floats.
         a, *rest = (
-            np.array(
-                [fmpq(x, w), fmpq(y, w), fmpq(dot(cell.matrix[0], (x, y, w)), w << cell.shift)]
-            )
+            np.array([fmpq(x, w), fmpq(y, w), fmpq(dot(cell.matrix[0], (x, y, w)), w * cell.unit)])
             for x, y, w in cell.corners
         )
         table += [[*a, *(b - a), *(c - b)] for b, c in pairwise(rest)]
@@ -91,7 +89,7 @@ def _outside(problem: Problem, budget: Budget) -> tuple[float, Floats]:
                     return math.inf, step * problem.reach
             for x, y, w in cell.corners:
                 if w and (rays or x * x + y * y >= (radius * w) ** 2):
-                    value = Fraction(dot(cell.matrix[0], (x, y, w)), w << cell.shift)
+                    value = Fraction(dot(cell.matrix[0], (x, y, w)), w * cell.unit)
                     if (error := round_up(abs(ball(value) - level))) > worst:
                         worst, where = error, enclosed([fmpq(x, w), fmpq(y, w)]).mid
                         where = where + 4 * problem.reach * steps[0] if rays else where

@@ -37,7 +37,7 @@ def by_quadratics(problem: Problem, budget: Budget) -> Enclosure | None:
     worst, where = fmpq(-1), (fmpq(0), fmpq(0))
     for cell in box_cells(problem.network, problem.sides, budget):
         *slopes, constant = cell.matrix[0]
-        g = sum(map(lambda m, x: m * x, slopes, (_X, _Y)), constant) / (1 << cell.shift)
+        g = sum(map(lambda m, x: m * x, slopes, (_X, _Y)), constant) / cell.unit
         stack = [cell.corners]
         while stack:
             budget.check()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -126,7 +127,17 @@ def by_telescoping(problem: Problem, budget: Budget) -> Enclosure | None:
         "difference": [str(error.lo), str(error.hi)],
     }
     point = climb(problem, teeth, goal, budget)
-    return Enclosure(upper, [point], evidence, _good_within(problem, teeth))
+    points = [point] if problem.network.is_exact else [point, _on_lattice(problem, point, teeth)]
+    return Enclosure(upper, points, evidence, _good_within(problem, teeth))
+
+
+def _on_lattice(problem: Problem, point: Sequence[Fraction], teeth: list[fmpq]) -> list[Fraction]:
+    """The nearest point of a lattice of quarter pieces. The climb meets only binary fractions."""
+    steps = (to_fraction(tooth) / 4 for tooth in teeth)
+    return [
+        lo + round((x - lo) / step) * step if step else x
+        for x, (lo, _), step in zip(point, problem.sides, steps, strict=True)
+    ]
 
 
 def _good_within(problem: Problem, teeth: list[fmpq]) -> float:

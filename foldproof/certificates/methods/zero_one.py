@@ -159,7 +159,7 @@ def _ignores_signs(problem: Problem, budget: Budget) -> bool:
 
 
 def _decided(problem: Problem, corners: _Corners, budget: Budget) -> Enclosure | None:
-    shared = problem.whole is not None and problem.pair is None
+    shared = problem.whole is not None and problem.whole.is_rational and problem.pair is None
     network, output = (problem.whole, problem.output - 1) if shared else (problem.network, 0)
     formula = problem.target.formula(problem.d)
     assert network and formula

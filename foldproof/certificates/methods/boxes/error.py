@@ -46,7 +46,7 @@ class Error:
     def of(cls, problem: Problem, stages: Stages) -> Error:
         whole = Interval.between(problem.sides)
         radii = {i: whole.hi[i] / 2 - whole.lo[i] / 2 for i in problem.free.tolist()}
-        gap = 0.0 if problem.measure == "error" else problem.deviation(whole.magnitude)
+        gap = 0.0 if problem.measure == "error" else problem.deviation
         formula = problem.target.formula(problem.d)
         return cls(problem, formula, radii, partial(zonotope.enclose, stages), gap)
 
