@@ -17,6 +17,7 @@ from foldproof.drkn.distances import POWERS
 from foldproof.drkn.downloads import Data
 from foldproof.drkn.model import Model
 from foldproof.drkn.rows import ClassRows
+from foldproof.drkn.splits import grouped
 from foldproof.drkn.training import REFIT
 from foldproof.network.core import Floats
 
@@ -106,21 +107,25 @@ class Split:
         return result | (curves if self.curves else {})
 
     def _errors(self, labels: NDArray[Any]) -> Result:
-        """The test error, and that on the test rows that have no copy among the training rows."""
-        seen = {row.tobytes() for row in self.X}
-        fresh = np.array([row.tobytes() not in seen for row in self.X_test])
-        wrong = labels != self.y_test
-        return {"error": _share(wrong), "fresh_error": _share(wrong[fresh])}
+        return {"error": _share(labels != self.y_test)}
 
 
 def divide(
     dataset: Dataset, data: Data, seed: int, max_rows: float
 ) -> tuple[Floats, NDArray[Any], Floats, NDArray[Any]]:
-    """Split by the paper's rule, cap a large training part, and fill gaps with its medians."""
+    """Split by the paper's rule, cap a large training part, and fill gaps with its medians.
+
+    A random split keeps copies together, which may move its cut by a few rows.
+    """
     _, train, test = dataset.shape(data.X.shape[1], data.rows)
     order = np.random.RandomState(seed).permutation(len(data.X))
     if dataset.published_split:
         order = order[np.argsort(order >= train, kind="stable")]
+    else:
+        _, first_rows, groups, _ = np.unique_all(grouped(data.X))
+        turns = np.argsort(order)[first_rows[groups]]  # a row goes when its first copy does
+        order = np.argsort(turns, kind="stable")
+        train = int(np.searchsorted(turns[order], turns[order[train]]))
     seen = order[: int(min(train, max_rows)) if dataset.large else train]
     held = order[train : train + test]
     X = np.where(np.isnan(data.X), np.nanmedian(data.X[seen], axis=0), data.X)

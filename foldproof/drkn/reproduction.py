@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,10 @@ from foldproof.drkn.summary import METHODS, WHOLE, Reproduction
 from foldproof.errors import InputError
 from foldproof.files import AnyPath, make_folder, replacing
 
-VERSION = 2
-"""In version 1, "ours" was an earlier method. Its other results still hold."""
+VERSION = 3
+"""Version 2 changed our method. Version 3 keeps copies together, and mutes constant columns."""
+_WITH_COPIES = {"svmguide1", "whitewine", "redwine", "breastcancer", "segmentation"}
+_WITH_CONSTANTS = {"covtype", "digits"}
 
 
 def reproduce(
@@ -37,7 +40,8 @@ def reproduce(
 
     Sensorless and covtype get one split each. Every method runs on `max_rows` of their training
     rows, and our DRKN and extra trees also on all of them. The folder `output` receives
-    results.json, README.md and figure5.png; results already there are kept.
+    results.json, README.md and figure5.png; results already there are kept. Those of an earlier
+    release that would now come out differently move to the key "earlier", and are run again.
     """
     chosen = list(dict.fromkeys(one_of("data set", n, DATASETS) for n in names or PAPER_SETS))
     settings = {
@@ -87,19 +91,29 @@ def _stored(folder: Path, settings: dict[str, int]) -> dict[str, Any]:
     try:
         stored = json.loads(path.read_bytes())
         version, before, _ = stored["version"], dict(stored["settings"]), stored["sets"]
-        if version == 1:
-            version = stored["version"] = VERSION
-            for entry in stored["sets"].values():
-                for run in entry["splits"].values():
-                    run.pop("ours", None)
+        if version in (1, 2):
+            stored = _migrated(stored)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is not a file of results; give another folder") from None
-    if version != VERSION:
+    if stored["version"] != VERSION:
         raise InputError(f"{path} has version {version}; upgrade foldproof, or give another folder")
     if before != settings:
         used = ", ".join(f"{name}={value}" for name, value in before.items())
         raise InputError(f"{path} was made with {used}; use the same, or give another folder")
     return stored
+
+
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """Only the runs that still hold count. The whole of the old file is kept beside them."""
+    sets = deepcopy(stored["sets"])
+    for name, entry in sets.items():
+        for run in entry["splits"].values():
+            if name in _WITH_COPIES:
+                run.clear()
+            elif name in _WITH_CONSTANTS or stored["version"] == 1:
+                run.pop("ours", None)
+                run.pop("ours_whole", None)
+    return {"version": VERSION, "settings": stored["settings"], "sets": sets, "earlier": stored}
 
 
 def _enter(stored: dict[str, Any], name: str, data: downloads.Data, folder: Path) -> None:

@@ -141,14 +141,11 @@ class Reproduction:
         rows = []
         for name, runs in self.runs.items():
             rival, gaps, word = self.against_svms(name)
-            fresh = self.change(name, "ours", "fresh_error") - self.change(
-                name, rival, "fresh_error"
-            )
             kept = sum(run["ours"]["status"] in ("trained", REFIT) for run in runs)
             start = 100 * self.values(name, "ours", "start_error").mean()
-            changes = _spread(gaps, "+"), word, f"{fresh.mean():+.2f}"
+            changes = _spread(gaps, "+"), word
             rows.append([name, METHODS[rival], *changes, f"{start:.2f}", f"{kept} of {len(runs)}"])
-        head = ["Set", "Better SVM", "Ours minus it", "Ours is", "On new rows"]
+        head = ["Set", "Better SVM", "Ours minus it", "Ours is"]
         return _table([*head, "Error of our start, %", "Training kept"], rows)
 
     def _whole(self) -> str:
@@ -276,10 +273,9 @@ rows, which for sensorless and covtype are {max_rows:,} of the training rows.
 {errors}
 
 Below, our DRKN is set against the better of the two SVMs on each split, in percentage points. It is
-level unless the mean gap is over {noise} points and over two standard errors. "New rows" leaves out
-the test rows that have a copy among the training rows. Our start is the SVM with learned feature
-scales, as a fold network. Training refits its profile and coefficients, and then runs the epochs.
-Each part is kept only where held-out training rows favour it.
+level unless the mean gap is over {noise} points and over two standard errors. Our start is the SVM
+with learned feature scales, as a fold network. Training refits its profile and coefficients, and
+then runs the epochs. Each part is kept only where held-out training rows favour it.
 
 {changes}
 
@@ -298,7 +294,8 @@ more is much better. Each method is graded on all the splits that it has run.{ba
 {claim}
 
 A miss here does not refute the paper. It gives no learning rates, search ranges or network sizes,
-its results are only a figure, and it trains on far more rows of sensorless and covtype.
+its results are only a figure, it does not say that it keeps copies together, and it trains on far
+more rows of sensorless and covtype.
 
 ## Figure 5
 
@@ -324,6 +321,9 @@ Counted from the files, and split by the paper's rule: a published split if ther
 
 ## Method
 
+- Copies of a row stay on one side of every random split, and of every fold inside a method. That
+  may move the 70/30 cut by a few rows. The wines have many copies, and a split that divides them
+  gives far lower errors, since a method need only remember.
 - Sensorless and covtype get one split, and all their test rows are used.
 - svmguide1 and sat keep their published split, so there the seed varies only search and training.
 - Features are standardised, and missing cells get the median, both from the training rows.
@@ -334,9 +334,8 @@ Counted from the files, and split by the paper's rule: a published split if ther
   and the paper's recipe start from the Gaussian SVM and always keep their {epochs} epochs. Extra
   trees are scikit-learn's, with 300 trees and no tuning.
 - No run looks at its test rows, and the settings are the same for every set. Ours do come from
-  trials on these sets. The search and the refit were scored only on rows that are in no test split.
-  The rates of the epochs were scored within the training rows of the first split; where a set is
-  split at random, some of those are test rows of its other splits.
+  trials on these sets. They were scored on parts of the training rows, and where a set is split at
+  random, some of those are test rows of another split.
 - The paper gives no learning rate. Its recipe takes the power of ten, from 0.0001 to 0.1, that
   lowers the training loss most in 30 steps, with the same warm-up and decay as ours, and moves
   the profile by the same shapes. It has no intercept, so a row far from every centre gets whichever

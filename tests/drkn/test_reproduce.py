@@ -79,17 +79,35 @@ def test_it_downloads_once_and_resumes_where_it_stopped(publisher, small, tmp_pa
     assert publisher.requests == ["/breast-cancer-wisconsin.data"]
     assert (tmp_path / "parts/figure5.png").read_bytes().startswith(b"\x89PNG")
 
-    # A folder of version 1 keeps all but the results of our own recipe, which has changed.
-    stored, ran[:] = json.loads((tmp_path / "parts/results.json").read_text()), []
-    (tmp_path / "parts/results.json").write_text(json.dumps(stored | {"version": 1}))
-    assert reproduce(small, output=tmp_path / "parts", **QUICK).markdown() == whole.markdown()
-    assert ran == ["ours", "ours"]
-
     with pytest.raises(InputError, match="epochs=1"):
         reproduce(small, output=tmp_path / "parts", **QUICK | {"epochs": 2})
     (tmp_path / "breast-cancer-wisconsin.data").write_bytes(made_up_rows().replace(b"?", b"1"))
     with pytest.raises(InputError, match="other breastcancer data"):
         reproduce(small, output=tmp_path / "parts", data_dir=tmp_path, **QUICK)
+
+
+@pytest.mark.parametrize(("version", "missing"), [(1, ["ours", "trees"]), (2, ["ours"])])
+def test_resuming_from_an_earlier_version_keeps_what_was_stored(
+    version, missing, tmp_path, monkeypatch
+):
+    X, y = downloads.load_digits(return_X_y=True)
+    monkeypatch.setattr(downloads, "load_digits", lambda return_X_y: (X[:150], y[:150]))
+    text = Path(__file__).with_name(f"results-v{version}.json").read_text()
+    (tmp_path / "results.json").write_text(text)
+    real, ran = experiment.Split.run, []
+    monkeypatch.setattr(experiment.Split, "run", lambda *a: ran.append(a[1]) or real(*a))
+    for _ in range(2):
+        result = reproduce(["digits"], output=tmp_path, **QUICK | {"splits": 1})
+        assert json.loads((tmp_path / "results.json").read_text())["earlier"] == json.loads(text)
+    assert ran == missing
+    assert list(result.runs) == ["digits"]  # the split of breastcancer divided copies
+
+
+def test_a_random_split_divides_no_copies():
+    X = np.random.default_rng(0).normal(size=(100, 3))[np.arange(300) % 100]
+    data = downloads.Data(X, np.arange(300) % 100, (300,))
+    _, y, _, y_test = experiment.divide(PAPER_SETS["redwine"], data, 3, 500)
+    assert (len(y), len(y_test), set(y) & set(y_test)) == (210, 90, set())
 
 
 @pytest.mark.parametrize(("setting", "value"), [("status", 404), ("withheld", 50)])
