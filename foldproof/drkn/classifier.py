@@ -40,7 +40,8 @@ class _Classifier(ClassifierMixin, FromSVM):
         self, x: Floats, y: NDArray[Any], weights: Floats, groups: NDArray[Any] | None
     ) -> Rows:
         check_classification_targets(y)
-        kept = positive(svm.row_weights(self.class_weight, y, weights))
+        factors = svm.row_weights(self.class_weight, y, weights)
+        kept = positive(factors)
         self.classes_, targets = np.unique_inverse(y[kept])
         if len(self.classes_) < 2:
             raise InputError("the rows hold one class; a classifier needs two or more")
@@ -50,7 +51,9 @@ class _Classifier(ClassifierMixin, FromSVM):
         if self.svm is None:
             # Our own search sets C, so sample weights are only relative. Class weights multiply it.
             rows = rows.normalised()
-        return rows.times(svm.row_weights(self.class_weight, y[kept], rows.weights))
+        if self.class_weight == "balanced":  # of the weights as they are now
+            return rows.times(svm.row_weights("balanced", targets, rows.weights))
+        return rows.times(factors[kept])
 
     def _y(self, rows: Rows) -> NDArray[Any]:
         return self.classes_[rows.targets]

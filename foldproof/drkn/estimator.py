@@ -76,7 +76,7 @@ class FromSVM(BaseEstimator):
         """
         check_options(self.get_params(deep=False))
         draft = copy(self)
-        x, targets = validate_data(draft, X, y, dtype=np.float64)
+        x, targets = validate_data(draft, X, y, dtype=np.float64, ensure_min_samples=2)
         rows = draft._rows(*_with_weight(x, targets, sample_weight, groups))
         draft._fit(rows, progress, on_epoch)
         self.__dict__ = draft.__dict__

@@ -21,7 +21,8 @@ STRAY = 2 / 3
 def held_rows(rows: Rows, share: float, rng: np.random.RandomState) -> NDArray[np.bool_]:
     """About this share of the rows, or none if they could not speak for the rest."""
     held = held_out(rows.strata, rows.groups, min(int(share * len(rows)), MOST_HELD), rng)
-    return held & (held.sum() >= LEAST_HELD and rows.alone.mean() <= 0.5)
+    tunable = np.ptp(rows.groups[~held]) > 0  # tuning leaves groups out too, so it needs two
+    return held & (held.sum() >= LEAST_HELD and tunable and rows.alone.mean() <= 0.5)
 
 
 def calibration_rows(rows: Rows, held: NDArray[np.bool_], rng: np.random.RandomState) -> Rows:

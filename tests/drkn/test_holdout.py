@@ -168,6 +168,12 @@ def test_one_heavy_row_does_not_take_over(scale):
     assert drkn.predict_proba(X[1::2]).max(axis=1).mean() < 0.99
 
 
+def test_a_class_of_no_weight_is_as_good_as_absent(three_classes):
+    X, y, *_ = three_classes
+    drkn = DRKNClassifier(SVC(), class_weight={"ash": 0}, epochs=0, **SMALL).fit(X, y)
+    assert drkn.classes_.tolist() == ["elm", "oak"]
+
+
 def test_balanced_counts_sample_weights():
     X, y = make_moons(90, noise=0.4, random_state=0)
     weights = np.random.default_rng(0).uniform(0.5, 2, 90) * (1 + 7 * y)

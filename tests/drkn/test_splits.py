@@ -55,6 +55,11 @@ def test_held_out_errors_are_those_of_new_rows(estimator, jitter, groups, few_st
     assert fitted.holdout_errors_[0] > 0.25
 
 
+def test_two_groups_both_go_to_the_tuning(three_classes):
+    drkn = RBFNetworkClassifier(trials=2, epochs=1, random_state=0)
+    assert drkn.fit(*three_classes[:2], groups=np.arange(200) // 100).holdout_errors_ is None
+
+
 def test_a_users_search_is_not_won_by_remembering():
     X, y, *_ = noisy_twice(0)
     search = GridSearchCV(SVC(C=10), {"gamma": [0.003, 100]}, cv=2)
