@@ -89,7 +89,7 @@ class TableLayout:
 
     def fitted(
         self, rows: Iterable[Record], skipped: Counter[str]
-    ) -> Iterator[tuple[int, list[str]]]:
+    ) -> Iterator[tuple[int, tuple[str, ...]]]:
         """The line of each row that is no comment, and its `width` cells."""
         width, least = self.width, min(self.width, self.fields)
         for row in rows:
@@ -97,9 +97,9 @@ class TableLayout:
             if mark and self._is_comment(row):
                 skipped["title or comment lines"] += 1
             elif len(cells) == width:
-                yield line, cells
+                yield line, tuple(cells)  # the garbage collector would keep scanning a list
             elif least <= len(cells) and (len(cells) == self.fields or not any(cells[width:])):
-                yield line, (cells + [""] * width)[:width]
+                yield line, (*cells, *[""] * width)[:width]
             else:
                 raise InputError(
                     f"{self.path}, line {line}: {len(cells)} fields where most lines have "
