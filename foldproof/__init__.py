@@ -8,13 +8,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from foldproof import _moved
 from foldproof.errors import InputError, MissingExtraError, TooLargeError
 from foldproof.verdict import Verdict
 
 __version__ = "0.1.0"
-
-_moved.install()
 
 _CORE = ("network", "network.calculus", "targets", "certificates", "constructions", "claims")
 

@@ -11,7 +11,6 @@ from typing import Any
 from foldproof.arguments import one_of
 from foldproof.claims import text
 from foldproof.claims.claim import About
-from foldproof.claims.instance import Comparison as Comparison  # its released home
 from foldproof.claims.instance import Growth, Instance, weakest
 from foldproof.display.escapes import joined, latex
 from foldproof.display.formulas import prose
