@@ -1,14 +1,14 @@
 """Claims as data, and the engine that gives each one its verdict. It knows no paper."""
 
-from foldproof.claims.bounds import at_least, below, exactly, order
-from foldproof.claims.catalogue import all_sources
+from foldproof.claims.asking.catalogue import all_sources
 from foldproof.claims.checker import as_test, check
-from foldproof.claims.claim import Claim
-from foldproof.claims.joined import over_inputs
-from foldproof.claims.parameters import Integers, Reals
-from foldproof.claims.result import Audit, Result
-from foldproof.claims.sampling import sampled_max
-from foldproof.claims.source import Argument, Citation, Evidence, Source, Theorem
+from foldproof.claims.results.result import Audit, Result
+from foldproof.claims.stating.bounds import at_least, below, exactly, order
+from foldproof.claims.stating.claim import Claim
+from foldproof.claims.stating.measures import sampled_max
+from foldproof.claims.stating.over_inputs import over_inputs
+from foldproof.claims.stating.parameters import Integers, Reals
+from foldproof.claims.stating.source import Argument, Citation, Evidence, Source, Theorem
 
 __all__ = [
     "Argument", "Audit", "Citation", "Claim", "Evidence", "Integers", "Reals", "Result", "Source",

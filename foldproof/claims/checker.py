@@ -15,19 +15,20 @@ from typing import Any
 
 from foldproof.arguments import Real, read_jobs, read_seconds, whole
 from foldproof.certificates.certificate import read_point
-from foldproof.claims import far, text
-from foldproof.claims.addresses import Request, requests
-from foldproof.claims.catalogue import all_sources
-from foldproof.claims.claim import Claim
-from foldproof.claims.examiner import Examiner
-from foldproof.claims.grid import Grid
-from foldproof.claims.growth import growth
-from foldproof.claims.instance import Growth, Instance, weakest
-from foldproof.claims.parameters import identity
-from foldproof.claims.proving import attempt
-from foldproof.claims.result import Audit, Result
-from foldproof.claims.search import Search
-from foldproof.claims.source import Argument, Source, Theorem
+from foldproof.claims.asking.addresses import Request, requests
+from foldproof.claims.asking.catalogue import all_sources
+from foldproof.claims.asking.grid import Grid
+from foldproof.claims.instances.examiner import Examiner
+from foldproof.claims.instances.exploration import Search
+from foldproof.claims.instances.growth import growth
+from foldproof.claims.instances.records import Growth, Instance, weakest
+from foldproof.claims.proving import counterexamples as far
+from foldproof.claims.proving.attempt import attempt
+from foldproof.claims.results import text
+from foldproof.claims.results.result import Audit, Result
+from foldproof.claims.stating.claim import Claim
+from foldproof.claims.stating.parameters import identity
+from foldproof.claims.stating.source import Argument, Source, Theorem
 from foldproof.display.escapes import joined
 from foldproof.display.formulas import formula
 from foldproof.display.table import plain

@@ -65,7 +65,7 @@ def command(
     from rich.text import Text
 
     from foldproof.claims import all_sources, check
-    from foldproof.claims.summary import summary
+    from foldproof.claims.results.summary import summary
     from foldproof.files import check_output, replacing
 
     if latex is not None:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from foldproof.claims import Claim, Result, all_sources, check
-from foldproof.claims.parameters import Parameter, shown
+from foldproof.claims.stating.parameters import Parameter, shown
 from foldproof.display import Column, Table
 from foldproof.display.formulas import prose
 from foldproof.numbers.exact import decimal, decimal_down

@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import quote
 
 from foldproof.claims import Result
-from foldproof.claims.parameters import described
-from foldproof.claims.text import numbers
+from foldproof.claims.results.text import numbers
+from foldproof.claims.stating.parameters import described
 from foldproof.display import Column, Table, escapes
 from foldproof.display.escapes import joined, typeset
 from foldproof.display.formulas import prose

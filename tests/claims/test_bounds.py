@@ -2,7 +2,7 @@ import pytest
 import sympy
 
 from foldproof.claims import at_least, below, exactly, order
-from foldproof.claims.bounds import Bound
+from foldproof.claims.stating.bounds import Bound
 
 
 @pytest.mark.parametrize(

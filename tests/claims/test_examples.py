@@ -6,7 +6,7 @@ from pathlib import Path
 import sympy
 
 import foldproof as fp
-from foldproof.claims.userfile import load
+from foldproof.claims.asking.userfile import load
 
 ROOT = Path(__file__).parents[2]
 

@@ -14,7 +14,7 @@ import sympy
 
 import foldproof as fp
 from foldproof.certificates.measures import MEASURES
-from foldproof.claims import quantities
+from foldproof.claims.instances import quantities
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples/yarotsky.py"))
 square, m = EXAMPLE["square_network"], EXAMPLE["m"]

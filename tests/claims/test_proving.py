@@ -9,9 +9,9 @@ import sympy
 from sympy import Rational, ceiling, log, sqrt
 
 import foldproof as fp
-from foldproof.claims.bound_proofs import Bounds
-from foldproof.claims.general import General, NoProofError
-from foldproof.claims.proving import _lemmas
+from foldproof.claims.family.case import General, NoProofError
+from foldproof.claims.proving.attempt import _lemmas
+from foldproof.claims.proving.goals import Bounds
 from foldproof.proofs import RejectedError
 
 m, n, d = sympy.symbols("m n d", integer=True, positive=True)

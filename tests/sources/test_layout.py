@@ -45,9 +45,9 @@ def test_a_source_uses_only_public_names(path):
 @pytest.mark.parametrize(
     "code",
     [
-        "from foldproof.claims.search import Search",
+        "from foldproof.claims.instances.exploration import Search",
         "from foldproof.claims import search\nsearch.Search",
-        "import foldproof.claims.search as s\ns.Search",
+        "import foldproof.claims.instances.exploration as s\ns.Search",
     ],
 )
 def test_a_private_name_is_noticed(code):

@@ -8,8 +8,8 @@ from fractions import Fraction
 import pytest
 
 import foldproof as fp
-from foldproof.claims import catalogue
-from foldproof.claims.summary import summary
+from foldproof.claims.asking import catalogue
+from foldproof.claims.results.summary import summary
 from foldproof.sources.paper import SOURCE, folding, statements
 
 EXPECTED = {

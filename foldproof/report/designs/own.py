@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from foldproof.claims import Claim, Reals
-from foldproof.claims.addresses import Request
-from foldproof.claims.grid import Grid
-from foldproof.claims.parameters import Parameter, exact
-from foldproof.claims.parts import is_function
+from foldproof.claims.asking.addresses import Request
+from foldproof.claims.asking.grid import Grid
+from foldproof.claims.stating.parameters import Parameter, exact
+from foldproof.claims.stating.values import is_function
 from foldproof.errors import InputError
 from foldproof.numbers.exact import decimal
 from foldproof.report.designs.search import Family

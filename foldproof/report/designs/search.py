@@ -21,11 +21,11 @@ import numpy as np
 
 from foldproof.certificates import Certificate
 from foldproof.claims import Claim
-from foldproof.claims.claim import Builder
-from foldproof.claims.examiner import Examiner
-from foldproof.claims.parameters import Parameter, described, identity
-from foldproof.claims.parts import Values
-from foldproof.claims.quantities import Trial
+from foldproof.claims.instances.examiner import Examiner
+from foldproof.claims.instances.quantities import Trial
+from foldproof.claims.stating.claim import Builder
+from foldproof.claims.stating.parameters import Parameter, described, identity
+from foldproof.claims.stating.values import Values
 from foldproof.errors import InputError, TooLargeError
 from foldproof.network import Network
 from foldproof.report.designs.task import Task

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from foldproof.arguments import Real, one_of, positive, rational, read_seconds, whole
 from foldproof.claims import Claim, all_sources
-from foldproof.claims.addresses import requests
-from foldproof.claims.grid import Grid
+from foldproof.claims.asking.addresses import requests
+from foldproof.claims.asking.grid import Grid
 from foldproof.display import Table
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath

@@ -20,11 +20,11 @@ from unittest.mock import patch
 import numpy as np
 import sympy
 
-from foldproof.claims.claim import Builder, Claim
-from foldproof.claims.joined import Joined, over_inputs
-from foldproof.claims.parameters import Parameter, Reals, described, identity, is_number
-from foldproof.claims.parts import Values, is_function
-from foldproof.claims.quantities import Trial
+from foldproof.claims.instances.quantities import Trial
+from foldproof.claims.stating.claim import Builder, Claim
+from foldproof.claims.stating.over_inputs import Joined, over_inputs
+from foldproof.claims.stating.parameters import Parameter, Reals, described, identity, is_number
+from foldproof.claims.stating.values import Values, is_function
 from foldproof.network import Network, calculus
 from foldproof.network.outline import Outline, assuming, symbolic
 from foldproof.numbers.symbolic import Point, as_sympy

@@ -10,11 +10,11 @@ from typing import Any
 
 import sympy
 
-from foldproof.claims.examiner import Examiner
-from foldproof.claims.general import General
-from foldproof.claims.instance import Instance
-from foldproof.claims.parts import Values
-from foldproof.claims.quantities import Trial
+from foldproof.claims.family.case import General
+from foldproof.claims.instances.examiner import Examiner
+from foldproof.claims.instances.quantities import Trial
+from foldproof.claims.instances.records import Instance
+from foldproof.claims.stating.values import Values
 from foldproof.errors import InputError
 from foldproof.network.outline import Carries, symbolic
 from foldproof.numbers.symbolic import Point, ends, value

@@ -9,13 +9,13 @@ from itertools import islice
 
 import sympy
 
-from foldproof.claims import far
-from foldproof.claims.bound_proofs import Bounds
-from foldproof.claims.claim import Builder, Claim
-from foldproof.claims.examiner import Examiner
-from foldproof.claims.general import General, NoProofError
-from foldproof.claims.instance import Instance
-from foldproof.claims.parameters import Parameter, Reals, described
+from foldproof.claims.family.case import General, NoProofError
+from foldproof.claims.instances.examiner import Examiner
+from foldproof.claims.instances.records import Instance
+from foldproof.claims.proving import counterexamples as far
+from foldproof.claims.proving.goals import Bounds
+from foldproof.claims.stating.claim import Builder, Claim
+from foldproof.claims.stating.parameters import Parameter, Reals, described
 from foldproof.display.escapes import joined
 from foldproof.display.formulas import formula
 from foldproof.errors import InputError

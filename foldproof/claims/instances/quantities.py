@@ -20,11 +20,11 @@ import sympy
 from foldproof import certificates
 from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.question import problems
-from foldproof.claims import rounding
-from foldproof.claims.instance import Comparison
-from foldproof.claims.joined import Joined
-from foldproof.claims.parts import Values
-from foldproof.claims.sampling import is_sampled_max
+from foldproof.claims.instances import float_doubt as rounding
+from foldproof.claims.instances.records import Comparison
+from foldproof.claims.stating.measures import is_sampled_max
+from foldproof.claims.stating.over_inputs import Joined
+from foldproof.claims.stating.values import Values
 from foldproof.errors import InputError
 from foldproof.network import Size
 from foldproof.numbers.budget import WITHIN

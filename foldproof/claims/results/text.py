@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from foldproof.claims.instance import Comparison, Growth, Instance
-from foldproof.claims.parameters import described, shown
+from foldproof.claims.instances.records import Comparison, Growth, Instance
+from foldproof.claims.stating.parameters import described, shown
 from foldproof.display import Column, Table
 from foldproof.numbers.exact import decimal, decimal_down, decimal_up
 

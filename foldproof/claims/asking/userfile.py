@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from foldproof.claims.claim import MADE, Claim
-from foldproof.claims.origin import Origin
-from foldproof.claims.source import by_id
+from foldproof.claims.stating.claim import MADE, Claim
+from foldproof.claims.stating.origin import Origin
+from foldproof.claims.stating.source import by_id
 from foldproof.errors import InputError
 
 _NEIGHBOURS: set[str] = set()

@@ -9,8 +9,8 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from foldproof.claims.instance import Instance
-from foldproof.claims.parameters import Parameter, identity
+from foldproof.claims.instances.records import Instance
+from foldproof.claims.stating.parameters import Parameter, identity
 from foldproof.errors import InputError
 from foldproof.numbers.symbolic import Point
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-from foldproof.claims.source import Source, by_id
+from foldproof.claims.stating.source import Source, by_id
 
 _PACKAGE = "foldproof.sources"
 

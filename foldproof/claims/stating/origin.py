@@ -12,7 +12,7 @@ from pathlib import Path
 
 from foldproof.errors import InputError
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foldproof.claims.claim import Builder, Claim
-from foldproof.claims.instance import Instance, weakest
-from foldproof.claims.parameters import described, exact, is_number, unassumed
-from foldproof.claims.parts import Values
-from foldproof.claims.quantities import QUANTITIES, Trial, own_measure
+from foldproof.claims.instances.quantities import QUANTITIES, Trial, own_measure
+from foldproof.claims.instances.records import Instance, weakest
+from foldproof.claims.stating.claim import Builder, Claim
+from foldproof.claims.stating.parameters import described, exact, is_number, unassumed
+from foldproof.claims.stating.values import Values
 from foldproof.display.formulas import text
 from foldproof.errors import InputError, TooLargeError
 from foldproof.network import Network

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from foldproof.claims.sampling import watched
+from foldproof.claims.stating.measures import watched
 from foldproof.network import Network
 from foldproof.targets import Target
 

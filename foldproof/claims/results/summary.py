@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from foldproof.claims.claim import ABOUT
-from foldproof.claims.quantities import SIZES
-from foldproof.claims.result import Audit, Result
-from foldproof.claims.source import Source
-from foldproof.claims.text import span, table, wrapped
+from foldproof.claims.instances.quantities import SIZES
+from foldproof.claims.results.result import Audit, Result
+from foldproof.claims.results.text import span, table, wrapped
+from foldproof.claims.stating.claim import ABOUT
+from foldproof.claims.stating.source import Source
 from foldproof.verdict import Verdict
 
 

@@ -10,8 +10,8 @@ from unicodedata import normalize
 
 import sympy
 
-from foldproof.claims.claim import About, Claim, Statement
-from foldproof.claims.parameters import Parameter
+from foldproof.claims.stating.claim import About, Claim, Statement
+from foldproof.claims.stating.parameters import Parameter
 from foldproof.display.escapes import joined, latex
 from foldproof.errors import InputError
 from foldproof.proofs import Proof, RejectedError, Step, written

@@ -12,11 +12,11 @@ from typing import Any, Literal, get_args
 import sympy
 
 from foldproof.arguments import one_of
-from foldproof.claims.bounds import Bound
-from foldproof.claims.origin import Origin
-from foldproof.claims.parameters import Parameter
-from foldproof.claims.parts import is_function
-from foldproof.claims.quantities import QUANTITIES, SIZES
+from foldproof.claims.instances.quantities import QUANTITIES, SIZES
+from foldproof.claims.stating.bounds import Bound
+from foldproof.claims.stating.origin import Origin
+from foldproof.claims.stating.parameters import Parameter
+from foldproof.claims.stating.values import is_function
 from foldproof.errors import InputError
 from foldproof.network import Network
 from foldproof.numbers.symbolic import expression

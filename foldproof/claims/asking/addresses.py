@@ -12,9 +12,9 @@ from functools import cache
 from typing import Any
 
 from foldproof.certificates.certificate import point_text
-from foldproof.claims import catalogue, userfile
-from foldproof.claims.claim import Claim
-from foldproof.claims.source import Argument, Source, by_id
+from foldproof.claims.asking import catalogue, userfile
+from foldproof.claims.stating.claim import Claim
+from foldproof.claims.stating.source import Argument, Source, by_id
 from foldproof.errors import InputError
 
 _MAX_PRINTED = 1024

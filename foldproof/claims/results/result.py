@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from foldproof.arguments import one_of
-from foldproof.claims import text
-from foldproof.claims.claim import About
-from foldproof.claims.instance import Growth, Instance, weakest
+from foldproof.claims.instances.records import Growth, Instance, weakest
+from foldproof.claims.results import text
+from foldproof.claims.stating.claim import About
 from foldproof.display.escapes import joined, latex
 from foldproof.display.formulas import prose
 from foldproof.display.table import plain

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from foldproof.arguments import positive, whole
-from foldproof.claims.claim import Statement
-from foldproof.claims.parameters import Parameter
+from foldproof.claims.stating.claim import Statement
+from foldproof.claims.stating.parameters import Parameter
 from foldproof.errors import InputError
 
 _SPELLINGS = {

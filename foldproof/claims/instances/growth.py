@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import sympy
 
-from foldproof.claims.claim import Claim
-from foldproof.claims.instance import Growth, Instance
-from foldproof.claims.parameters import identity, is_number
+from foldproof.claims.instances.records import Growth, Instance
+from foldproof.claims.stating.claim import Claim
+from foldproof.claims.stating.parameters import identity, is_number
 from foldproof.numbers.symbolic import ends, value
 
 TOLERANCE = 0.25

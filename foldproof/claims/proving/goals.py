@@ -9,11 +9,11 @@ from typing import Any
 
 import sympy
 
-from foldproof.claims.general import General, NoProofError
-from foldproof.claims.instance import Instance
-from foldproof.claims.parameters import described
-from foldproof.claims.parts import is_function
-from foldproof.claims.quantities import SIZES
+from foldproof.claims.family.case import General, NoProofError
+from foldproof.claims.instances.quantities import SIZES
+from foldproof.claims.instances.records import Instance
+from foldproof.claims.stating.parameters import described
+from foldproof.claims.stating.values import is_function
 from foldproof.network.outline import levels, symbolic
 from foldproof.proofs.inequalities import settle
 from foldproof.proofs.lemmas import Known, with_lemmas

@@ -1,0 +1,1 @@
+"""Which claims are asked for, by name or in a file, and at which values."""

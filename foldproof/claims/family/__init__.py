@@ -1,0 +1,1 @@
+"""The one family of networks behind a claim, from which its proof and its instances come."""

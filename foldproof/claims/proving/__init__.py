@@ -1,0 +1,1 @@
+"""Settle a claim for all values of its parameters at once."""

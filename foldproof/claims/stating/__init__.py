@@ -1,0 +1,1 @@
+"""What a user writes: claims, their parameters, bounds and measures, and their sources."""
