@@ -38,7 +38,7 @@ square = fp.Claim(
     build=square_network,
     target="x^2",
     domain=fp.Box((0, 1)),
-    bounds={"error": fp.exactly(2 ** (-2 * m - 2)), "layers": m, "weights": fp.order(m)},
+    bounds={"error": fp.exactly(2 ** (-2 * m - 2)), "layers": m, "weights": 8 * m + 3},
 )
 
 # Each square errs upward only, so their difference errs by no more than one of them.

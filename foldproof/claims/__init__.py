@@ -5,13 +5,13 @@ from foldproof.claims.checker import as_test, check
 from foldproof.claims.results.result import Audit, Result
 from foldproof.claims.stating.bounds import at_least, below, exactly, order
 from foldproof.claims.stating.claim import Claim
-from foldproof.claims.stating.measures import sampled_max
+from foldproof.claims.stating.measures import exact_measure, sampled_max
 from foldproof.claims.stating.over_inputs import over_inputs
-from foldproof.claims.stating.parameters import Integers, Reals
+from foldproof.claims.stating.parameters import Integers, Lipschitz, Reals
 from foldproof.claims.stating.source import Argument, Citation, Evidence, Source, Theorem
 
 __all__ = [
-    "Argument", "Audit", "Citation", "Claim", "Evidence", "Integers", "Reals", "Result", "Source",
-    "Theorem", "all_sources", "as_test", "at_least", "below", "check", "exactly", "order",
-    "over_inputs", "sampled_max",
+    "Argument", "Audit", "Citation", "Claim", "Evidence", "Integers", "Lipschitz", "Reals",
+    "Result", "Source", "Theorem", "all_sources", "as_test", "at_least", "below", "check",
+    "exact_measure", "exactly", "order", "over_inputs", "sampled_max",
 ]  # fmt: skip

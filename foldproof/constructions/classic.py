@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, partial
@@ -26,7 +26,8 @@ from foldproof.constructions.splines import Spline
 from foldproof.errors import TooLargeError
 from foldproof.network.core import Layer
 from foldproof.network.size import Size
-from foldproof.numbers.exact import BITS, ball, decimal_up, round_down, round_up
+from foldproof.network.weights import direction
+from foldproof.numbers.exact import BITS, ball, decimal_up, nearest, round_down, round_up
 from foldproof.numbers.interval import Interval
 from foldproof.numbers.symbolic import Scope
 from foldproof.targets import NORM, Ball, Profile, Space
@@ -74,7 +75,7 @@ def _constant(request: Request, f: Profile, error: Fraction) -> Plan:
     """f(R), or for Lemma 5 f(0), which is within RL of f everywhere."""
     with ctx.workprec(BITS):
         value = f.ball(0 if f.signed else f.span[1])
-        height = folds.nearest(value)
+        height = nearest(value)
         missed = f.lipschitz * f.span[1] + Fraction(round_up(abs(value - height)))
     plan = constant_plan(request, f, height, error)
     return replace(plan, _refusal=too_fine(error)) if missed > error else plan
@@ -86,15 +87,11 @@ def _counted(request: Request, values: Scope, **rest: Any) -> Plan:
 
 def _fold(request: Request) -> Plan:
     assert request.radius
-    line = folds.direction(request.angle / 180)
+    line = direction(request.angle / 180)
     if request.line:
         with ctx.workprec(BITS):
             length = ball(sum(x * x for x in request.line)).sqrt()
-            line = (
-                folds.nearest(ball(request.line[0]) / length),
-                folds.nearest(ball(request.line[1]) / length),
-            )
-    units, sums = folds.fold(line)
+            line = [nearest(ball(x) / length) for x in request.line]
     # Rounding scales the fold by at most 1 + 2⁻⁵², and turns its reflection by at most 2⁻⁵².
     error = request.radius * Fraction(0 if 0 in line else 2.0**-50)
     asked = request.error or request.delta or error
@@ -104,8 +101,8 @@ def _fold(request: Request) -> Plan:
         error=error,
         target=None,
         domain=Ball(request.radius),
-        shape={"line": list(line)},
-        _layers=lambda: [Layer(((units, 1),)), Layer(((sums, 1),), relu=False)],
+        shape={"line": line},
+        _layers=lambda: folds.fold(*line).layers,
         _refusal=too_fine(asked) if asked < error else None,
     )
 
@@ -128,7 +125,7 @@ def _norm(request: Request) -> Plan:
         target=NORM,
         domain=Ball(radius),
         shape={"folds": count, "levels": values.whole(formulas.k)},
-        _layers=partial(folds.tree, d, count),
+        _layers=lambda: folds.tree(d, count).layers,
         _refusal=too_fine(error) if missed > error else None,
     )
 
@@ -207,7 +204,7 @@ def _with_profile(request: Request) -> Plan:
     def layers() -> list[Layer]:
         if (spline := fitted()) is None:
             raise TooLargeError(too_fine(error))
-        return stage() + spline.layers()
+        return [*stage(), *spline.network().layers]
 
     hopeless = error - missed < head.scale / 2**50
     seen = head.units <= QUICK_KNOTS and not hopeless
@@ -228,7 +225,7 @@ def _with_profile(request: Request) -> Plan:
 
 def _norm_stage(
     request: Request, values: Scope
-) -> tuple[dict[str, int], Callable[[], list[Layer]], Fraction]:
+) -> tuple[dict[str, int], Callable[[], Sequence[Layer]], Fraction]:
     """The layers before the head, and how far the radius that they hand it can be from ‖x‖."""
     d, radius = request.d, request.radius
     assert d and radius
@@ -237,7 +234,7 @@ def _norm_stage(
     if request.kind == "radial":
         count = values.whole(formulas.n)
         shape = {"folds": count, "levels": values.whole(formulas.k)}
-        return shape, partial(folds.tree, d, count), _tree_error(d, radius, count)
+        return shape, lambda: folds.tree(d, count).layers, _tree_error(d, radius, count)
     units, clipped = values.whole(formulas.w), request.design == "paper"
     squares = splines.clipped_squares if clipped else splines.open_squares
     # A network that is too large to store has no rounding to allow for.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -44,7 +44,7 @@ class Plan:
     domain: Domain
     shape: Mapping[str, Any]
     """What the design chose, such as `folds` and `units`."""
-    _layers: Callable[[], list[Layer]] = field(repr=False)
+    _layers: Callable[[], Sequence[Layer]] = field(repr=False)
     exact: bool = True
     """False where the counts of weights are upper bounds: the profile has too many knots to see."""
     letters: Mapping[Symbol, int] = field(default_factory=dict, repr=False)

@@ -3,29 +3,70 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from foldproof.network.core import Block, Layer
+from foldproof.network.calculus import Count, Result, hinges
+from foldproof.network.core import Block, Layer, Network
 from foldproof.numbers.exact import round_down, round_up
 from foldproof.numbers.interval import Floats, Interval
 from foldproof.numbers.jet import Jet
 from foldproof.targets import Profile
 
+__all__ = ["interpolant"]
+
 _CHUNK = 2**15
+
+
+def broken_line(
+    knot: Callable[[Any], Any],
+    slope: Callable[[Any], Any],
+    height: Any,
+    cells: Count,
+    *,
+    mirrored: bool,
+    at_once: bool = False,
+) -> Result:
+    """The function with `slope(j)` from `knot(j)` to the next knot, and the slope 0 outside.
+
+    Lemma 5's form a + Σ α σ(x − β) has a unit at every knot, and starts from the `height` a.
+    The `mirrored` form a + Σ α σ(β − s) ends at that height. It is for an s that is never below
+    the first knot, which then needs no unit. Past the last knot all its units are off, in floating
+    point too.
+    """
+
+    def unit(i: Any) -> tuple[Any, Any, Any]:
+        j, sign = (cells - i, -1) if mirrored else (i, 1)
+        return sign, -sign * knot(j), slope(j) - slope(j - 1)
+
+    return hinges(unit, cells if mirrored else cells + 1, height, at_once)
+
+
+def interpolant(
+    f: Callable[[Any], Any], low: Any, width: Any, cells: Count, *, mirrored: bool = False
+) -> Result:
+    """The `broken_line` through f at equal cells from `low` on, for an f that is flat outside.
+
+    The paper's proofs are about this network. `interpolate` gives its weights as floats.
+    """
+
+    def knot(j: Any) -> Any:
+        return low + j * width
+
+    def slope(j: Any) -> Any:
+        return (f(knot(j + 1)) - f(knot(j))) / width
+
+    return broken_line(knot, slope, f(knot(cells if mirrored else 0)), cells, mirrored=mirrored)
 
 
 @dataclass(frozen=True, eq=False)
 class Spline:
-    """A polyline as it will be stored: one height, and a slope between each two knots.
-
-    Lemma 5's form a + Σ α σ(x − β) has a unit at every knot, and is constant on both sides.
-    The `mirrored` form a + Σ α σ(β − s) is for an s that is never below the first knot, which
-    then needs no unit. Past the last knot all its units are off, in floating point too.
-    """
+    """A `broken_line` as it will be stored: one height, and a slope between each two knots."""
 
     knots: Floats
     slopes: Floats
@@ -80,12 +121,10 @@ class Spline:
         total = _running_sums(Interval.join([Interval.point([self.constant]), rises]))
         return total[::-1] if self.mirrored else total
 
-    def layers(self) -> list[Layer]:
-        knots, sign = self.knots[self.mirrored :], -1.0 if self.mirrored else 1.0
-        return [
-            Layer.of(np.full((len(knots), 1), sign), -sign * knots),
-            Layer.of(self.alphas[None], [self.constant], relu=False),
-        ]
+    def network(self) -> Network:
+        slopes = np.concatenate([[0.0], self.slopes, [0.0]])
+        parts = self.knots.take, lambda j: slopes[j + 1], self.constant, len(self.slopes)
+        return broken_line(*parts, mirrored=self.mirrored, at_once=True)
 
 
 def enclose(f: Profile, radii: Interval) -> Interval:

@@ -45,8 +45,8 @@ def depth(d: int) -> int:
 
 def norm_weights(d: int, folds: int) -> tuple[Floats, Floats]:
     """Lemma 4's tree: Lemma 2's fold about the lines at angles π, π/2, π/4 and so on."""
-    blocks = zip(*map(paper.fold, paper.lines(folds)), strict=True)
-    up, down = (np.array([block.weights.toarray() for block in part]) for part in blocks)
+    layers = zip(*(paper.fold(*paper.line(i)).layers for i in range(folds)), strict=True)
+    up, down = (np.array([layer.weights.toarray() for layer in part]) for part in layers)
     down[-1, 1] = 0.0  # nothing reads the last fold's second coordinate
     return np.tile(up, (depth(d), 1, 1, 1)), np.tile(down, (depth(d), 1, 1, 1))
 

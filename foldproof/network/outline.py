@@ -15,16 +15,20 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import sympy
 
 from foldproof.errors import InputError
 from foldproof.network.core import Block, Layer, Network
 from foldproof.network.size import Size
+from foldproof.network.weights import symbolic
 
 Count = Any
 """An int, or a SymPy expression that stands for one."""
 
-WIRE = Block([[1]])
+WIRE, SPLIT = Block([[1]]), Block([[1], [-1]])
+JOIN, ADD = Block([[1, -1]]), Block([[1, 1]])
+"""After SPLIT and a ReLU, they give x and |x|."""
 
 _LEAST: ContextVar[Mapping[Any, int]] = ContextVar("least")
 
@@ -38,6 +42,15 @@ class Blank:
     weights: Count
     versions: Count = 1
     """How many different blocks it stands for, one for each value of an index."""
+    per_row: tuple[int, ...] = ()
+    """The weights in each row, where they are known."""
+
+    @classmethod
+    def of(cls, block: Block | Blank) -> Blank:
+        if isinstance(block, Blank):
+            return block
+        per_row = tuple(np.diff(block.weights.indptr).tolist())
+        return cls(block.outputs, block.inputs, block.weights.nnz, 1, per_row)
 
 
 @dataclass(frozen=True)
@@ -157,6 +170,16 @@ class Outline:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Indexed:
+    """What a function from i gives at a symbol: a network, or some weights."""
+
+    index: sympy.Dummy
+    member: Any
+    again: Any
+    """What a second call gave. The parts that it has in common are shared by all values of i."""
+
+
 def outline_of(network: Network | Outline) -> Outline:
     if isinstance(network, Outline):
         return network
@@ -186,8 +209,14 @@ def realise(outline: Outline, *call: Any) -> Network | Outline:
     return Network(layers)
 
 
-def symbolic(value: Any) -> bool:
-    return isinstance(value, sympy.Expr) and bool(value.free_symbols)
+def inside(part: Any) -> Iterator[Any]:
+    """A network and all that the calculus made it from: networks, families, counts and weights."""
+    yield part
+    if isinstance(part, Indexed):
+        yield from inside(part.member)
+    elif isinstance(part, Outline | tuple):
+        for entry in part.call[1:] if isinstance(part, Outline) else part:
+            yield from inside(entry)
 
 
 @contextmanager
@@ -246,7 +275,7 @@ def varying(outline: Outline, again: Outline, versions: Count) -> Outline:
     """An outline that is made anew for each value of an index. `again` shows what is reused."""
     reused = {block for row, _, _ in rows_of(again) for block, _ in row.blocks}
     blanks = {
-        b: Blank(b.outputs, b.inputs, _weights(b), getattr(b, "versions", 1) * versions)
+        b: replace(Blank.of(b), versions=Blank.of(b).versions * versions)
         for row, _, _ in rows_of(outline)
         for b, _ in row.blocks
         if b not in reused
@@ -254,19 +283,53 @@ def varying(outline: Outline, again: Outline, versions: Count) -> Outline:
     return with_rows(outline, lambda row: Row(tuple((blanks.get(b, b), n) for b, n in row.blocks)))
 
 
-def tree_of(block: Outline, carry: Outline, leaves: Count) -> Outline:
-    """A tree with a symbolic number of leaves. Each row of `carry` stands beside one of `block`."""
+def tree_of(block: Outline, leaves: Count, *, magnitudes: bool) -> Outline:
+    """A tree with a symbolic number of leaves. A carried value has a row for each of the block."""
     inner = list(rows_of(replace(block, tail=())))
     rows = [(row, relu, times * (leaves - 1)) for row, relu, times in inner]
     rows += [(row, False, leaves - 2) for row in block.tail]  # the root's are the tree's tail
-    rows += [(row, relu, times * Carries(leaves)) for row, relu, times in rows_of(carry)]
+    pairs, carries = sympy.floor(leaves / 2), Carries(leaves)
+    odd = leaves - 2 * pairs
+    if magnitudes:
+        sums = sum(times for _, relu, times in rows_of(block) if not relu)
+        rows += [(Row(((SPLIT, 1),)), True, odd), (Row(((ADD, 1),)), False, odd)]
+        rows += [(Row.wires(1), True, depth(block.steps) * carries - odd)]
+        rows += [(Row.wires(1), False, sums * carries - odd)]
+    else:
+        rows += [(row, relu, times * carries) for row, relu, times in rows_of(carried(block))]
     # No level is wider than the first.
-    pairs = sympy.floor(leaves / 2)
-    widths = (pairs * units * _occurs({times}) for units, times in _widths(block.steps, 1))
-    first = tuple(width + 2 * (leaves - 2 * pairs) for width in widths)
+    first, *later = (pairs * units * _occurs({times}) for units, times in _widths(block.steps, 1))
+    widths = (first + 2 * odd, *(width + (odd if magnitudes else 2 * odd) for width in later))
     return Outline(
-        leaves, 1, (Totals(levels(leaves) * depth(block.steps), first, tuple(rows)),), block.tail
+        leaves, 1, (Totals(levels(leaves) * depth(block.steps), widths, tuple(rows)),), block.tail
     )
+
+
+def carried(f: Outline) -> Outline:
+    """x ↦ x₊ − (−x)₊, with a row for each row of f, so that f needs no wires beside it."""
+    wires = with_rows(f, lambda _: Row.wires(2))
+    return Outline(1, 1, (_splitting(f), *wires.steps[1:]), (*wires.tail[:-1], Row(((JOIN, 1),))))
+
+
+def carried_magnitude(f: Outline, *, leaf: bool) -> Outline:
+    """Likewise x ↦ x₊ in one unit a layer, or for a leaf x ↦ |x| with one unit more."""
+    wires = replace(with_rows(f, lambda _: Row.wires(1)), inputs=1, outputs=1)
+    if not leaf:
+        return wires
+    added = Row(((ADD, 1),))
+    if len(f.steps) == 1:
+        return Outline(1, 1, (_splitting(f),), (added, *wires.tail[1:]))
+    later = deque(wires.steps[1:])
+    while not isinstance(second := later.popleft(), tuple):
+        if not _unroll(second, later, second, deque()):
+            raise undecidable(depth(f.steps), 2)
+    return Outline(1, 1, (_splitting(f), (added, *second[1:]), *later), wires.tail)
+
+
+def _splitting(f: Outline) -> Stage:
+    """x ↦ (x₊, (−x)₊), beside the first stage of f."""
+    assert isinstance(f.steps[0], tuple)
+    return (*[Row.wires(1)] * (len(f.steps[0]) - 1), Row(((SPLIT, 1),)))
 
 
 def loop(steps: tuple[Step, ...], times: Count) -> tuple[Step, ...]:

@@ -6,7 +6,7 @@ import math
 import sys
 from fractions import Fraction
 from numbers import Rational
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy
@@ -19,9 +19,12 @@ from foldproof.network.layers import BIAS, Block, Place
 from foldproof.numbers.exact import BITS, ball, nearest, round_up, to_fmpq, to_fraction
 from foldproof.numbers.symbolic import Number, as_sympy, check_remainders, sign, value
 
-Weight = float | Fraction | sympy.Expr
+Weight: TypeAlias = float | Fraction | sympy.Expr
 """A float is the binary number that it is, though it may stand for one that was rounded."""
 Rows = tuple[tuple[Weight, ...], ...]
+
+_SMALL = 2**26
+"""Below this, a whole number that is stored as a float is never taken for a rounded one."""
 
 
 def symbolic(number: object) -> bool:
@@ -54,7 +57,8 @@ def exactly(number: Weight) -> sympy.Expr:
 
 def looks_rounded(floats: Any, dtype: str = "float64") -> Any:
     """Whether each float uses more than half of its digits, as 0.1 does and 0.375 does not."""
-    return np.ldexp(np.frexp(floats)[0], np.finfo(dtype).nmant // 2) % 1 != 0
+    long = np.ldexp(np.frexp(floats)[0], np.finfo(dtype).nmant // 2) % 1 != 0
+    return long & ((np.mod(floats, 1) != 0) | (np.abs(floats) >= _SMALL))
 
 
 def rounded(weights: Any) -> Any:
@@ -66,13 +70,15 @@ def rounded(weights: Any) -> Any:
     if isinstance(weights, list | tuple | np.ndarray | sympy.MatrixBase):
         return [rounded(part) for part in getattr(weights, "tolist", lambda: weights)()]
     number = weight(weights)
-    return number if isinstance(number, float) or symbolic(number) else _nearest(_value(number))
+    if symbolic(number):
+        return weights
+    return number if isinstance(number, float) else _nearest(_value(number))
 
 
 def direction(half_turns: Any) -> list[Any]:
     """The `rounded` cosine and sine of π·half_turns. Zeros and ones are exact."""
     turns = weight(half_turns)
-    if not isinstance(turns, Fraction):
+    if isinstance(turns, sympy.Expr):
         return rounded([sympy.cos(sympy.pi * turns), sympy.sin(sympy.pi * turns)])
     with ctx.workprec(BITS):  # far quicker than SymPy
         sine, cosine = arb.sin_cos_pi_fmpq(to_fmpq(turns))
@@ -99,7 +105,7 @@ def are_floats(numbers: Any) -> bool:
         return numbers is None
     if numbers.dtype.kind in "iub":
         entries = numbers.tocoo().data if sparse.issparse(numbers) else numbers
-        return bool((np.abs(entries.astype(float)) < 2**26).all())
+        return bool((np.abs(entries.astype(float)) < _SMALL).all())
     return numbers.dtype.kind == "f" and numbers.dtype.itemsize <= 8
 
 
@@ -120,7 +126,7 @@ def block_of(rows: Rows, bias: tuple[Weight, ...]) -> Block:
 
 
 def _is_small_whole(number: Weight) -> bool:
-    return isinstance(number, Fraction) and number.denominator == 1 and abs(number) < 2**26
+    return isinstance(number, Fraction) and number.denominator == 1 and abs(number) < _SMALL
 
 
 def _value(number: Weight) -> Number:

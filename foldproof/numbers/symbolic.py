@@ -97,6 +97,8 @@ def as_sympy(given: Any) -> Any:
     """A number or a truth value as SymPy's. Even a strict `sympify` runs text inside a tuple."""
     if isinstance(given, sympy.Basic):
         return given
+    if hasattr(given, "_sympy_"):
+        return given._sympy_()
     if not isinstance(given, Iterable):
         with suppress(sympy.SympifyError):
             return sympy.sympify(given, strict=True)
@@ -191,6 +193,8 @@ class Scope:
         if condition.is_Relational:
             side = self.sign(condition.lhs, condition.rhs)
             return None if side is None else bool(condition.func(side, 0))
+        if condition.func in (sympy.Not, sympy.Implies):
+            return self.holds(condition.to_nnf(simplify=False))
         if condition.func not in (sympy.And, sympy.Or):
             raise InputError(f"cannot decide {condition}; use comparisons, joined by & and |")
         decisive = condition.func is sympy.Or
@@ -314,7 +318,11 @@ class Scope:
         """The value, if algebra shows it rational. No precision settles log 8 / log 2 − 3."""
         if not enclosure.rad() < 2.0**-64:
             return None
-        simple = sympy.expand_log(self.expand(e), factor=True).expand()
+        plain = self.expand(e)
+        # Factoring a long number takes for ever, and more precision shows that it is no tie.
+        if any(2 * max(abs(x.p), x.q).bit_length() > ctx.prec for x in plain.atoms(sympy.Rational)):
+            return None
+        simple = sympy.expand_log(plain, factor=True).expand()
         if not simple.is_Rational and ctx.prec == _PRECISIONS[1]:  # slow, so tried only once
             simple = sympy.simplify(simple)
         if simple.is_Rational and enclosure.overlaps(ball(tie := Fraction(simple.p, simple.q))):

@@ -9,19 +9,11 @@ import sympy
 
 from foldproof.proofs.inequalities import settle
 from foldproof.proofs.trusted.checker import check
+from foldproof.proofs.trusted.meaning import WHOLES
 from foldproof.proofs.trusted.steps import INDEX, Statement, Step, Use, equal, letter
 from foldproof.proofs.writing import body, conditions, induction, next_turn, unfolded
 
 Prove = Callable[[Statement, str], Step]
-
-WHOLES = {
-    "sum": sympy.Add,
-    "squares": sympy.Add,
-    "product": sympy.Mul,
-    "max": sympy.Max,
-    "min": sympy.Min,
-}
-"""The ways to join any number of inputs, by the names of their functions."""
 
 i = INDEX
 _a, _p = (letter(name, integer=True, nonnegative=True) for name in "ap")
@@ -59,11 +51,13 @@ def over_levels(
         return count, _at(whole, count - 1, start), _at(root, level, start)
 
     states = {s: v for (s, _, _), v in zip(made.earlier, (_v1, _v2), strict=True)}
-    block = made.following[0].args[0].expr.xreplace(made.at(root) | states)
+    at = made.at(root) | {i: i} | states
+    block = made.following[0].args[0].expr.xreplace(at)
+    lone = sympy.Piecewise(*made.following[0].args[1:]).xreplace(at)
     first, second = holds(i, _n1, _e1, _v1), holds(i, _n2, _e2, _v2)
     joined = holds(i + 1, _n1 + _n2, WHOLES[whole.func.__name__](_e1, _e2), block)
     join = prove(Statement((*given, *first, *second), joined), "a block keeps the invariant")
-    carried = holds(i + 1, _n1, _e1, _v1)
+    carried = holds(i + 1, _n1, _e1, lone)
     carry = prove(Statement((*given, *first), carried), "a carried value keeps it")
     leaf, term = body(_at(root, 0, _a)), body(_at(whole, 0, _a))
     start = prove(Statement(tuple(given), holds(0, 1, term, leaf)), "it holds at a leaf")

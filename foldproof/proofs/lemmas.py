@@ -9,7 +9,8 @@ from typing import Any
 import sympy
 
 from foldproof.network import Network
-from foldproof.network.outline import Outline, symbolic
+from foldproof.network.outline import Outline
+from foldproof.network.weights import symbolic
 from foldproof.proofs.trusted.meaning import Net
 from foldproof.proofs.trusted.statements import Subject
 from foldproof.proofs.trusted.steps import Step, Use
@@ -35,16 +36,16 @@ class Known:
     steps: tuple[Step, ...]
 
 
-def with_lemmas(network: Net, known: Sequence[Known]) -> tuple[Subject, tuple[Lemma, ...]]:
-    """The network, with a name for each part that one of the `known` is about, and their steps."""
+def with_lemmas(network: Net, known: Sequence[Known]) -> tuple[frozenset[Net], tuple[Lemma, ...]]:
+    """The parts of a network that one of the `known` is about, and their steps."""
     matches = list(_matches(network, known))
-    named = {part for part, _, _ in matches}
+    named = frozenset(part for part, _, _ in matches)
     lemmas = (
         _carried_over(step, old.subject, Subject.of(part, named), values)
         for part, old, values in matches
         for step in old.steps
     )
-    return Subject.of(network, named), tuple(lemmas)
+    return named, tuple(lemmas)
 
 
 def _matches(part: Net, known: Sequence[Known]) -> Iterator[tuple[Net, Known, dict[Any, Any]]]:
@@ -57,6 +58,7 @@ def _matches(part: Net, known: Sequence[Known]) -> Iterator[tuple[Net, Known, di
     ]
     yield from found
     for inner in () if found else getattr(part, "call", ()):
+        inner = getattr(inner, "member", inner)
         if isinstance(inner, Network | Outline):
             yield from _matches(inner, known)
 

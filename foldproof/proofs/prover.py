@@ -11,7 +11,6 @@ from typing import Any
 
 import sympy
 
-from foldproof.numbers.symbolic import expression
 from foldproof.proofs import invariants, joins
 from foldproof.proofs.chains import chain
 from foldproof.proofs.inequalities import plainly_false, settle
@@ -20,6 +19,7 @@ from foldproof.proofs.lemmas import Lemma
 from foldproof.proofs.samples import NoValueError, Sample, samples
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.checker import RejectedError, sweeps
+from foldproof.proofs.trusted.meaning import WHOLES
 from foldproof.proofs.trusted.statements import attained
 from foldproof.proofs.trusted.steps import INDEX, Relu, Statement, Step, Use
 from foldproof.proofs.writing import body, calls, show, stated, unfolded
@@ -70,8 +70,8 @@ class Prover:
         says: Sequence[Any],
         name: str,
         hint: Sequence[Any] | None = None,
-    ) -> Step:
-        """That some input meets the conditions: the hint, a corner, or a point just inside one."""
+    ) -> tuple[Sequence[Any], Step]:
+        """An input that meets the conditions: the hint, a corner, or a point just inside one."""
         bases = _bases(says)
         turns = {call.args[0] for call in self._unfold(says)[1] if call.definition.following}
         shares = [sympy.S.Zero, sympy.S.One, sympy.S.Half]
@@ -85,7 +85,7 @@ class Prover:
             for choice in product(shares, repeat=min(len(point), 3))
         ]
         if hint is not None:
-            witnesses.insert(0, [expression(x, "the hint") for x in hint])
+            witnesses.insert(0, list(hint))
         for witness in witnesses:
             with suppress(NoValueError):
                 at = (
@@ -93,7 +93,8 @@ class Prover:
                     for p in points
                 )
                 if all(all(map(sample, says)) for sample in at):
-                    return self.prove(attained(given, point, witness, says), name, near=True)
+                    goal = attained(given, point, witness, says)
+                    return witness, self.prove(goal, name, near=True)
         raise failure
 
     def count_pieces(self, goal: Statement, name: str) -> Step:
@@ -126,7 +127,7 @@ class Prover:
         wholes = [
             call
             for call in calls(goal.says)
-            if call.definition.following and call.func.__name__ in joins.WHOLES
+            if call.definition.following and call.func.__name__ in WHOLES
         ]
         if not (invariant and wholes):
             return []

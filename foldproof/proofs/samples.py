@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from random import Random
 from typing import Any
 
 import sympy
 
+from foldproof.numbers.symbolic import as_sympy
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.steps import INDEX, Condition, Defined, Relu
 
@@ -108,6 +110,23 @@ def samples(symbols: Iterable[Any], given: Sequence[Any], count: int = 40) -> li
         if len(found) == count:
             break
     return found
+
+
+def candidates(given: Sequence[Any], example: Mapping[Any, Any]) -> Iterator[dict[Any, Any]]:
+    """Exact values for the symbols of some conditions, which may or may not meet them."""
+    fixed = {symbol: as_sympy(x) for symbol, x in example.items()}
+    for c in given:
+        if isinstance(c, sympy.Eq) and c.lhs.is_Symbol and not c.rhs.has(c.lhs):
+            fixed.setdefault(c.lhs, c.rhs)
+    marks = sorted({x for c in given for x in c.atoms(sympy.Rational)})
+    plain = [sympy.Rational(x) for x in ("1", "2", "0", "1/2", "-1", "3", "1/10", "10", "100")]
+    pool = [*plain, *(x + k for x in marks for k in (0, 1, -1))]
+    pool += [(a + b) / 2 for a, b in pairwise(marks)]
+    free = sorted(set().union(*(c.free_symbols for c in given)) - fixed.keys(), key=str)
+    free += [facts.x] if any(c.has(facts.x, facts.Within) for c in given) else []
+    random = Random(0)
+    for attempt in range(1000 if free else 1):
+        yield fixed | {s: random.choice(pool[: 1 + attempt]) for s in free}
 
 
 def _is_set(symbol: Any, given: Sequence[Any]) -> bool:

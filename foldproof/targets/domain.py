@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -165,6 +166,13 @@ class Box:
         object.__setattr__(self, "sides", exact)
         object.__setattr__(self, "inner", inner if inner != exact else ())
         object.__setattr__(self, "_written", tuple((lo.shown, hi.shown) for lo, hi in ends))
+
+    def power(self, d: int) -> Box:
+        """The cube of d inputs, if this box has one side."""
+        cube = copy(self)
+        for name in ("sides", "inner", "_written") if len(self.sides) == 1 else ():
+            object.__setattr__(cube, name, getattr(self, name) * d)
+        return cube
 
     @classmethod
     def at(cls, point: Sequence[Fraction]) -> Box:

@@ -11,8 +11,9 @@ from scipy import sparse
 from foldproof.arguments import whole
 from foldproof.constructions import folds
 from foldproof.errors import TooLargeError
-from foldproof.network import Layer, Network
+from foldproof.network import Network
 from foldproof.network.core import Floats
+from foldproof.network.weights import direction
 
 
 def matrices(network: Network) -> list[dict[str, Any]]:
@@ -31,8 +32,7 @@ def matrices(network: Network) -> list[dict[str, Any]]:
 
 def fold(degrees: int | Fraction) -> Network:
     """The fold about the line at this angle. It is quicker than `build`, which also counts."""
-    units, sums = folds.fold(folds.direction(Fraction(degrees) / 180))
-    return Network([Layer(((units, 1),)), Layer(((sums, 1),), relu=False)])
+    return folds.fold(*direction(Fraction(degrees) / 180))
 
 
 def fold_sequence(count: int) -> list[Network]:

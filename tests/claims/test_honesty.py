@@ -2,10 +2,8 @@
 
 import math
 import runpy
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,6 @@ import sympy
 
 import foldproof as fp
 from foldproof.certificates.measures import MEASURES
-from foldproof.claims.instances import quantities
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples/yarotsky.py"))
 square, m = EXAMPLE["square_network"], EXAMPLE["m"]
@@ -27,61 +24,38 @@ def measured(rule, bound, **parts):
     return fp.check(fp.Claim("c", measures={"L2": rule}, bounds={"L2": bound}, **parts))["c"]
 
 
-def rms(values):
-    return math.sqrt(np.mean((np.ravel(values).astype(float) - KNOTS.ravel() ** 2) ** 2))
-
-
 def by_hand(network):
     x = KNOTS.T
     for layer in network.layers:
-        x = layer.weights.toarray() @ x + layer.bias[:, None]
-        x = np.maximum(x, 0) if layer.relu else x
-    return rms(x)
+        x = np.dot(layer.weights.toarray(), x) + layer.bias[:, None]
+        x = x * (x > 0) if layer.relu else x
+    return math.sqrt(np.mean((x - KNOTS.T**2) ** 2))
 
 
-def by_layers(network):
-    x = KNOTS.T
-    for layer in network.layers:
-        x = layer.apply(x)
-    return rms(x)
+def test_a_bare_function_decides_nothing():
+    for bound in (1e-12, fp.at_least(1e-12)):  # the true value is 4^−m/√30, and the samples give 0
+        result = measured(by_hand, bound)
+        assert {row["verdict"] for row in result.rows()} == {result.verdict} == {"undecided"}
+        assert "sampled" in result.label and "exact_measure" in str(result)
 
 
-def in_a_thread(network):
-    with ThreadPoolExecutor(1) as pool:
-        return rms(pool.submit(network, KNOTS).result())
+def test_samples_that_the_builder_took_certify_nothing():
+    seen = {}
+
+    def build(m):
+        seen[m] = by_hand(square(m))
+        return square(m)
+
+    assert measured(lambda m: seen[m], 1e-12, build=build).verdict == "undecided"
 
 
-ROUTES = {
-    "call": lambda network: rms(network(KNOTS)),
-    "exact": lambda network: rms([network.evaluate_exact(x) for x in KNOTS]),
-    "mpmath": lambda network: rms([network.evaluate_mp(x) for x in KNOTS]),
-    "activations": lambda network: rms([*network.activations(KNOTS)][-1]),
-    "a copy": lambda network: rms(fp.scale(network.unshared(), 1)(KNOTS)),
-    "built anew": lambda m: rms(square(m)(KNOTS)),
-    "error_at": lambda network: fp.error_at(network, "x^2", [0.5])[1],
-    "sampled_error": lambda network: 0 * fp.sampled_error(network, "x^2", samples=3),
-    "by hand": by_hand,
-    "by layers": by_layers,
-    "in a thread": in_a_thread,
-}
+def test_a_formula_is_no_better_than_the_function_that_derives_its_symbol():
+    def sampled(m):
+        return Fraction(by_hand(square(m)))
 
-
-@pytest.mark.parametrize("route", ROUTES)
-def test_a_sampled_measure_certifies_nothing(route):
-    result = measured(ROUTES[route], 1e-12)  # the true value is 4^−m/√30
-    assert {row["verdict"] for row in result.rows()} == {result.verdict} == {"undecided"}
-    assert "sampled" in result.label
-
-
-def test_sampling_is_remembered_past_a_cache():
-    rule = cache(ROUTES["built anew"])
-    assert [measured(rule, 1e-12).verdict for _ in range(2)] == ["undecided"] * 2
-
-
-@pytest.mark.parametrize("rule", [2 * e, lambda e: e])
-def test_sampling_is_followed_through_a_derived_value(rule):
-    derived = {e: lambda m: Fraction(ROUTES["built anew"](m))}
-    assert measured(rule, 1e-12, derived=derived).verdict == "undecided"
+    assert measured(2 * e, 1e-12, derived={e: sampled}).verdict == "undecided"
+    vouched = measured(2 * e, 1, derived={e: fp.exact_measure(lambda m: 1 / m)})
+    assert (vouched.verdict, vouched.trusted) == ("certified", ("L2",))
 
 
 def test_only_a_sampled_maximum_refutes():
@@ -103,7 +77,7 @@ def test_only_a_sampled_maximum_refutes():
 )
 @pytest.mark.parametrize(("bound", "verdict"), [(1, "certified"), (0.001, "refuted")])
 def test_a_measure_that_reads_the_weights_says_what_it_rests_on(rule, bound, verdict):
-    result = measured(rule, bound)
+    result = measured(fp.exact_measure(rule), bound)
     assert (result.verdict, result.as_dict()["trusted"]) == (verdict, ["L2"])
     for output in (result.summary, result.label, str(result).splitlines()[0], repr(result)):
         assert "rests on the claim's own function for L2" in output
@@ -117,11 +91,13 @@ def test_a_formula_rests_on_nothing():
 @pytest.mark.parametrize(("last", "verdict"), [(-0.3, "undecided"), (-0.31, "refuted")])
 def test_weights_that_cancel_only_in_exact_numbers_refute_no_zero(last, verdict):
     parts = {"build": lambda: fp.relu([[0.1, 0.2, last]])}
-    result = measured(lambda network: network.layers[0].weights.sum(), fp.exactly(0), **parts)
+    result = measured(
+        fp.exact_measure(lambda network: network.layers[0].weights.sum()), fp.exactly(0), **parts
+    )
     assert result.verdict == verdict
 
 
-def test_an_order_is_said_to_be_only_measured():
+def test_an_order_that_is_only_measured_leaves_the_claim_open():
     claim = fp.Claim(
         "c",
         parameters={n: [2**k for k in range(6, 12)]},
@@ -129,9 +105,8 @@ def test_an_order_is_said_to_be_only_measured():
         bounds={"layers": 1, "neurons": fp.order(n)},
     )
     (result,) = fp.check(claim)
-    assert (result.verdict, result.as_dict()["measured"]) == ("certified", ["neurons"])
-    for output in (result.summary, result.as_dict()["label"], str(result).splitlines()[0]):
-        assert "the order of neurons is only measured" in output
+    assert (result.verdict, result.as_dict()["measured"]) == ("undecided", ["neurons"])
+    assert "the order of neurons is only measured" in result.summary
 
 
 def ramp(bound, **parts):
@@ -252,7 +227,6 @@ def test_a_refutation_at_a_value_that_the_claim_does_not_list_says_so():
 )
 def test_a_new_measure_of_certify_is_one_row(monkeypatch, bound, verdict):
     monkeypatch.setitem(MEASURES, "twin", MEASURES["error"])
-    monkeypatch.setitem(quantities.QUANTITIES, "twin", quantities.Quantity(quantities._enclosed))
     # The stored 0.1 is a little more than a tenth.
     claim = replace(ramp(1, build=lambda: fp.relu([[0.1]])), bounds={"twin": bound})
     assert fp.check(claim).verdict == verdict

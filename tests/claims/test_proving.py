@@ -9,10 +9,6 @@ import sympy
 from sympy import Rational, ceiling, log, sqrt
 
 import foldproof as fp
-from foldproof.claims.family.case import General, NoProofError
-from foldproof.claims.proving.attempt import _lemmas
-from foldproof.claims.proving.goals import Bounds
-from foldproof.proofs import RejectedError
 
 m, n, d = sympy.symbols("m n d", integer=True, positive=True)
 UNIT, SQUARE = fp.Box((0, 1)), fp.Box((0, 1), (0, 1))
@@ -177,7 +173,7 @@ def test_a_derived_count_and_a_real_parameter():
         parameters={m: fp.Integers(1, tried=1), size: fp.Reals(1, 3)},
     )
     assert found.verdict == "proved", found.summary
-    assert found.caveats == ("about the exact weights, which float64 rounds",)
+    assert found.summary == "holds for all m ≥ 1, 1 ≤ size ≤ 3"
 
 
 def test_an_invariant_that_the_user_supplies_is_checked():
@@ -251,10 +247,10 @@ def test_a_builder_that_tells_symbols_from_numbers_proves_nothing(build):
 
 def test_a_target_or_domain_that_tells_them_apart_proves_nothing():
     def target(m):
-        return "x^2" if not isinstance(m, int) else "x^2 + 1e-9*x"
+        return "x^2" if sympy.S(m).is_Symbol else "x^2 + 1e-9*x"
 
     def domain(m):
-        return fp.Box((0, 1 if isinstance(m, int) else 0.5))
+        return fp.Box((0, 1 if sympy.S(m).is_Integer else 0.5))
 
     assert "target is another" in result({"error": 1}, target=target).summary
     assert "domain is another" in result({"error": 1}, domain=domain).summary
@@ -277,7 +273,7 @@ PROVED = [
     pytest.param(c, marks=pytest.mark.slow)
     for source in fp.all_sources().values()
     for c in source.claims
-    if getattr(c, "needs_proof", False)
+    if any(axis.least is not None for axis in c.axes)
 ]
 
 
@@ -285,20 +281,23 @@ PROVED = [
     "true", [claim({"error": SHARP, "neurons": 3 * m}), *PROVED], ids=lambda c: c.id
 )
 def test_no_bound_that_fails_only_far_out_is_proved(true):
-    case = General.cases(true, true.build)[-1]
-    far = sympy.floor(next(s for s in true.parameters if s.name in map(str, case.growing)) / 60)
+    far = sympy.floor(next(a.symbol for a in true.axes if a.least is not None) / 60)
     for name, bound in islice(true.bounds.items(), 2):
         # From 60 on, an upper bound is then below zero, and a lower one out of reach.
         away = (1 + abs(bound.formula)) * far * (2**60 if bound.relation == "≥" else -2)
-        if bound.relation != "O":
-            false = replace(true, bounds={name: replace(bound, formula=bound.formula + away)})
-            with pytest.raises((NoProofError, RejectedError)):
-                list(Bounds(General.cases(false, false.build)[-1], _lemmas(true), ()).prove(name))
+        proof = {name: true.proof[name]} if name in true.proof else {}
+        bounds = {name: replace(bound, formula=bound.formula + away)}
+        assert fp.check(replace(true, bounds=bounds, proof=proof), time_limit=1).verdict != "proved"
 
 
-def test_the_summary_names_the_values_that_the_proof_leaves_out():
-    halves = result({"neurons": 3 * m}, parameters={m: fp.Integers(0)}, derived={n: m / 2})
-    assert halves.summary == "holds for all m ≥ 1, where n is as declared"
+def test_the_summary_gives_every_restriction_in_figures():
+    parts = {"parameters": {m: fp.Integers(0)}, "derived": {n: m / 2}}
+    assert "n is declared integer, but is 0.5" in result({"neurons": 3 * m}, **parts).summary
+    even = result({"neurons": 3 * m}, hypotheses=[sympy.Eq(m % 2, 0)], **parts)
+    assert even.summary == "holds for all m ≥ 1, where n = m/2 and mod(m, 2) = 0"
+    odd = sympy.Symbol("m", odd=True)
+    found = result({"neurons": 3 * odd}, parameters={odd: fp.Integers(1)})
+    assert found.summary == "holds for all m ≥ 1 (odd)"
 
 
 def test_the_command_prints_the_steps_and_writes_them_as_latex(cli, tmp_path):

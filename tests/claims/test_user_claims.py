@@ -99,7 +99,7 @@ def test_what_rounding_explains_follows_the_scale(network, target, domain, verdi
     [(0.1, a, "undecided"), (0.1, a - 1e-9, "refuted"), (0.5, fp.below(a), "refuted")],
 )
 def test_a_measure_in_floats_is_not_refuted_by_its_last_bit(weight, bound, verdict):
-    measures = {"it": lambda network: network.layers[0].weights.max()}
+    measures = {"it": fp.exact_measure(lambda network: network.layers[0].weights.max())}
     result = checked(parameters={a: [weight]}, measures=measures, bounds={"it": bound})
     assert result.verdict == verdict
 
@@ -116,7 +116,8 @@ def test_slivers_between_rounded_knots_refute_no_count_of_pieces(pieces, verdict
 
 def test_a_derived_value_must_not_be_a_rounded_float():
     with pytest.raises(fp.InputError, match="rounded float"):
-        counting(a, 1 / b, parameters={a: [11]}, derived={b: lambda a: 1 / a})
+        counting(a, 1 / b, parameters={a: [11]}, derived={b: lambda a: 1.0 / a})
+    assert counting(b, 1 / a, parameters={a: [11]}, derived={b: 1 / a}).verdict == "certified"
 
 
 @pytest.mark.parametrize("level", [-1, 0, 1])
@@ -250,23 +251,23 @@ def test_the_search_finds_instances_under_narrow_hypotheses():
     assert result.verdict == "refuted"
 
 
-def test_short_ranges_are_checked_in_full_and_long_ones_say_so():
+def test_short_ranges_are_checked_in_full_and_long_ones_are_proved():
     assert len(counting(a, a, parameters={a: range(40)}).instances) == 40
     result = counting(a, a, parameters={a: range(10**30)})
-    assert result.sampled
-    assert "searched" in result.summary
+    assert (result.verdict, result.sampled) == ("proved", True)
     assert {0, 10**30 - 1} <= {x.parameters["a"] for x in result.instances}
 
 
-@pytest.mark.parametrize(("power", "verdict"), [(1, "undecided"), (2, "certified")])
-def test_growth_against_the_claimed_order(power, verdict):
+@pytest.mark.parametrize(("power", "said"), [(1, "faster than"), (2, "only measured")])
+def test_growth_against_the_claimed_order(power, said):
     result = checked(
         parameters={a: range(1, 9)},
         build=lambda a: compose(affine([[0.5]]), repeat(relu(), a * a)),
         bounds={"error": 1, "neurons": fp.order(a**power + 1000)},
     )
     (growth,) = (g for g in result.growth if g.quantity == "neurons")
-    assert (growth.found, growth.claimed, result.verdict) == (2, power, verdict)
+    assert (growth.found, growth.claimed, result.verdict) == (2, power, "undecided")
+    assert said in result.summary
 
 
 def test_growth_is_taken_towards_small_tolerances():

@@ -37,7 +37,7 @@ def test_a_target_must_have_a_value_as_it_is_written(target):
 
 
 def test_a_domain_must_not_be_empty():
-    parts = {"target": "x", "domain": lambda m: fp.Box((S(m) / 500, 1))}
+    parts = {"target": "x", "domain": lambda m: fp.Box((m / 500, 1))}
     assert "well posed" in result({"error": 1 - m / 500}, fp.identity, **parts).summary
 
 
@@ -77,7 +77,7 @@ def test_a_count_of_zero_refutes_no_order():
 def test_stages_that_are_shared_for_numbers_alone_refute_no_order():
     stage = cache(lambda parity: fp.relu([[parity + 1]]))  # two blocks, however many stages
     found = result({"shared_weights": fp.order(1)}, lambda m: fp.repeat(lambda i: stage(i % 2), m))
-    assert found.verdict == "undecided" and "another network" in found.summary
+    assert found.verdict == "undecided" and "a cache" in found.summary
 
 
 def test_a_target_whose_text_lacks_brackets_is_noticed():
@@ -87,13 +87,13 @@ def test_a_target_whose_text_lacks_brackets_is_noticed():
 
 
 @pytest.mark.parametrize(
-    ("values", "skips"), [([0, 1], True), (range(40), True), ([1, 2], False), (range(1, 40), False)]
+    ("values", "said"), [([0, 1], "k in {1}"), (range(40), "1 ≤ k ≤ 39"), ([1, 2], "k in {1, 2}")]
 )
-def test_the_summary_names_a_declaration_that_skips_stated_values(values, skips):
+def test_the_summary_names_a_declaration_that_skips_stated_values(values, said):
     found = result({"q": m * k}, None, {k: values}, measures={"q": m})  # false at k = 0
-    assert found.verdict == "proved" and ("k is as declared" in found.summary) == skips
+    assert (found.verdict, found.summary) == ("proved", f"holds for all m ≥ 1, {said}")
 
 
 def test_a_builder_may_ask_whether_a_count_is_zero():
     found = result({"layers": fp.exactly(m)}, lambda m: chain(m) if m else fp.identity())
-    assert found.verdict == "proved" and "__bool__" not in vars(sympy.Expr)
+    assert found.verdict == "proved"

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foldproof.constructions import build, plan
-from foldproof.constructions.folds import lines
+from foldproof.constructions.folds import line
 
 coordinates = st.floats(-100, 100)
 
@@ -32,7 +32,9 @@ def test_a_line_need_not_be_a_unit_vector():
 def test_weights_are_correctly_rounded():
     with mpmath.workdps(60):
         turns = [mpmath.mpf(2) ** -i for i in range(1000)]
-        assert lines(1000) == [(float(mpmath.cospi(t)), float(mpmath.sinpi(t))) for t in turns]
+        assert [*map(line, range(1000))] == [
+            [float(mpmath.cospi(t)), float(mpmath.sinpi(t))] for t in turns
+        ]
 
 
 @pytest.mark.parametrize(

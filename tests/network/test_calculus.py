@@ -19,9 +19,11 @@ from foldproof.network.calculus import (
     affine,
     branch,
     compose,
+    hinges,
     identity,
     pad,
     parallel,
+    pick,
     relu,
     repeat,
     rounded,
@@ -30,6 +32,7 @@ from foldproof.network.calculus import (
     total,
     tree,
 )
+from foldproof.network.instances import instance
 
 M, N = sympy.symbols("m n", positive=True, integer=True)
 TENTH, THIRD = Fraction(0.1), Fraction(1 / 3)
@@ -99,6 +102,7 @@ def assert_formulas_count_the_matrices(make):
     for m, n in product((1, 2, 3), repeat=2):
         predicted = tuple(sympy.S(formula).subs({M: m, N: n}) for formula in formulas)
         assert predicted == astuple(make(m, n).size)
+        assert predicted == astuple(instance(make(M, N), {M: m, N: n}).size)
 
 
 @given(expressions(st.integers(0, 3)), st.fractions(-2, 2))
@@ -137,6 +141,12 @@ def test_generated_formulas_count_the_matrices(recipe):
         lambda m, n: tree(compose(repeat(TENT, m), total(2)), 2 * n + m),
         lambda m, n: compose(TENT, tree(relu([[1, 2]]), 3 * n + m - 2), identity(3 * n + m - 2)),
         lambda m, n: parallel(tree(compose(TENT, relu([[1, 2]])), 2**n), copies=m),
+        lambda m, n: tree(compose(repeat(TENT, m), total(2)), 2 * n + m, magnitudes=True),
+        lambda m, n: tree(compose(repeat(relu(), m + 1), relu([[1, 2]])), n + 1, magnitudes=True),
+        lambda m, n: tree(compose(repeat(TENT, m + 1), total(2)), 7, magnitudes=True),
+        lambda m, n: hinges(lambda i: (1, -i, m + i), n, 5),
+        lambda m, n: pick(repeat(compose(affine([[1, 2], [0, 3]]), relu([[1, 0], [0, n]])), m), 1),
+        lambda m, n: repeat(lambda i: compose(relu(), series(lambda j: scale(TENT, m), n)), m),
     ],
 )
 def test_usual_constructions_have_formulas(make):
@@ -148,6 +158,10 @@ def test_families_and_trees_keep_their_order():
     assert series(lambda i: relu([[1]], [-i]), 4)([2.5]) == 2.5 + 1.5 + 0.5
     block = compose(affine([[1, -1]]), relu([[1, -2], [-1, 2]]))  # a − 2b
     assert tree(block, 5)([1, 2, 3, 5, -7]) == ((1 - 4) - 2 * (3 - 10)) + 14
+    assert tree(block, 5, magnitudes=True)([1, 2, 3, 5, -7]) == ((1 - 4) - 2 * (3 - 10)) - 14
+    assert tree(block, 6, magnitudes=True)([1, 2, 3, 5, 0, 7]) == (1 - 4) - 2 * (3 - 10)
+    assert hinges(lambda i: (2, -i, i + 1), 3, 10)([0.75]) == 10 + 1.5 + 2 * 0.5
+    assert pick(affine([[1, 2], [3, 4]], [5, 6]), 1)([1, 1]) == 13
 
 
 def test_an_outline_can_be_given_numbers():
@@ -156,7 +170,7 @@ def test_an_outline_can_be_given_numbers():
         terms = compose(add(series(lambda i: scale(TENT, i + m), m), TENT), pad(stages, m + 1))
         return compose(terms, tree(relu([[1, 2]]), m + 1))
 
-    found = calculus.instance(make(M), {M: 2})
+    found = instance(make(M), {M: 2})
     assert found([0.1, 0.2, -0.1]) == make(2)([0.1, 0.2, -0.1])
     assert found.size == make(2).size
 
@@ -184,14 +198,23 @@ def test_storage_stays_shared():
 
 
 @pytest.mark.parametrize(
-    "weight",
-    [Fraction(1, 3), sympy.Rational(1, 10), sympy.sqrt(2), 2**53 + 1, np.int64(2**53 + 1), 10**400,
-     sympy.Float("0.1", 30), 1j, None],
+    ("weight", "true"),
+    [(Fraction(1, 3), Fraction(1, 3)), (sympy.Rational(1, 10), Fraction(1, 10)),
+     (np.int64(2**53 + 1), 2**53 + 1), (sympy.S(4) ** -600, Fraction(1, 4**600)),
+     (sympy.cos(sympy.pi / 3), Fraction(1, 2))],
 )  # fmt: skip
-def test_a_weight_is_never_rounded_silently(weight):
-    for make in (lambda: scale(TENT, weight), lambda: relu([[1]], [weight])):
-        with pytest.raises(InputError, match="not a float64 number"):
-            make()
+def test_a_rational_weight_is_kept_exactly(weight, true):
+    assert scale(TENT, weight).evaluate_exact([Fraction(1, 2)]) == (true,)
+    both = parallel(relu([[1]], [weight]), relu([[weight]]))
+    assert both.unshared().output(1).evaluate_exact([0, 3]) == (3 * true,)
+    assert both.size.weights == 2
+
+
+def test_an_irrational_weight_is_enclosed():
+    root = relu([[sympy.sqrt(2)]])
+    stored, radius = Fraction(root([1]).item()), Fraction(root.deviation(1)[0])
+    assert (stored - radius) ** 2 < 2 < (stored + radius) ** 2 and radius < 2**-52
+    assert affine([[sympy.log(4) - 2 * sympy.log(2), 1]]).size.weights == 1
 
 
 def test_weights_come_in_any_exact_form():
@@ -200,8 +223,7 @@ def test_weights_come_in_any_exact_form():
     assert affine(sparse.eye_array(2, dtype=int))([3, 4]).tolist() == [3, 4]
     assert affine(sympy.Matrix([[1, 2]]))([3, 4]) == 11
     assert isinstance(repeat(TENT, sympy.Integer(2)), Network)
-    with pytest.raises(InputError, match="not a float64 number"):
-        affine(sparse.csr_array([[2**53 + 1]]))
+    assert affine(sparse.csr_array([[2**53 + 1]])).evaluate_exact([1]) == (2**53 + 1,)
 
 
 @pytest.mark.parametrize(
@@ -226,6 +248,11 @@ def test_weights_come_in_any_exact_form():
         (lambda: affine([[float("nan")]]), "finite"),
         (lambda: affine([1, 2]), "do not fit"),
         (lambda: affine(2), "weights"),
+        (lambda: affine([[1j]]), "no real number"),
+        (lambda: affine([[None]]), "no formula"),
+        (lambda: affine([[10**400]]), "past the range"),
+        (lambda: pick(relu([[1], [2]]), 0), "ends in affine"),
+        (lambda: repeat(lambda i: relu([[2 if i == 3 else 1]]), M), "whether _i equals 3"),
     ],
 )
 def test_mistakes_are_named(make, cause):

@@ -100,7 +100,7 @@ def worlds(statement, count=30, tries=3000):
             size = 2 ** random.uniform(-5, 2)
             real = size if s.is_positive else size * random.choice((1, 1, -1))
             values[s] = random.randint(int(bool(s.is_positive)), 9) if s.is_integer else real
-            values[s] = {"l_x": 0.6, "l_y": -0.8}.get(s.name, values[s])
+            values[s] = {"lx": 0.6, "ly": -0.8}.get(s.name, values[s])
         world = World(values, seed)
         try:
             for c in statement.given:

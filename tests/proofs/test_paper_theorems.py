@@ -1,32 +1,35 @@
 """The proved statements of the paper are true, are about its networks, and survive no damage."""
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache
 from itertools import chain, islice, zip_longest
 
 import pytest
 import sympy
-from sympy import cos, floor, log, sqrt
+from sympy import log, sqrt
 
 import foldproof as fp
-from foldproof.network import calculus
+from foldproof.claims.family.family import Family
+from foldproof.claims.instances.examiner import Examiner
+from foldproof.claims.proving.attempt import attempt
+from foldproof.constructions import folds, splines
+from foldproof.network.instances import instance
+from foldproof.proofs import facts
 from foldproof.proofs.printing import written
 from foldproof.proofs.writing import accepted, show
 from foldproof.sources.paper import SOURCE, folding, profiles, tree
 
 THEOREMS = {claim.id: claim for claim in SOURCE.claims if isinstance(claim, fp.Theorem)}
-n, k, d, delta, C = (
-    folding.n,
-    tree.k,
-    fp.d,
-    fp.delta,
-    sympy.Symbol("C", integer=True, positive=True),
-)
+BY_HAND = {claim.id: claim for claim in SOURCE.claims if getattr(claim, "proof", None)}
+n, d, delta, C = folding.n, fp.d, fp.delta, sympy.Symbol("C", integer=True, positive=True)
 
 
 @cache
 def steps(id):
-    return tuple(THEOREMS[id].steps())
+    if id in THEOREMS:
+        return tuple(THEOREMS[id].steps())
+    return attempt(Examiner.of(BY_HAND[id], 60), ()).steps
 
 
 def breaks(world, step):
@@ -58,7 +61,7 @@ def variants(step):
 
 
 @pytest.mark.parametrize("most", [3, pytest.param(40, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("id", THEOREMS)
+@pytest.mark.parametrize("id", [*THEOREMS, *BY_HAND])
 def test_each_statement_holds_on_samples_and_no_false_variant_is_proved(id, most, worlds):
     def false_variants(step):
         found = worlds(step, 8)
@@ -75,10 +78,6 @@ def test_each_statement_holds_on_samples_and_no_false_variant_is_proved(id, most
 @pytest.mark.parametrize(
     ("id", "old", "new"),
     [
-        ("lemma-3-sharp", cos(folding.THETA), cos(folding.THETA) - floor(n / 6)),
-        ("lemma-3-windows", cos(folding.THETA), cos(folding.THETA / 2)),
-        ("lemma-4-sharp", tree.SHRINKS, cos(folding.THETA) ** sympy.Min(k, 3)),
-        ("lemma-4-depth", fp.amplification(k), sympy.S.One),
         ("theorem-1-homogeneity", fp.L * sqrt(delta), fp.L * delta),
         ("theorem-1-order", fp.lemma_4_folds(sqrt(delta)), 2 ** fp.lemma_4_folds(sqrt(delta))),
         ("eq-4-loss", log(1 + (C - 1) / sympy.E), log(C)),
@@ -97,18 +96,96 @@ def test_a_plausible_slip_loses_the_verdict(id, old, new):
     assert result.verdict == "undecided" and "this step failed" in result.summary
 
 
-@pytest.mark.parametrize(("inputs", "folds"), [(2, 2), (3, 4), (7, 5)])
-def test_the_proved_tree_computes_what_the_built_one_does(inputs, folds):
-    ideal = calculus.instance(tree.TREE.network, {d: inputs, n: folds})
-    built = fp.build("norm", d=inputs, radius=1, folds=folds)
-    points = [[(-1) ** (a * j) * (j + a) ** 0.5 for j in range(inputs)] for a in range(1, 5)]
-    assert ideal(points) == pytest.approx(built(points), rel=1e-12)
-    assert ideal.size.layers == built.size.layers
+@pytest.mark.parametrize(
+    ("options", "id", "values"),
+    [
+        ({"kind": "norm", "d": 5, "folds": 4}, "lemma-4-sharp", {d: 5, n: 4}),
+        ({"kind": "norm", "d": 14, "folds": 3}, "lemma-4-sharp", {d: 14, n: 3}),
+        ({"kind": "norm", "d": 2, "folds": 1}, "lemma-3-sharp", {n: 1}),
+        ({"kind": "profile", "units": 5}, "lemma-5-general", {fp.R: 1, "h": "1/2", "w": 4}),
+        (
+            {"kind": "radial", "d": 3, "folds": 5, "units": 4},
+            "theorem-1-general",
+            {d: 3, n: 5, "h": "1/4", "w": 4},
+        ),
+    ],
+)
+def test_the_proved_network_is_the_one_that_build_writes(options, id, values):
+    t, claim = sympy.Symbol("t"), BY_HAND[id]
+    f = sympy.Lambda(t, sympy.Min(sympy.Max(t, -1), 1) ** 4)
+    numbers = {getattr(profiles, str(s), s): Fraction(x) for s, x in values.items()}
+    (case,) = Family(claim, claim.build).cases
+    proved = instance(case.network, numbers | {facts.f: f})
+    built = fp.build(**options, **({"profile": "r^4"} if claim.functions else {}))
+    assert proved.size == built.size
+    for mine, theirs in zip(proved.layers, built.layers, strict=True):
+        assert mine.weights.toarray() == pytest.approx(theirs.weights.toarray(), abs=1e-12)
+        assert mine.bias == pytest.approx(theirs.bias, abs=1e-12)
 
 
-def test_the_proved_interpolant_meets_f_at_its_knots():
-    network = profiles.interpolant(lambda t: min(max(t, -1), 1) ** 3, -1, 0.5, 4)
-    assert network([[-3], [-0.5], [0.25], [1], [9]]).tolist() == [-1, -0.125, 0.0625, 1, 1]
+LINE, BROKEN_LINE = folds.line, splines.broken_line
+DAMAGE = {
+    "frozen angles": (folds, "line", lambda i: LINE(2)),
+    "one fold lost": (folds, "line", lambda i: [0, 0] if i == 3 else LINE(i)),
+    "one far fold turned": (folds, "line", lambda i: LINE(i - 1 + sympy.Min(1, abs(i - 700)))),
+}
+
+
+@pytest.fixture
+def damaged(monkeypatch):
+    """Replace a function of the constructions, with no memory of the proofs about the old one."""
+
+    def forget():
+        for module in (folding, tree):
+            for held in vars(module).values():
+                getattr(held, "cache_clear", lambda: None)()
+
+    def damage(module, name, function):
+        forget()
+        monkeypatch.setattr(module, name, function)
+
+    yield damage
+    forget()
+
+
+@pytest.mark.parametrize(
+    ("damage", "id"),
+    [
+        pytest.param(damage, id, marks=[] if id == "lemma-3-sharp" else pytest.mark.slow)
+        for damage in DAMAGE
+        for id in sorted(BY_HAND.keys() - {"lemma-2", "lemma-5-general"})
+    ],
+)
+def test_a_damaged_block_loses_every_proof(damaged, damage, id):
+    damaged(*DAMAGE[damage])
+    assert attempt(Examiner.of(BY_HAND[id], 1), ()).verdict != "proved"
+
+
+@pytest.mark.parametrize("id", ["lemma-5-general", "theorem-1-general"])
+def test_a_damaged_head_loses_its_proof(damaged, id):
+    def shifted(knot, *rest, **options):
+        return BROKEN_LINE(lambda j: knot(j + sympy.floor(j / 1000)), *rest, **options)
+
+    damaged(splines, "broken_line", shifted)
+    assert fp.check(id).verdict == "undecided"
+
+
+def test_a_theorem_may_not_speak_of_a_network():
+    (result,) = fp.check(fp.Theorem("ratio", steps=lambda: [folding.ratio()]))
+    assert result.verdict == "undecided" and "as a Claim" in result.summary
+
+
+def test_a_theorem_needs_values_that_meet_its_hypotheses():
+    x, k = sympy.Symbol("x", real=True), sympy.Symbol("k", integer=True)
+
+    def verdict(*given, **more):
+        return fp.check(fp.Theorem("t", steps=lambda: [show(x < x + 1, given)], **more)).verdict
+
+    assert verdict(x > 1, x < 0) == verdict(k > 0, k < 1) == verdict(x**2 < -(x**4)) == "undecided"
+    assert verdict(facts.Lipschitz(x, 0, 1), x < 0) == "undecided"
+    assert verdict(x > 700, x < 701) == verdict(sympy.Eq(x, sqrt(k)), x > 1) == "proved"
+    cubic = sympy.Eq(x**3 + x, 1342)
+    assert [verdict(cubic, example={x: at}) for at in (11, 12)] == ["proved", "undecided"]
 
 
 def test_proved_needs_a_proof():

@@ -100,7 +100,7 @@ def test_the_search_ends_where_rounding_keeps_the_error_from_falling():
     asked = []
 
     def off(n):
-        asked.append(n)
+        asked.append(int(n))
         return fp.compose(fp.affine([[1]], [2.0**-50]), yarotsky.square(n))
 
     found = row(replace(MINE, parameters={n: fp.Integers(28)}, build=off), 1e-30)

@@ -10,7 +10,7 @@ import pytest
 
 import foldproof as fp
 from foldproof import sources
-from foldproof.claims import catalogue
+from foldproof.claims.asking import catalogue
 
 PACKAGE = Path(fp.__file__).parent
 
@@ -45,17 +45,17 @@ def test_a_source_uses_only_public_names(path):
 @pytest.mark.parametrize(
     "code",
     [
-        "from foldproof.claims.instances.exploration import Search",
-        "from foldproof.claims import search\nsearch.Search",
-        "import foldproof.claims.instances.exploration as s\ns.Search",
+        "from foldproof.claims.instances.exploration import Exploration",
+        "from foldproof.claims.instances import exploration\nexploration.Exploration",
+        "import foldproof.claims.instances.exploration as s\ns.Exploration",
     ],
 )
 def test_a_private_name_is_noticed(code):
-    assert list(private_uses(code)) == ["Search"]
+    assert list(private_uses(code)) == ["Exploration"]
 
 
 def test_the_engine_names_no_paper():
-    for path in PACKAGE.glob("claims/*.py"):
+    for path in PACKAGE.glob("claims/**/*.py"):
         nodes = ast.walk(ast.parse(path.read_text("utf-8")))
         imports = [ast.unparse(x) for x in nodes if isinstance(x, ast.Import | ast.ImportFrom)]
         assert not [line for line in imports if "foldproof.sources" in line]

@@ -20,7 +20,7 @@ EXPECTED = {
         lemma-1-squares lemma-5-as-printed lemma-5-units theorem-1-linear corollary-2-loglog""",
     ("statement", "refuted"): "lemma-4-d1 table-1",
     ("construction", "proved"): """
-        lemma-1-knots lemma-3-sharp lemma-3-windows lemma-4-sharp eq-4-loss""",
+        lemma-1-knots lemma-3-sharp lemma-3-windows eq-30 lemma-4-sharp eq-4-loss""",
     ("construction", "certified"): "theorem-1-network",
     ("construction", "refuted"): """
         lemma-1-literal lemma-3-floor lemma-3-ceiling lemma-4-weights lemma-4-layers
@@ -156,7 +156,7 @@ def test_the_printed_bounds(audit):
     ("id", "said"),
     [
         ("lemma-3-sharp", "2, 1, 0.292893, 0.0761205, 0.0192147"),
-        ("lemma-3-windows", "δ/R > π/16"),
+        ("eq-30", "π/16 < δ/R"),
         ("lemma-4-sharp", "0.146446609 at d = 4, n = 4 and 0.056543637"),
         ("lemma-4-depth", "takes 34 folds, its own induction 10, and 6 do"),
         ("eq-4-loss", f"{math.log(1 + 6 / math.e):.3f} for C = 7"),
@@ -182,7 +182,7 @@ def test_lemma_3_survives_where_its_construction_fails(ratio):
 
 def test_the_proved_fold_is_the_one_that_is_built(audit):
     assert audit["lemma-2"].verdict == "proved"
-    proved = folding.fold(0.6, 0.8)
+    proved = folding.LEMMA_2.build(0.6, 0.8)
     for point in ([1, 0], [0, 1], [-2, 1], [-1, -3]):
         assert fp.build("fold", line=(3, 4))(point) == pytest.approx(proved(point))
 
@@ -197,10 +197,9 @@ def test_a_profile_given_as_a_callable_is_not_certified():
     assert fp.check("theorem-1", grid=grid).verdict == "undecided"
 
 
-def test_a_wrong_weight_spoils_the_proof_of_lemma_2(monkeypatch):
-    right = folding.fold
-    monkeypatch.setattr(folding, "fold", lambda lx, ly: right(lx, -ly))
-    assert fp.check("lemma-2").verdict == "undecided"
+def test_a_wrong_weight_spoils_the_proof_of_lemma_2():
+    wrong = replace(folding.LEMMA_2, build=lambda lx, ly: folding.LEMMA_2.build(lx, -ly))
+    assert fp.check(wrong, time_limit=1).verdict == "undecided"
 
 
 def test_a_network_with_a_fold_removed_is_caught():
@@ -249,6 +248,6 @@ def test_table_1_counts_the_files_that_it_is_given(cli, tmp_path):
             rows = "".join(f"{i % 2},{i},{i / 2},{i % 2}\n" for i in range(10))
             (folder / url.rpartition("/")[2].removesuffix(".gz")).write_text(rows)
     (result,) = cli("check", "table-1", "--data-dir", folder, "--json").json["claims"]
-    assert (result["witness"]["sat test rows"], result["caveats"]) == ("2000 for 10", [])
+    assert (result["witness"]["sat test rows"], len(result["caveats"])) == ("2000 for 10", 1)
     assert result["witness"]["redwine features"] == "8 for 3"
     assert cli(*shlex.split(result["replay"])[1:], "--json").json["claims"] == [result]

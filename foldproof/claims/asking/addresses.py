@@ -35,8 +35,8 @@ class Request:
 
     @property
     def is_built_in(self) -> bool:
-        made_here = isinstance(self.claim, Argument) or self.claim.origin.is_ours
-        return made_here and catalogue.built_in().get(self.claim.id) is self.claim
+        # Loading the sources takes a moment, which a user's own file need not wait for.
+        return not self.file and catalogue.built_in().get(self.claim.id) is self.claim
 
     def replay(self, values: Mapping[str, Any], point: Sequence[Any] | None = None) -> str | None:
         """The command that checks the claim at these values, if a shell can name them."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
@@ -10,21 +11,19 @@ from random import Random
 from typing import Any
 
 from foldproof.claims.instances.records import Instance
-from foldproof.claims.stating.parameters import Parameter, identity
+from foldproof.claims.stating.parameters import FEW, Parameter, combinations, identity
 from foldproof.errors import InputError
 from foldproof.numbers.symbolic import Point
 
 MAX_CELLS = 10_000
 """The most combinations of listed values that one claim may have."""
 
-_BUDGET = 48
-"""Ranges with no more combinations than this are checked in full; others get about as many."""
 _CLIMBS = 12
 _PATIENCE = 3
 """Closing in on a bound ends after _CLIMBS rounds, or after _PATIENCE that gain nothing."""
 
 
-class Search:
+class Exploration:
     """The instances of one claim that have been checked so far. `grid` replaces some ranges."""
 
     def __init__(
@@ -46,6 +45,7 @@ class Search:
         }
         self._open = [axis for axis in axes if axis.name not in self._listed]
         self._seen: dict[tuple[Any, ...], Instance] = {}
+        self._seconds = 0.0
         cells = math.prod(map(len, self._listed.values()))
         if cells > MAX_CELLS:
             raise InputError(f"the grid has {cells:,} cells; keep it to {MAX_CELLS:,} or fewer")
@@ -57,10 +57,30 @@ class Search:
 
     @property
     def sampled(self) -> bool:
-        """Whether the ranges hold too many values to check them all."""
-        ranges = (axis.values for axis in self._open)
-        sizes = (len(r[: _BUDGET + 1]) if isinstance(r, range) else math.inf for r in ranges)
-        return math.prod(sizes) > _BUDGET
+        """Whether the ranges hold too many values to check them all from the start."""
+        return combinations(self._open) > FEW
+
+    @property
+    def unseen(self) -> float:
+        """How many instances are left to check."""
+        cells = math.prod(len({*map(identity, values)}) for values in self._listed.values())
+        return cells * combinations(self._open) - len(self._seen)
+
+    @property
+    def time_to_finish(self) -> float:
+        """The seconds that they would take, at the pace so far."""
+        return min(self.unseen, 1e300) * self._seconds / len(self._seen)
+
+    def finish(self, seconds: float) -> None:
+        """Check every instance that is left, if that can be done in time, until one is refuted."""
+        if self.unseen == math.inf or self.time_to_finish > seconds:
+            return
+        deadline = time.monotonic() + seconds
+        axes: dict[str, Any] = self._listed | {axis.name: axis.values for axis in self._open}
+        for cell in product(*axes.values()):
+            found = self.visit(dict(zip(axes, cell, strict=True)))
+            if found.verdict == "refuted" or time.monotonic() > deadline:
+                return
 
     def start(self) -> list[Point]:
         """Every listed value, with the corners, edges and a random sample of the ranges."""
@@ -72,14 +92,19 @@ class Search:
         given = {axis.name: point[axis.name] for axis in self.axes}
         key = tuple(map(identity, given.values()))
         if key not in self._seen:
+            started = time.process_time()
             self._seen[key] = self._examine(given)
+            self._seconds += time.process_time() - started
         return self._seen[key]
 
-    def counterexample(self) -> Instance | None:
-        """Look further for a refuted instance, then simplify its parameters one at a time."""
+    def look_further(self) -> None:
+        """In ranges that were only sampled, seek a refuted instance."""
         if self.sampled and not self._refuted():
             self._widen()
             self._climb()
+
+    def counterexample(self) -> Instance | None:
+        """A refuted instance, with its parameters simplified one at a time."""
         if not self._refuted():
             return None
         best = min(self._refuted(), key=self._complexity)
@@ -90,22 +115,22 @@ class Search:
     def _spread(self) -> list[dict[str, Any]]:
         names = [axis.name for axis in self._open]
         if not self.sampled:
-            cells = product(*(axis.ladder(_BUDGET) for axis in self._open))
+            cells = product(*(axis.ladder(FEW) for axis in self._open))
             return [dict(zip(names, cell, strict=True)) for cell in cells]
         ladders = [axis.ladder() for axis in self._open]
         middle = {name: rungs[len(rungs) // 2] for name, rungs in zip(names, ladders, strict=True)}
         corners = product(*((rungs[0], rungs[-1]) for rungs in ladders[:5]))
         points = [middle | dict(zip(names, corner, strict=False)) for corner in corners]
         points += [middle | {n: x} for n, rungs in zip(names, ladders, strict=True) for x in rungs]
-        return points + [self._sample() for _ in range(min(8 * len(names), _BUDGET // 2))]
+        return points + [self._sample() for _ in range(min(8 * len(names), FEW // 2))]
 
     def _sample(self) -> dict[str, Any]:
         return {axis.name: axis.random(self._random) for axis in self._open}
 
     def _widen(self) -> None:
         """Narrow hypotheses leave few instances, so draw more. A skipped one costs little."""
-        for _ in range(10 * _BUDGET):
-            if sum(not found.skipped for found in self._seen.values()) >= _BUDGET // 4:
+        for _ in range(10 * FEW):
+            if sum(not found.skipped for found in self._seen.values()) >= FEW // 4:
                 return
             listed = {name: self._random.choice(values) for name, values in self._listed.items()}
             self.visit(listed | self._sample())

@@ -11,6 +11,8 @@ from typing import Any, Literal
 from foldproof.display.table import plain
 from foldproof.verdict import Verdict
 
+Basis = Literal["rigorous", "trusted", "sampled"]
+
 
 def weakest(verdicts: Iterable[Verdict]) -> Verdict:
     """The verdict on all of them together. Nothing checked is undecided."""
@@ -31,8 +33,8 @@ class Comparison:
     verdict: Verdict
     exact: Fraction | None = None
     """The quantity itself, where it is a known rational."""
-    basis: Literal["rigorous", "trusted", "sampled"] = "rigorous"
-    """Whether the value rests on the claim's own function, and whether that sampled the network."""
+    basis: Basis = "rigorous"
+    """Whether the value rests on the claim's own function, and whether that may have sampled."""
 
     @property
     def label(self) -> str:
@@ -68,11 +70,13 @@ class Instance:
     design: str | None = None
     """Which of the claim's builders made the network, if it has several."""
     point: tuple[Any, ...] | None = None
-    """An input at which the error reaches its `lower`."""
+    """An input that breaks a bound, or else one at which the error reaches its `lower`."""
     notes: tuple[str, ...] = ()
     skipped: str | None = None
     target: str | None = None
     """The function and the domain that the error is about."""
+    outside: bool = False
+    """Whether it is skipped because the claim says nothing of it. Any other leaves it open."""
 
     def as_dict(self) -> dict[str, Any]:
         # The worst input of an instance that holds is of little use, and has d entries.

@@ -1,59 +1,76 @@
-"""State each bound of a claim for the checker, and have it proved."""
+"""What must be shown for one case of a claim. Every step that a search offers is held to it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import sympy
 
-from foldproof.claims.family.case import General, NoProofError
-from foldproof.claims.instances.quantities import SIZES
-from foldproof.claims.instances.records import Instance
-from foldproof.claims.stating.parameters import described
+from foldproof.claims.family.case import Case, NoProofError
+from foldproof.claims.stating.claim import SIZES
+from foldproof.claims.stating.parameters import described, unassumed
 from foldproof.claims.stating.values import is_function
-from foldproof.network.outline import levels, symbolic
-from foldproof.proofs.inequalities import settle
-from foldproof.proofs.lemmas import Known, with_lemmas
-from foldproof.proofs.orders import within_order
-from foldproof.proofs.prover import Prover
-from foldproof.proofs.trusted import facts
-from foldproof.proofs.trusted.checker import RejectedError
+from foldproof.network.calculus import Net
+from foldproof.network.outline import inside
+from foldproof.network.weights import symbolic
+from foldproof.numbers.symbolic import as_sympy
+from foldproof.proofs.trusted.checker import RejectedError, concluding
+from foldproof.proofs.trusted.orders import within_order
 from foldproof.proofs.trusted.statements import (
     Subject,
+    attained,
+    counted_weights,
+    declaration,
     defined,
     exists,
     gap,
     related,
-    symbolic_weights,
 )
-from foldproof.proofs.trusted.steps import Statement, Step, Use
-from foldproof.proofs.writing import calls, uses
+from foldproof.proofs.trusted.steps import Statement, Step, letter
 
 EXTREMES = ("error", "relative_error", "max_output", "min_output")
 """The quantities that are the largest or least value of something over the domain."""
+_OF_INPUTS = {*EXTREMES, "pieces", "lipschitz"}
+
+
+class Search(Protocol):
+    """Finds steps, or raises RejectedError. Nothing that it returns is believed."""
+
+    @property
+    def named(self) -> frozenset[Net]:
+        """The parts of the network that are to be functions of their own."""
+
+    def step(self, goal: Statement, quantity: str | None, title: str) -> Step:
+        """A step for a goal that belongs to a bound, or for None to the claim as a whole."""
+
+    def attaining(
+        self, goal: Statement, subject: Subject, quantity: str, title: str
+    ) -> tuple[Sequence[Any], Step]:
+        """An input at which the goal holds, and the step that shows it."""
+
+    def ratios(self, quantity: str) -> Sequence[float]:
+        """What the constant of an order may be."""
 
 
 @dataclass(frozen=True)
-class Bounds:
+class Goals:
     """The bounds of one case of a claim."""
 
-    case: General
-    known: Sequence[Known]
-    instances: Sequence[Instance]
-    """They suggest the constant of an order."""
+    case: Case
+    search: Search
 
     @cached_property
-    def _named(self) -> tuple[Subject, tuple[Any, ...]]:
-        return with_lemmas(self.case.network, self.known)
+    def subject(self) -> Subject:
+        """The network as a function."""
+        return Subject.of(self.case.network, self.search.named)
 
     @property
-    def subject(self) -> Subject | None:
-        """The network as a function, if a bound is about that."""
-        bounded = self.case.claim.bounds.keys() - self.case.claim.measures.keys()
-        return self._named[0] if bounded & {*EXTREMES, "pieces"} else None
+    def of_inputs(self) -> set[str]:
+        """The bounded quantities that are about that function."""
+        return (self.case.claim.bounds.keys() - self.case.claim.measures.keys()) & _OF_INPUTS
 
     def counted(self, name: str) -> Any:
         """A size or a measure as a formula, or None for any other quantity."""
@@ -62,116 +79,138 @@ class Bounds:
             raise NoProofError(f"the measure {name} is a Python function; give its formula")
         if rule is not None:
             return self.case.at(rule)
-        return sympy.S(getattr(self.case.network.size, name)) if name in SIZES else None
+        return as_sympy(getattr(self.case.network.size, name)) if name in SIZES else None
 
     def may_be_fewer(self, name: str) -> list[Any]:
         """The weights that a size counts, and that might be zero."""
-        return symbolic_weights(self.case.network) if name in SIZES and "weights" in name else []
+        if name not in ("weights", "shared_weights"):
+            return []
+        calls = (getattr(part, "call", ("",))[0] for part in inside(self.case.network))
+        # The last stage of a repeat is counted as stored even where `pick` has cut it down.
+        spare = [sympy.S.Zero] if name == "shared_weights" and "pick" in calls else []
+        return counted_weights(self.case.network) + spare
 
-    def needs(self) -> Iterator[Statement]:
+    def well_posed(self) -> list[Step]:
         """That the claim means something at all its parameters, and not only at the first few.
 
         To the checker 1/0 is some number, and all is true on an empty domain.
         """
-        case, claim, subject = self.case, self.case.claim, self.subject
-        bounded = {n: x for n, x in claim.bounds.items() if n not in claim.measures}
-        formulas = [
-            *claim.derived.values(),
-            *(bound.formula for bound in claim.bounds.values()),
-            *(x for n, x in claim.measures.items() if n in claim.bounds and not is_function(x)),
-        ]
-        needed = [c for e in formulas for c in defined(case.at(e))]
-        needed += exists(case.network) if case.build else []
-        for low, high in case.sides(subject) if subject else ():
-            needed += [*defined(low), *defined(high)]
-            needed += [high - low >= 0] if not (low.is_infinite or high.is_infinite) else []
-        if "relative_error" in bounded:  # it leaves out 0/0, which may be every input
-            needed.append(case.at(bounded["relative_error"].formula) >= 0)
-        if says := tuple(c for c in dict.fromkeys(needed) if c is not sympy.true):
-            yield Statement(case.given, says)
-        aimed = bounded.keys() & {"error", "relative_error"}
-        if subject and aimed and (says := tuple(case.target_needs(subject))):
-            yield Statement((*case.given, *case.region(subject)), says)
-
-    def well_posed(self) -> list[Step]:
-        """Steps that show what the claim `needs`."""
-        prover = Prover(hints=self._hints)
-        return [prover.prove(goal, "the claim's formulas have a value") for goal in self.needs()]
-
-    @property
-    def _hints(self) -> tuple[Use, ...]:
-        return uses(x for x in self.case.claim.lemmas if not hasattr(x, "bounds"))
+        values = (
+            self._shown(goal, None, "the claim's formulas have a value") for goal in self._needs()
+        )
+        kinds = (self._shown(goal, None, "it is as declared") for goal in self._declarations())
+        return [*values, *kinds]
 
     def prove(self, name: str) -> Iterator[tuple[Step, bool]]:
         """Steps that make up the bound, and whether each is about every input."""
         case, bound = self.case, self.case.claim.bounds[name]
         fixed = described({n: x for n, x in case.chosen.items() if not symbolic(x)})
-        title = f"the bound on {name}{f' for {fixed}' * bool(fixed)}"
+        title = f"the bound on {name} for {fixed}" if fixed else f"the bound on {name}"
         formula = case.at(bound.formula)
         if bound.relation != "O":
             yield from self._compared(name, bound.relation, formula, case.given, title)
+            is_ratio = name in self.of_inputs & {"relative_error", "lipschitz"}
+            if is_ratio and not formula.is_nonnegative:  # it leaves out 0/0, which may be all
+                signed = Statement(case.given, (related(formula, "≥", 0),))
+                yield self._shown(signed, name, f"{title} is not negative"), False
             return
 
         def at_most(limit: Any, large: tuple[Any, ...]) -> Step:
             given = (*case.given, *large)
             if name in case.claim.measures:  # an order bounds the absolute value
                 says = related(abs(self.counted(name)), "≤", limit)
-                return settle(Statement(given, (says,)), self._hints, title)
+                return self._shown(Statement(given, (says,)), name, title)
             return next(self._compared(name, "≤", limit, given, title))[0]
 
         if name in ("min_output", "max_output") and name not in case.claim.measures:
             raise NoProofError(f"the order of {name} is not proved; state a bound")
-        ratios = (c.ratio or 0 for x in self.instances for c in x.comparisons if c.quantity == name)
+        if not any(axis.is_endless for axis in case.claim.axes):
+            raise NoProofError(
+                "an order says nothing of a finite range; use Integers, or a constant"
+            )
         # Under a hypothesis, "for all large values" might leave out all but a few.
         narrowed = case.claim.hypotheses or case.claim.derived
-        growing = [] if narrowed and len(case.growing) > 1 else [*case.growing]
-        yield within_order(at_most, formula, ratios, growing), False
+        endless = sum(axis.is_endless for axis in case.claim.axes)
+        growing = [] if narrowed and endless > 1 else [*case.growing]
+        yield within_order(at_most, formula, self.search.ratios(name), growing), False
+
+    def _shown(self, goal: Statement, quantity: str | None, title: str) -> Step:
+        return concluding(self.search.step(goal, quantity, title), goal)
+
+    def _needs(self) -> Iterator[Statement]:
+        case, claim = self.case, self.case.claim
+        formulas = [
+            *claim.derived.values(),
+            *(bound.formula for bound in claim.bounds.values()),
+            *(x for n, x in claim.measures.items() if n in claim.bounds and not is_function(x)),
+            *(x for kind in claim.functions.values() for x in kind.formulas),
+        ]
+        needed = [c for e in formulas for c in defined(case.at(e))]
+        needed += exists(case.network) if case.build else []
+        for slope, low, high in (map(case.at, kind.formulas) for kind in claim.functions.values()):
+            needed += [slope >= 0, high >= low]
+        for low, high in case.sides(self.subject) if self.of_inputs else ():
+            needed += [*defined(low), *defined(high)]
+            needed += [high - low >= 0] if not (low.is_infinite or high.is_infinite) else []
+        if says := tuple(c for c in dict.fromkeys(needed) if c is not sympy.true):
+            yield Statement(case.given, says)
+        aimed = self.of_inputs & {"error", "relative_error"}
+        if aimed and (says := tuple(case.target_needs(self.subject))):
+            yield Statement((*case.given, *case.region(self.subject)), says)
+
+    def _declarations(self) -> Iterator[Statement]:
+        """That each derived symbol is what it is declared to be, which the checker takes it for."""
+        case, derived = self.case, list(self.case.claim.derived)
+        for k, symbol in enumerate(derived):
+            amount = case.at(case.claim.derived[symbol])
+            if not symbolic(case.values[symbol.name]):
+                if lack := unassumed(symbol, int(amount)):
+                    raise NoProofError(f"{lack}, but is {amount}; rule that out by a hypothesis")
+                continue
+            twin, declared = letter(symbol.name), symbol.assumptions0
+            read = {kind: True for kind in _READ if declared.get(kind)}
+            beyond = declared.items() - sympy.Dummy(real=True, **read).assumptions0.items()
+            for kind in (kind for kind, so in beyond if getattr(amount, f"is_{kind}") != so):
+                raise NoProofError(f"it is not known whether {symbol} is {kind}; declare it less")
+            unknown = {kind: True for kind in read if not getattr(amount, f"is_{kind}")}
+            earlier = [c for c in case.given if not c.has(*derived[k + 1 :])]
+            given = tuple(c.xreplace({symbol: twin}) for c in earlier)
+            if says := declaration(sympy.Dummy(**unknown), amount):
+                yield Statement(given, tuple(says))
 
     def _compared(
         self, name: str, relation: str, limit: Any, given: tuple[Any, ...], title: str
     ) -> Iterator[tuple[Step, bool]]:
-        hints = self._hints
         if (amount := self.counted(name)) is not None:
             nonzero = self.may_be_fewer(name) if relation in ("=", "≥") else []
-            says = (
-                *(sympy.Ne(w, 0, evaluate=False) for w in nonzero),
-                related(amount, relation, limit),
-            )
-            yield settle(Statement(given, says), hints, f"{title}, counted on the left"), False
-            return
-        if name not in (*EXTREMES, "pieces"):
-            raise NoProofError(f"{name} is not proved for all parameters; state it for a range")
-        subject, lemmas = self._named
-        prover = Prover(lemmas, hints, self.case.claim.invariant, self._guess(name, limit))
-        if name == "pieces":
-            ends = self.case.sides(subject)[0]
-            yield (
-                prover.count_pieces(
-                    Statement(given, (related(subject.pieces(*ends), relation, limit),)), title
-                ),
-                False,
-            )
+            says = [sympy.Ne(w, 0, evaluate=False) for w in nonzero]
+            goal = Statement(given, (*says, related(amount, relation, limit)))
+            yield self._shown(goal, name, f"{title}, counted on the left"), False
+        elif name in EXTREMES:
+            yield from self._extreme(name, relation, limit, given, title)
+        elif name == "pieces":
+            count = self.subject.pieces(*self.case.sides(self.subject)[0])
+            goal = Statement(given, (related(count, relation, limit),))
+            yield self._shown(goal, name, title), False
+        elif (name, relation, len(self.subject.point)) == ("lipschitz", "≤", 1):
+            (x,), y, region = self.subject.point, letter("y"), self.case.region(self.subject)
+            both = (*region, *(c.xreplace({x: y}) for c in region), related(x, "≤", y))
+            rises = (gap(g.xreplace({x: y}), g) for g in self.case.outputs(self.subject))
+            steep = related(sum(rises), "≤", limit * (y - x))
+            yield self._shown(Statement((*given, *both), (steep,)), name, title), False
         else:
-            yield from self._extreme(prover, name, relation, limit, given, title)
+            raise NoProofError(f"{name} is not proved for all parameters; state it for a range")
 
     def _extreme(
-        self,
-        prover: Prover,
-        name: str,
-        relation: str,
-        limit: Any,
-        given: tuple[Any, ...],
-        title: str,
+        self, name: str, relation: str, limit: Any, given: tuple[Any, ...], title: str
     ) -> Iterator[tuple[Step, bool]]:
-        case, subject = self.case, self._named[0]
+        case, subject = self.case, self.subject
         region, sides, outputs = case.region(subject), case.sides(subject), case.outputs(subject)
         pairs = [(g, limit) for g in outputs]
         if name.endswith("error"):
             unit = abs if name == "relative_error" else lambda _: 1
-            pairs = [
-                (gap(g, f), limit * unit(f))
-                for g, f in zip(outputs, case.targets(subject), strict=True)
-            ]
+            targets = zip(outputs, case.targets(subject), strict=True)
+            pairs = [(gap(g, f), limit * unit(f)) for g, f in targets]
         # A supremum is at most a bound if every value is, and at least if some value is.
         every, some = ("≥", "≤") if name == "min_output" else ("≤", "≥")
         compact = all(end.is_finite is not False for side in sides for end in side)
@@ -179,42 +218,27 @@ class Bounds:
             raise NoProofError(f"only an upper bound with ≤ is proved for {name} on this domain")
         if relation != some and (relation, name) != ("<", "min_output"):
             says = tuple(related(a, every if relation == "=" else relation, b) for a, b in pairs)
-            yield prover.prove(Statement((*given, *region), says), title), True
+            yield self._shown(Statement((*given, *region), says), name, title), True
         if relation != every and (relation != "<" or name == "min_output"):
             if not (compact and subject.point):
                 raise NoProofError(
                     f"{name} is shown to be attained only in a fixed, bounded domain"
                 )
-            hint = case.resolve(case.claim.hint, "the hint") if case.claim.hint else None
-            for k, (a, b) in enumerate(pairs, start=1):
-                says = (*region, related(a, some if relation == "=" else relation, b))
-                try:
-                    yield (
-                        prover.reach(
-                            given, subject.point, sides, says, f"{title} is attained", hint
-                        ),
-                        False,
-                    )
-                    return
-                except RejectedError:
-                    if k == len(pairs):
-                        raise
+            reached = [related(a, some if relation == "=" else relation, b) for a, b in pairs]
+            goals = [Statement(given, (*region, c)) for c in reached]
+            yield self._attained(goals, name, f"{title} is attained"), False
 
-    def _guess(self, name: str, limit: Any) -> Any:
-        """For a tree or a sum: the bound itself at each level, inside the box of the inputs."""
-        subject = self._named[0]
-        if name != "error" or subject.point:
-            return None
-        wholes = list(calls(self.case.targets(subject)))
-        if not wholes:
-            return None
-        count, boxes = wholes[0].args[0] + 1, self.case.region(subject)
-        kept = wholes[0].func.__name__ == "product"
-        sides = [c.args for c in boxes if isinstance(c, facts.Within) and kept]
+    def _attained(self, goals: Sequence[Statement], name: str, title: str) -> Step:
+        """That some input meets one of the goals."""
+        goal, *others = goals
+        try:
+            witness, step = self.search.attaining(goal, self.subject, name, title)
+            return concluding(step, attained(goal.given, self.subject.point, witness, goal.says))
+        except RejectedError:
+            if not others:
+                raise
+        return self._attained(others, name, title)
 
-        def invariant(level: Any, leaves: Any, exact: Any, value: Any) -> list[Any]:
-            bound = limit.xreplace({levels(count): level}).subs(count, leaves)
-            inside = [c for x in (exact, value) for a, b in sides for c in (x >= a, x <= b)]
-            return [related(gap(value, exact), "≤", bound), *inside]
 
-        return invariant
+_READ = ("integer", "positive", "nonnegative", "negative", "nonpositive")
+"""The assumptions that the checker reads."""

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from foldproof.claims.instances.quantities import SIZES
 from foldproof.claims.results.result import Audit, Result
 from foldproof.claims.results.text import span, table, wrapped
-from foldproof.claims.stating.claim import ABOUT
-from foldproof.claims.stating.source import Source
+from foldproof.claims.stating.claim import ABOUT, SIZES
+from foldproof.claims.stating.source import OWN_FUNCTION, Source
 from foldproof.verdict import Verdict
 
 
@@ -41,7 +40,7 @@ def _source(source: Source, audit: Audit) -> Iterator[str]:
     for result in (audit[claim.id] for claim in source.claims):
         # A finding's reading comes last among its caveats, and its group has said it.
         said = bool(result.reading) and result.id not in source.main
-        if rest := result.caveats[: -said or None]:
+        if rest := [x for x in result.caveats[: -said or None] if x != OWN_FUNCTION]:
             caveats.append(f"{result.id}: {'; '.join(rest)}.")
     yield from wrapped("  ", " ".join(caveats))
 

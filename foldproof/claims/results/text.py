@@ -6,6 +6,7 @@ import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
 from foldproof.claims.instances.records import Comparison, Growth, Instance
@@ -16,19 +17,29 @@ from foldproof.numbers.exact import decimal, decimal_down, decimal_up
 WIDTH = 100
 
 
-def outcome(instances: Sequence[Instance], failure: Instance | None, *, sampled: bool) -> str:
-    """One line on what the instances of a claim showed."""
+def failure(instance: Instance) -> str:
+    """One line on the bounds that an instance breaks."""
+    broken = "; ".join(_beside(c) for c in instance.comparisons if c.verdict == "refuted")
+    return f"{broken}{_at(instance)}"
+
+
+def unfinished(count: float, seconds: float) -> str:
+    left = f"{count:,}" if count < 10**9 else f"about {decimal(Fraction(count), 2)}"
+    more = f", which --time-limit {math.ceil(2 * seconds)} would allow" if seconds < 10**5 else ""
+    return f"{left} instances are not checked{more}"
+
+
+def outcome(instances: Sequence[Instance]) -> str:
+    """One line on what the instances of a claim showed, if none breaks it."""
     checked = [instance for instance in instances if not instance.skipped]
     if not checked:
         return f"every instance was skipped: {instances[0].skipped}"
-    if failure:
-        broken = "; ".join(_beside(c) for c in failure.comparisons if c.verdict == "refuted")
-        return f"{broken}{_at(failure)}"
     skipped = f"; {len(instances) - len(checked)} skipped" if len(checked) < len(instances) else ""
     doubtful = [instance for instance in checked if instance.verdict == "undecided"]
     if not doubtful:
         count = "1 instance" if len(checked) == 1 else f"{len(checked)} instances"
-        count += " searched" * sampled
+        for missed in (x for x in instances if x.skipped and not x.outside):
+            return f"holds on {count}, but cannot be checked{_at(missed)}: {missed.skipped}"
         return f"holds on {count}{skipped}"
     worst = max(doubtful, key=_nearness)
     left = [c for c in worst.comparisons if c.verdict == "undecided"]

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 import sympy
+from sympy.core.function import UndefinedFunction
 
 from foldproof.arguments import one_of
-from foldproof.claims.instances.quantities import QUANTITIES, SIZES
+from foldproof.certificates.measures import MEASURES
 from foldproof.claims.stating.bounds import Bound
 from foldproof.claims.stating.origin import Origin
-from foldproof.claims.stating.parameters import Parameter
+from foldproof.claims.stating.parameters import FEW, Lipschitz, Parameter, combinations
 from foldproof.claims.stating.values import is_function
 from foldproof.errors import InputError
-from foldproof.network import Network
+from foldproof.network import Network, Size
 from foldproof.numbers.symbolic import expression
 from foldproof.proofs.trusted.steps import Step, Use
 
@@ -26,6 +28,8 @@ About = Literal["statement", "construction", "proof step"]
 ABOUT: tuple[str, ...] = get_args(About)
 
 Builder = Callable[..., Network]
+
+SIZES = tuple(size.name for size in fields(Size))
 
 MADE: ContextVar[list[Claim]] = ContextVar("made")
 """While a user's file runs, this collects the claims that it makes."""
@@ -48,6 +52,8 @@ class Statement:
     """What is true, where that differs."""
     reading: str = ""
     """How we filled a gap in the source's text. It stands beside the verdict."""
+    figures: Callable[[], str] | None = None
+    """Gives a note with examples in numbers. It has no part in the verdict."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not self.id or any(map(str.isspace, self.id)):
@@ -84,7 +90,10 @@ class Claim(Statement):
     bounds: Mapping[str, Any]
     """For each quantity a formula that it is at most, or below, exactly, at_least or order."""
     parameters: Mapping[Any, Any] = field(default_factory=dict)
-    """For each SymPy symbol, a `range` or Reals to search, a list to go through, or Integers."""
+    """For each SymPy symbol, a `range` or Reals to search, a list to go through, or Integers.
+
+    A `sympy.Function` may be a parameter too, with a class such as Lipschitz.
+    """
     hypotheses: Sequence[Any] = ()
     """SymPy conditions. Parameters that break one are not checked."""
     derived: Mapping[Any, Any] = field(default_factory=dict)
@@ -98,18 +107,20 @@ class Claim(Statement):
     output: int | None = None
     """The one output that the target is for, counted from 1. By default there is one for each."""
     measures: Mapping[str, Any] = field(default_factory=dict)
-    """Further quantities: a function of `network` and the parameters, or a formula."""
+    """Further quantities: a formula, or an `exact_measure` of `network` and the parameters."""
     hint: Callable[..., Sequence[float]] | None = None
     """Gives an input at which to try the error first. If it refutes, no search is needed."""
     invariant: Callable[..., Any] | None = None
     """For a proof: the conditions that a repeat keeps, or a tree, if the program finds none."""
     lemmas: Sequence[Any] = ()
     """For a proof: claims on parts of the network, or steps from `foldproof.proofs`."""
+    proof: Mapping[str, Callable[[], Iterable[Step | Use]]] = field(default_factory=dict)
+    """A proof by hand: for some bounds, a function that gives the steps from which each follows."""
     origin: Origin = field(default_factory=Origin.of_caller, init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("bounds", "parameters", "derived", "measures"):
+        for name in ("bounds", "parameters", "derived", "measures", "proof"):
             if not isinstance(getattr(self, name), Mapping):
                 raise InputError(f"{name} is {getattr(self, name)!r}; give a dict")
         if not self.bounds:
@@ -132,14 +143,25 @@ class Claim(Statement):
         self._check_parts()
         MADE.get([]).append(self)
 
-    @property
+    @cached_property
     def axes(self) -> tuple[Parameter, ...]:
-        return tuple(Parameter.of(symbol, values) for symbol, values in self.parameters.items())
+        numbers = ((s, x) for s, x in self.parameters.items() if s not in self.functions)
+        return tuple(Parameter.of(symbol, values) for symbol, values in numbers)
+
+    @cached_property
+    def functions(self) -> Mapping[Any, Lipschitz]:
+        """The parameters that range over a class of functions."""
+        return {f: kind for f, kind in self.parameters.items() if isinstance(kind, Lipschitz)}
 
     @property
     def needs_proof(self) -> bool:
-        """Whether a parameter has no largest value, so that instances cannot certify the claim."""
-        return any(axis.least is not None for axis in self.axes)
+        """Whether it is about every whole number or function, which no instances can cover."""
+        return bool(self.functions) or any(axis.least is not None for axis in self.axes)
+
+    @property
+    def is_listable(self) -> bool:
+        """Whether its ranges have so few combinations that all are checked from the start."""
+        return not self.needs_proof and combinations(self.axes) <= FEW
 
     @property
     def builders(self) -> Mapping[Any, Builder]:
@@ -150,15 +172,20 @@ class Claim(Statement):
 
     def _check_names(self) -> None:
         for symbol in (*self.parameters, *self.derived):
-            if not isinstance(symbol, sympy.Symbol):
+            if symbol in self.functions and not isinstance(symbol, UndefinedFunction):
+                raise InputError(f"{symbol!r} ranges over functions; use sympy.Function(name)")
+            if symbol not in self.functions and not isinstance(symbol, sympy.Symbol):
                 raise InputError(f"the parameter {symbol!r} is no symbol; use sympy.Symbol(name)")
-        known = [axis.symbol for axis in self.axes]
+        if len(self.functions) > 1:
+            raise InputError("a claim can range over one class of functions; give only one")
+        known = [*(axis.symbol for axis in self.axes), *self.functions]
         for symbol, rule in self.derived.items():
             _check_uses(rule, known)
             known.append(symbol)
         if len({"network", *(symbol.name for symbol in known)}) <= len(known):
             raise InputError("two parameters share a name, or one is called network; rename it")
         formulas = [bound.formula for bound in self.bounds.values()]
+        formulas += [x for kind in self.functions.values() for x in kind.formulas]
         for part in (
             *formulas,
             *self.hypotheses,
@@ -186,13 +213,23 @@ class Claim(Statement):
         for name in self.measures.keys() & {"error", "pieces", *SIZES}:
             raise InputError(f"{name} is measured on the network; give your measure another name")
         for name in self.bounds:
-            one_of("quantity", name, (*QUANTITIES, *self.measures))
-            for part in () if name in self.measures else QUANTITIES[name].needs:
+            one_of("quantity", name, (*SIZES, "pieces", *MEASURES, *self.measures))
+            for part in () if name in self.measures else _needs(name):
                 if getattr(self, part) is None or (part == "build" and not self.builders):
                     raise InputError(f"a bound on {name} needs a {part}; pass {part}=...")
+        for name, steps in self.proof.items():
+            if name not in self.bounds or not callable(steps):
+                raise InputError(f"proof[{name!r}] must be a function, for one of the bounds")
 
     def __repr__(self) -> str:
         return f"<Claim {self.id}: {', '.join(f'{q} {b}' for q, b in self.bounds.items())}>"
+
+
+def _needs(quantity: str) -> tuple[str, ...]:
+    if quantity in SIZES:
+        return ("build",)
+    aimed = quantity in MEASURES and MEASURES[quantity].needs_target
+    return ("build", "target", "domain") if aimed else ("build", "domain")
 
 
 def _rule(rule: Any, name: str) -> Any:

@@ -12,8 +12,6 @@ from pathlib import Path
 
 from foldproof.errors import InputError
 
-_PACKAGE = Path(__file__).parents[2]
-
 
 @dataclass(frozen=True)
 class Origin:
@@ -45,10 +43,6 @@ class Origin:
         guards = [x for x in ast.parse(path.read_bytes()).body if isinstance(x, ast.If)]
         return None if any(x.lineno <= line <= (x.end_lineno or 0) for x in guards) else self.file
 
-    @property
-    def is_ours(self) -> bool:
-        return Path(self.file).is_relative_to(_PACKAGE)
-
     @contextmanager
     def blamed(self, context: str = "") -> Iterator[None]:
         """Turn what the block raises into an InputError with the user's line.
@@ -58,8 +52,6 @@ class Origin:
         try:
             yield
         except (Exception, SystemExit) as error:
-            if self.is_ours:
-                raise
             frames = traceback.extract_tb(error.__traceback__)
             line = next((f.lineno for f in reversed(frames) if f.filename == self.file), self.line)
             cause = str(error)

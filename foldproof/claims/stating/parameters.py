@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from numbers import Rational
 from random import Random
 from typing import Any
 
@@ -15,25 +16,39 @@ import numpy as np
 import sympy
 
 from foldproof.arguments import Real, rational, whole
+from foldproof.display.escapes import joined
+from foldproof.display.formulas import formula
 from foldproof.errors import InputError
 from foldproof.numbers.exact import decimal
+from foldproof.numbers.symbolic import expression
 
+FEW = 48
+"""Ranges with no more combinations than this are checked in full at once."""
 _RUNGS = 8
 """How many values a long range is first tried at."""
+_FAR = 10
+_SIGNS = {"positive", "nonnegative", "negative", "nonpositive"}
 
 
 @dataclass(frozen=True, init=False)
 class Reals:
-    """The real numbers from `low` to `high`, both included, as a parameter's range."""
+    """The real numbers from `low` to `high`, both included. An end may be `sympy.oo` or `-oo`."""
 
-    low: Fraction
-    high: Fraction
+    low: Fraction | float
+    high: Fraction | float
 
     def __init__(self, low: Real, high: Real) -> None:
-        object.__setattr__(self, "low", rational(low, "low"))
-        object.__setattr__(self, "high", rational(high, "high"))
+        object.__setattr__(self, "low", -math.inf if low == -math.inf else rational(low, "low"))
+        object.__setattr__(self, "high", math.inf if high == math.inf else rational(high, "high"))
         if self.low >= self.high:
             raise InputError(f"Reals({low}, {high}) is empty or a point; give low < high")
+
+    @property
+    def tried(self) -> tuple[Fraction, Fraction]:
+        """The ends of the part in which instances are sought."""
+        finite = [Fraction(x) for x in (self.low, self.high) if math.isfinite(x)]
+        size = _FAR * max([1, *map(abs, finite)])
+        return Fraction(max(self.low, -size)), Fraction(min(self.high, size))
 
     def __contains__(self, x: Fraction) -> bool:
         return self.low <= x <= self.high
@@ -54,7 +69,29 @@ class Integers:
 
     def __init__(self, low: int, tried: int = 6) -> None:
         object.__setattr__(self, "low", whole(low, "low", least=0))
-        object.__setattr__(self, "tried", whole(tried, "tried", most=48))
+        object.__setattr__(self, "tried", whole(tried, "tried", most=FEW))
+
+
+@dataclass(frozen=True)
+class Lipschitz:
+    """As the range of a `sympy.Function`: all whose slope is at most `constant` in size.
+
+    They are constant on each side of the interval `flat_outside`.
+    """
+
+    constant: Any
+    flat_outside: tuple[Any, Any]
+
+    @property
+    def formulas(self) -> tuple[sympy.Expr, ...]:
+        """The constant, and the two ends."""
+        given = (self.constant, *self.flat_outside)
+        return tuple(expression(x, "a part of Lipschitz") for x in given)
+
+    def statement(self, name: str) -> str:
+        constant, low, high = map(formula, self.formulas)
+        ends = ["[", low, ", ", high, "]"]
+        return joined([constant, f"-Lipschitz {name} that are constant on each side of ", *ends])
 
 
 def shown(value: Any) -> str:
@@ -72,10 +109,8 @@ def described(point: Mapping[str, Any]) -> str:
 
 def exact(value: Any, name: str) -> Any:
     """A whole number as an int and any other number as a Fraction. The rest stays as it is."""
-    if isinstance(value, bool) or not isinstance(value, int | float | Fraction | np.number):
-        return (
-            exact(Fraction(value.p, value.q), name) if isinstance(value, sympy.Rational) else value
-        )
+    if isinstance(value, bool) or not isinstance(value, Rational | float | np.number):
+        return value
     number = rational(value, name)  # type: ignore[arg-type]
     return int(number) if number.denominator == 1 else number
 
@@ -134,6 +169,55 @@ class Parameter:
     @property
     def name(self) -> str:
         return self.symbol.name
+
+    @property
+    def is_endless(self) -> bool:
+        """Whether it can grow without end, or be positive and shrink, as an order needs."""
+        if not isinstance(self.values, Reals):
+            return self.least is not None
+        vanishing = self.values.low <= 0 and bool(self.symbol.is_positive)
+        return vanishing or math.inf in (-self.values.low, self.values.high)
+
+    @property
+    def statement(self) -> str:
+        """The values that the claim covers, without those that the symbol's declaration bars."""
+        name, values, declared = formula(self.symbol), self.values, self.symbol.assumptions0
+        if isinstance(values, tuple):
+            allowed = (shown(x) for x in values if not self.objection(x))
+            return joined([name, " in {", ", ".join(allowed), "}"])
+        if isinstance(values, Reals):
+            low, high = values.low, values.high
+        else:
+            low, high = values[0], math.inf if self.least is not None else values[-1]
+        if declared.get("nonnegative"):
+            low = max(low, int(isinstance(values, range) and bool(declared.get("positive"))))
+        if declared.get("nonpositive"):
+            high = min(high, 0)
+        above, below = ("<" if end == 0 and declared.get("nonzero") else "≤" for end in (low, high))
+        if high < math.inf:
+            parts = [f"{shown(low)} {above} " if low > -math.inf else "", name]
+            parts.append(f" {below} {shown(high)}")
+        elif low > -math.inf:
+            parts = [name, f" {'>' if above == '<' else '≥'} {shown(low)}"]
+        else:
+            parts = ["real ", name]
+        if isinstance(values, range) and values.step > 1:
+            parts.append(f" in steps of {values.step} from {values[0]}")
+        return joined([*parts, *(f" ({kind})" for kind in self._kinds())])
+
+    def _kinds(self) -> list[str]:
+        """What the symbol is declared to be beyond its sign, such as even, in the fewest words."""
+        declared = self.symbol.assumptions0
+        said = {kind: True for kind in _SIGNS if declared.get(kind)}
+        said |= (
+            {"real": True, "integer": True} if isinstance(self.values, range) else {"real": True}
+        )
+        kinds = []
+        for kind in sorted(declared, key=lambda kind: (not declared[kind], len(kind), kind)):
+            if sympy.Dummy(**said).assumptions0.get(kind) != declared[kind]:
+                said[kind] = declared[kind]
+                kinds.append(kind if declared[kind] else f"not {kind}")
+        return kinds
 
     def read(self, given: Any) -> Any:
         """A value from a caller or the command line, as this parameter's builder expects it."""
@@ -214,7 +298,7 @@ class Parameter:
             index = round((last + 1) ** share - 1 if last > 32 else last * share)
             return self.values[last if share == 1 else min(index, last)]
         assert isinstance(self.values, Reals)
-        low, high = self.values.low, self.values.high
+        low, high = self.values.tried
         if share in (0, 1):
             return high if share else low
         if low > 0 and high > 20 * low:
@@ -223,6 +307,12 @@ class Parameter:
             middle, reach = low + (high - low) * Fraction(share), (high - low) / (2 * 10**digits)
             x = _shortest(middle - reach, middle + reach)
         return min(max(x, low), high)
+
+
+def combinations(axes: Iterable[Parameter]) -> float:
+    """In how many ways the ranges among some parameters can be given values."""
+    ranges = [axis.values for axis in axes if not isinstance(axis.values, tuple)]
+    return math.prod(x.index(x[-1]) + 1 if isinstance(x, range) else math.inf for x in ranges)
 
 
 def _shortest(low: Fraction, high: Fraction) -> Fraction:

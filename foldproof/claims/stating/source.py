@@ -16,8 +16,14 @@ from foldproof.display.escapes import joined, latex
 from foldproof.errors import InputError
 from foldproof.proofs import Proof, RejectedError, Step, written
 from foldproof.proofs.printing import Writer, failed
+from foldproof.proofs.samples import candidates
 from foldproof.proofs.trusted.checker import check
+from foldproof.proofs.trusted.meaning import is_about_a_network
+from foldproof.proofs.trusted.statements import is_met
 from foldproof.verdict import Verdict
+
+OWN_FUNCTION = "by the claim's own function"
+"""The caveat on the verdict of every Argument."""
 
 
 @dataclass(frozen=True)
@@ -56,15 +62,15 @@ class Argument(Statement):
 
 @dataclass(frozen=True, eq=False)
 class Theorem(Argument):
-    """A claim with a proof written by hand. `steps` returns the last steps, which are the claim.
+    """A claim on formulas, with a proof by hand. `steps` returns the last steps, which are it.
 
     Its summary prints those steps' own formulas, so it can say no more than was checked.
     """
 
     _: KW_ONLY
     steps: Callable[[], Sequence[Step]]
-    figures: Callable[[], str] | None = None
-    """A note with examples in numbers. It is no part of the proof."""
+    example: Mapping[Any, Any] = field(default_factory=dict)
+    """Values of some symbols that meet the hypotheses, if the program finds none."""
     run: Callable[..., Evidence] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -78,21 +84,26 @@ class Theorem(Argument):
         """Check every step. With `write`, the evidence also has the claim and its proof as text."""
         try:
             steps = tuple(self.steps())
-            for step in steps:
-                check(step)
+            why = next(filter(None, map(self._fault, steps)), None) if steps else "it has no step"
         except RejectedError as failure:
-            return Evidence(Verdict.UNDECIDED, joined(["no proof: ", failed(failure)]))
-        if not steps:
-            return Evidence(Verdict.UNDECIDED, "no proof: it has no step")
+            why = failed(failure)
+        if why:
+            return Evidence(Verdict.UNDECIDED, joined(["no proof: ", why]))
         if not write:
             return Evidence(Verdict.PROVED, "every step is checked")
         proof = written(*steps, writer=(writer := Writer()))
         setting = writer.setting(set().union(*(step.symbols for step in steps)))
-        summary, notes = (
-            joined(filter(None, [*map(writer.sentence, steps), setting]), " "),
-            [self.figures()] if self.figures else [],
-        )
-        return Evidence(Verdict.PROVED, summary, notes=notes, proof=proof)
+        summary = joined(filter(None, [*map(writer.sentence, steps), setting]), " ")
+        return Evidence(Verdict.PROVED, summary, proof=proof)
+
+    def _fault(self, step: Step) -> str | None:
+        if any(map(is_about_a_network, (*step.given, *step.says))):
+            return "it is about a network; state that as a Claim, with these steps as its proof"
+        check(step)
+        if not any(is_met(step.given, x) for x in candidates(step.given, self.example)):
+            unmet = Writer().sentence(Step((), step.given))
+            return joined(["no values were found that meet these; give an example: ", unmet])
+        return None
 
 
 @dataclass(frozen=True)

@@ -3,45 +3,45 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import sympy
 
-from foldproof.claims.stating.measures import watched
+from foldproof.errors import TooLargeError
 from foldproof.network import Network
+from foldproof.network.stand_ins import QuestionError, Whole
 from foldproof.targets import Target
+
+Values = Mapping[str, Any]
+"""The parameters of one instance, by name."""
 
 
 def is_function(part: Any) -> bool:
     """Whether a part of a claim is to be called. Symbols, networks and targets may be callable."""
-    return callable(part) and not isinstance(part, sympy.Basic | Network | Target)
+    formula = isinstance(part, sympy.Basic | sympy.FunctionClass)
+    return callable(part) and not formula and not isinstance(part, Network | Target)
 
 
-@dataclass(frozen=True)
-class Values:
-    """The parameters of one instance by name, and the `Comparison.basis` of each derived one."""
+def resolved(part: Any, values: Values) -> Any:
+    """What a function returns for the parameters that it names. Any other part stays."""
+    return part(**_named(part, values)) if is_function(part) else part
 
-    point: dict[str, Any]
-    bases: dict[str, str] = field(default_factory=dict)
 
-    def resolve(self, part: Any) -> Any:
-        """What a function returns for the parameters that it names. Any other part stays."""
-        return part(**self._named(part)) if is_function(part) else part
+def resolved_exactly(part: Any, values: Values) -> Any:
+    """Likewise, with whole numbers for which 1/N and 5**-m are exact."""
+    wholes = {name: Whole(x) for name, x in values.items() if type(x) is int}
+    try:
+        return resolved(part, {**values, **wholes})
+    except (TooLargeError, QuestionError):
+        raise
+    except Exception:  # such as np.sin(1 / N), which takes no Fraction
+        if not wholes:
+            raise
+    return resolved(part, values)
 
-    def apply(self, rule: Any, *, watch: bool = True, **more: Any) -> tuple[Any, Any]:
-        """Like `resolve`, and also the weakest basis of anything that went into the result."""
-        if is_function(rule):
-            used: Any = self._named(rule, **more)
-            amount, sampled = watched(rule, used) if watch else (rule(**used), False)
-            bases = {"sampled" if sampled else "trusted"}
-        else:
-            amount, used, bases = rule, [s.name for s in rule.free_symbols], set()
-        bases |= {self.bases.get(name, "") for name in used}
-        return amount, next((b for b in ("sampled", "trusted") if b in bases), "rigorous")
 
-    def _named(self, function: Callable[..., Any], **more: Any) -> dict[str, Any]:
-        wanted = inspect.signature(function).parameters
-        everything = any(p.kind is p.VAR_KEYWORD for p in wanted.values())
-        return {name: x for name, x in (self.point | more).items() if everything or name in wanted}
+def _named(function: Callable[..., Any], values: Values) -> dict[str, Any]:
+    wanted = inspect.signature(function).parameters
+    everything = any(p.kind is p.VAR_KEYWORD for p in wanted.values())
+    return {name: x for name, x in values.items() if everything or name in wanted}

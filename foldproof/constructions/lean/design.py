@@ -193,5 +193,5 @@ def _with_head(
         target=fitter.f,
         domain=Space(),
         shape=shape | {"units": units},
-        _layers=lambda: stage() + head.layers(),
+        _layers=lambda: [*stage(), *head.network().layers],
     )

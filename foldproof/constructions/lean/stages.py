@@ -26,9 +26,10 @@ from typing import Literal
 import numpy as np
 from flint import arb, ctx
 
-from foldproof.constructions.folds import ADD, KEEP, SIGNS, direction, nearest
 from foldproof.network.core import Block
-from foldproof.numbers.exact import BITS, ball, to_fmpq
+from foldproof.network.outline import ADD, SPLIT, WIRE
+from foldproof.network.weights import direction
+from foldproof.numbers.exact import BITS, ball, nearest, to_fmpq
 
 Form = Literal["wait", "absolute", "quadrant", "stars", "polygon", "wedge", "corner", "readout"]
 
@@ -91,9 +92,9 @@ class Stage:
         n = self.parts
         match self.form:
             case "wait":
-                return KEEP, KEEP
+                return WIRE, WIRE
             case "absolute":
-                return SIGNS, ADD
+                return SPLIT, ADD
             case "quadrant":
                 return Block(np.kron(np.eye(2), [[1], [-1]])), Block(np.kron(np.eye(2), [[1, 1]]))
             case "polygon":
@@ -122,5 +123,5 @@ class Stage:
             return nearest(2 * ball(self.gain) * arb.sin_pi_fmpq(to_fmpq(half_turns)))
 
 
-def _star(n: int) -> list[tuple[float, float]]:
+def _star(n: int) -> list[list[float]]:
     return [direction(Fraction(2 * j, n)) for j in range(n)]

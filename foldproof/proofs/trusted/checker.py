@@ -60,6 +60,14 @@ def check(step: Step, effort: int = EFFORT) -> None:
     _ACCEPTED.add(step)
 
 
+def concluding(step: Step, goal: Statement) -> Step:
+    """The step, if it is right, says all that the goal says, and assumes no more than it does."""
+    if set(goal.says) - {*step.says, sympy.true} or set(step.given) - {*goal.given, sympy.true}:
+        raise RejectedError(Step(goal.given, goal.says), "the proof ends in another statement")
+    check(step)
+    return step
+
+
 def _fault(step: Step, effort: int) -> str | None:
     match step:
         case Arithmetic():

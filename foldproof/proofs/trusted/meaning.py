@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence, Set
 from functools import reduce
 from typing import Any
 
 import sympy
 
 from foldproof.network import Network
-from foldproof.network.outline import Count, Outline, levels, symbolic
+from foldproof.network.layers import BIAS
+from foldproof.network.outline import Count, Indexed, Outline, levels
+from foldproof.network.weights import exactly, symbolic
 from foldproof.proofs.trusted.arithmetic import UnreadableError
-from foldproof.proofs.trusted.steps import Relu, define
+from foldproof.proofs.trusted.steps import Defined, Definition, Relu, define
 
 Net = Network | Outline
 Vector = Callable[[Any], Any]
 """The coordinate with a given index, counted from 0. The index may be a formula."""
 
+WHOLES = {
+    "sum": sympy.Add,
+    "squares": sympy.Add,
+    "product": sympy.Mul,
+    "max": sympy.Max,
+    "min": sympy.Min,
+}
+"""The ways to join any number of inputs, by the names of their functions."""
+
 MAX_NEURONS = 200
 """The most neurons of a part that is written out."""
+_OF_NETWORKS: set[Definition] = set()
 
 
 def vector(terms: Sequence[Any]) -> Vector:
@@ -46,18 +58,18 @@ def combined(name: str, operation: Any, values: Vector, count: Count) -> Any:
     return define(name, {a: 0}, [values(a)], [following], {before: (0, [a])}, (i, count - 1))[0]
 
 
-def meaning(network: Net, inputs: Vector, named: Container[Net] = ()) -> Vector:
+def meaning(network: Net, inputs: Vector, named: Set[Net] = frozenset()) -> Vector:
     """The outputs. Each part in `named` becomes a function g, so that a lemma can speak of it."""
     if network not in named:
         return _unnamed(network, inputs, named)
     if symbolic(network.inputs):
-        return vector(define("g", {}, listed(_unnamed(network, inputs, named), network.outputs)))
+        return vector(_part("g", {}, listed(_unnamed(network, inputs, named), network.outputs)))
     point = _fresh(network.inputs)
     at = dict(zip(point, listed(inputs, network.inputs), strict=True))
-    return vector(define("g", at, listed(_unnamed(network, vector(point), named), network.outputs)))
+    return vector(_part("g", at, listed(_unnamed(network, vector(point), named), network.outputs)))
 
 
-def _unnamed(network: Net, inputs: Vector, named: Container[Net]) -> Vector:
+def _unnamed(network: Net, inputs: Vector, named: Set[Net]) -> Vector:
     def of(part: Net, values: Vector) -> Vector:
         return meaning(part, values, named)
 
@@ -70,7 +82,7 @@ def _unnamed(network: Net, inputs: Vector, named: Container[Net]) -> Vector:
         case ("affine" | "relu" as kind, weights, bias):
             terms = listed(inputs, network.inputs)
             sums = [
-                sympy.Add(b, *map(sympy.Mul, row, terms))
+                sympy.Add(exactly(b), *map(sympy.Mul, map(exactly, row), terms))
                 for row, b in zip(weights, bias, strict=True)
             ]
             return vector([Relu(term) if kind == "relu" else term for term in sums])
@@ -83,12 +95,14 @@ def _unnamed(network: Net, inputs: Vector, named: Container[Net]) -> Vector:
         case ("pad", part, _):
             return of(part, inputs)
         case ("scale", part, factor):
-            return lambda j: factor * of(part, inputs)(j)
+            return lambda j: exactly(factor) * of(part, inputs)(j)
+        case ("pick", part, output):
+            return vector([of(part, inputs)(sympy.Integer(output))])
         case ("add", *parts):
             return lambda j: sympy.Add(*(of(part, inputs)(j) for part in parts))
         case ("branch", *parts):
             return _joined([(of(part, inputs), part.outputs) for part in parts])
-        case ("parallel", copies, *parts):
+        case ("_side_by_side", copies, *parts):
             takes, gives = sum(f.inputs for f in parts), sum(f.outputs for f in parts)
 
             def output(j: Any) -> Any:
@@ -102,47 +116,91 @@ def _unnamed(network: Net, inputs: Vector, named: Container[Net]) -> Vector:
                 return _joined(sides)(j - copy * gives)
 
             return output
-        case ("repeat", stage, times, index):
-            terms = listed(inputs, network.inputs)
+        case ("repeat", stage, times):
+            terms, index = listed(inputs, network.inputs), _index()
+            if isinstance(stage, Indexed):
+                stage, index = stage.member, stage.index
             if not symbolic(times):
                 return vector(reduce(lambda state, _: outputs(stage, state), range(times), terms))
             start, state = _fresh(len(terms)), _fresh(len(terms))
             earlier = {s: (k, start) for k, s in enumerate(state)}
             at = dict(zip(start, terms, strict=True))
-            return vector(define("z", at, start, outputs(stage, state), earlier, (index, times)))
-        case ("series", term, count, index):
+            return vector(_part("z", at, start, outputs(stage, state), earlier, (index, times)))
+        case ("series", Indexed(index, term), count):
             terms = listed(inputs, network.inputs)
-            point, sums = _fresh(len(terms)), _fresh(network.outputs)
-            following = list(map(sympy.Add, sums, outputs(term, point)))
-            earlier = {s: (k, point) for k, s in enumerate(sums)}
-            at = dict(zip(point, terms, strict=True))
-            return vector(define("S", at, [0] * len(sums), following, earlier, (index, count)))
-        case ("tree", block, leaves) if not symbolic(leaves):
-            terms = listed(inputs, leaves)
-            while len(terms) > 1:
-                pairs = [terms[j : j + 2] for j in range(0, len(terms), 2)]
-                terms = [outputs(block, pair)[0] if pair[1:] else pair[0] for pair in pairs]
-            return vector(terms)
-        case ("tree", block, leaves):
-            # T(i, a) is the value above the leaves from a to a + 2^i − 1, as far as there are any.
-            i, (a, left, right) = _index(), _fresh(3)
-            joined = sympy.Piecewise(
-                (*outputs(block, [left, right]), a + 2**i < leaves), (left, True)
-            )
-            earlier = {left: (0, [a]), right: (0, [a + 2**i])}
-            return vector(define("T", {a: 0}, [inputs(a)], [joined], earlier, (i, levels(leaves))))
+            return vector(_summed(lambda point: outputs(term, point), terms, index, count))
+        case ("hinges", Indexed(index, unit), count, height, _):
+            w, b, alpha = map(exactly, unit)
+            terms = listed(inputs, 1)
+            (total,) = _summed(lambda x: [alpha * Relu(w * x[0] + b)], terms, index, count)
+            return vector([exactly(height) + total])
+        case ("tree", block, leaves, magnitudes):
+
+            def join(pair: Sequence[Any]) -> Any:
+                return meaning(block, vector(pair), {block, *named})(sympy.S.Zero)
+
+            return vector([_tree(join, inputs, leaves, magnitudes)])
     raise UnreadableError("the outline was not made by the calculus")
+
+
+def _summed(
+    term: Callable[[list[Any]], list[Any]], inputs: list[Any], index: Any, count: Count
+) -> tuple[Any, ...]:
+    """The sum of `count` terms, each a list of formulas in the index and the inputs."""
+    point = _fresh(len(inputs))
+    added = term(point)
+    sums = _fresh(len(added))
+    earlier = {s: (k, point) for k, s in enumerate(sums)}
+    at, following = dict(zip(point, inputs, strict=True)), list(map(sympy.Add, sums, added))
+    return _part("S", at, [0] * len(sums), following, earlier, (index, count))
+
+
+def _tree(
+    join: Callable[[Sequence[Any]], Any], inputs: Vector, leaves: Count, magnitudes: bool
+) -> Any:
+    def carried(value: Any, level: Any) -> Any:
+        if not magnitudes:
+            return value
+        return sympy.Piecewise((abs(value), sympy.Eq(level, 0)), (Relu(value), True))
+
+    if not symbolic(leaves):
+        terms = listed(inputs, leaves)
+        for level in range(levels(leaves)):
+            pairs = [terms[j : j + 2] for j in range(0, len(terms), 2)]
+            terms = [join(pair) if pair[1:] else carried(pair[0], level) for pair in pairs]
+        return terms[0]
+    # T(i, a) is the value above the leaves from a to a + 2^i − 1, as far as there are any.
+    i, (a, left, right) = _index(), _fresh(3)
+    joined = sympy.Piecewise((join([left, right]), a + 2**i < leaves), (carried(left, i), True))
+    earlier = {left: (0, [a]), right: (0, [a + 2**i])}
+    return _part("T", {a: 0}, [inputs(a)], [joined], earlier, (i, levels(leaves)))[0]
 
 
 def _written_out(network: Network, terms: list[Any]) -> list[Any]:
     if network.size.neurons > MAX_NEURONS:
         raise UnreadableError(f"a part has more than {MAX_NEURONS} neurons; use repeat or copies")
     for layer in network.layers:
-        matrix, sums = layer.weights.tocoo(), [[sympy.Rational(b)] for b in layer.bias]
-        for row, column, weight in zip(matrix.row, matrix.col, matrix.data, strict=True):
-            sums[row].append(sympy.Rational(weight) * terms[column])
+        block = layer.as_block()
+        if block.exact is None:
+            raise UnreadableError("the weights of a part are known only up to rounding")
+        sums: list[list[Any]] = [[] for _ in range(block.outputs)]
+        for (row, column), weight in zip(block.places, block.true_numbers, strict=True):
+            sums[row].append(exactly(weight) * (1 if column == BIAS else terms[column]))
         terms = [Relu(sympy.Add(*parts)) if layer.relu else sympy.Add(*parts) for parts in sums]
     return terms
+
+
+def _part(*definition: Any) -> tuple[Any, ...]:
+    calls = define(*definition)
+    _OF_NETWORKS.add(calls[0].definition)
+    return calls
+
+
+def is_about_a_network(formula: Any) -> bool:
+    """Whether a formula calls a network or a part of one, outright or through a definition."""
+    made = {call.definition for call in formula.atoms(Defined)}
+    inner = (e for x in made for e in (*x.first, *x.following))
+    return bool(made & _OF_NETWORKS) or any(map(is_about_a_network, inner))
 
 
 def _from(values: Vector, start: Any) -> Vector:

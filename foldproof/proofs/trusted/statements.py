@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
 
-from foldproof.network import Network
-from foldproof.network.outline import Outline, symbolic
-from foldproof.numbers.symbolic import as_sympy
+from foldproof.errors import InputError
+from foldproof.network.outline import Indexed, Outline, inside
+from foldproof.network.weights import exactly, symbolic
+from foldproof.numbers.symbolic import Scope, as_sympy
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.arithmetic import UnreadableError
 from foldproof.proofs.trusted.meaning import Net, Vector, combined, listed, meaning, vector
@@ -30,7 +32,7 @@ _EVERYWHERE = (
     "ceiling",
     "sign",
 )
-_TOTAL = (Defined, facts.x, *(getattr(sympy, name) for name in _EVERYWHERE))
+_TOTAL = (Defined, facts.f, facts.x, *(getattr(sympy, name) for name in _EVERYWHERE))
 """The functions that have a value at every real number."""
 
 
@@ -52,11 +54,10 @@ class Subject:
     outputs: tuple[Any, ...]
 
     @classmethod
-    def of(cls, network: Net, named: Container[Net] = ()) -> Subject:
+    def of(cls, network: Net, named: Iterable[Net] = ()) -> Subject:
         d = 0 if symbolic(network.inputs) else network.inputs
         point = tuple(map(letter, "xy"[:d] if d <= 2 else (f"x{j + 1}" for j in range(d))))
-        parts = {network, *(part for part in parts_of(network) if part in named)}
-        outputs = meaning(network, vector(point) if point else facts.x, parts)
+        outputs = meaning(network, vector(point) if point else facts.x, {network, *named})
         return cls(network, point, tuple(listed(outputs, network.outputs)))
 
     @property
@@ -132,31 +133,55 @@ def defined(formula: Any) -> list[Any]:
 def exists(part: Any) -> list[Any]:
     """The conditions for each weight, bias and count of a network to have a real value."""
     match part:
-        case Outline(call=("repeat" | "series", member, count, index)):
+        case Outline(call=(_, Indexed(index, member), count, *rest)):
             inner = (sympy.Implies(index < count, c) if c.has(index) else c for c in exists(member))
-            return [*exists(count), *inner]
+            return [*exists((count, *rest)), *inner]
         case Outline():
             return exists(part.call)
         case tuple():
             return [c for entry in part for c in exists(entry)]
-    return defined(part) if symbolic(part) else []
+    return defined(exactly(part)) if symbolic(part) else []
 
 
-def parts_of(network: Net) -> Iterator[Net]:
-    """The network, and all that the calculus made it from."""
-    yield network
-    for part in getattr(network, "call", ()):
-        if isinstance(part, Network | Outline):
-            yield from parts_of(part)
-
-
-def symbolic_weights(network: Net) -> list[Any]:
-    """The weights that hold a symbol. The sizes count them as non-zero."""
+def counted_weights(network: Net) -> list[Any]:
+    """The weights that the sizes count as non-zero, though they may be zero."""
     found = []
-    for part in parts_of(network):
+    for part in inside(network):
         match getattr(part, "call", ()):
             case ("affine" | "relu", weights, _):
                 found += [w for row in weights for w in row]
             case ("scale", _, factor):
                 found.append(factor)
-    return [w for w in dict.fromkeys(found) if symbolic(w)]
+            case ("hinges", Indexed(_, (w, _, alpha)), *_):
+                found += [w, alpha]
+    return [exactly(w) for w in dict.fromkeys(found) if symbolic(w)]
+
+
+def is_met(given: Sequence[Any], values: Mapping[Any, Any]) -> bool:
+    """Whether conditions hold at these values, each a number or a formula in the other symbols.
+
+    The arbitrary function is 0, and the arbitrary input has the value of `facts.x` throughout.
+    """
+    level = values.get(facts.x, sympy.S.Zero)
+    scope = Scope({}, {s: x for s, x in values.items() if s is not facts.x})
+
+    def plain(condition: Any) -> Any:
+        condition = condition.replace(facts.f, lambda _: 0).replace(facts.x, lambda _: level)
+        condition = condition.replace(facts.Lipschitz, lambda slope, *_: slope >= 0)
+        return condition.replace(facts.Within, lambda low, high: (low <= level) & (level <= high))
+
+    declared = [c for s in scope.where for c in declaration(s, s)]
+    with suppress(InputError, RecursionError):
+        return all(scope.holds(plain(c)) for c in (*declared, *given))
+    return False
+
+
+def declaration(symbol: Any, amount: Any) -> list[Any]:
+    """The conditions for an amount to have the sign of a symbol, and to be whole if that is."""
+    signs = {"positive": sympy.Gt, "nonnegative": sympy.Ge}
+    signs |= {"negative": sympy.Lt, "nonpositive": sympy.Le}
+    declared = symbol.assumptions0
+    found = [signs[x](amount, 0, evaluate=False) for x in signs if declared.get(x)][:1]
+    if declared.get("integer"):
+        found.append(related(sympy.floor(amount, evaluate=False), "=", amount))
+    return found

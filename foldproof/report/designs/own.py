@@ -13,6 +13,7 @@ import numpy as np
 from foldproof.claims import Claim, Reals
 from foldproof.claims.asking.addresses import Request
 from foldproof.claims.asking.grid import Grid
+from foldproof.claims.family.family import Family as Networks
 from foldproof.claims.stating.parameters import Parameter, exact
 from foldproof.claims.stating.values import is_function
 from foldproof.errors import InputError
@@ -48,17 +49,17 @@ def families(
             ranges[name] = _rising(axis)
     for design, build in claim.builders.items():
         name = source or (claim.id if design is None else f"{claim.id} ({design})")
-        yield Family(name, task, claim, build, lists, ranges, source)
+        yield Family(name, task, claim, Networks(claim, build), lists, ranges, source)
 
 
 def _rising(axis: Parameter) -> Sequence[Any]:
     """A range's values, from the smallest network up. A real number is tried at three digits."""
     if not isinstance(axis.values, Reals):
         return axis.values if axis.least is None else range(axis.least, _ENDLESS)
-    low, high = float(axis.values.low), float(axis.values.high)
+    low, high = map(float, axis.values.tried)
     spread = np.geomspace if low > 0 else np.linspace
     short = (Fraction(decimal(x, 3)) for x in spread(low, high, 4000).tolist())
-    values = sorted({axis.values.low, axis.values.high, *(x for x in short if x in axis.values)})
+    values = sorted({*axis.values.tried, *(x for x in short if x in axis.values)})
     # A number that stays below 1 is an accuracy, which costs more as it falls.
     return values[::-1] if high <= 1 or axis.name in _TOLERANCES else values
 
@@ -101,7 +102,12 @@ def _origin(request: Request) -> Any:
 
 def _tried(request: Request, tasks: Sequence[Task], grid: Grid) -> list[Family]:
     claim = request.claim
-    if not isinstance(claim, Claim) or claim.target is None or claim.domain is None:
+    if (
+        not isinstance(claim, Claim)
+        or claim.target is None
+        or claim.domain is None
+        or claim.functions
+    ):
         return []
     return [family for task in tasks for family in families(claim, task, grid.of(claim))]
 

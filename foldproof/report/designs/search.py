@@ -21,12 +21,12 @@ import numpy as np
 
 from foldproof.certificates import Certificate
 from foldproof.claims import Claim
-from foldproof.claims.instances.examiner import Examiner
+from foldproof.claims.family.family import Family as Networks
 from foldproof.claims.instances.quantities import Trial
-from foldproof.claims.stating.claim import Builder
+from foldproof.claims.stating.coverage import coverage
 from foldproof.claims.stating.parameters import Parameter, described, identity
 from foldproof.claims.stating.values import Values
-from foldproof.errors import InputError, TooLargeError
+from foldproof.errors import TooLargeError
 from foldproof.network import Network
 from foldproof.report.designs.task import Task
 from foldproof.report.sizes import Row, certified, sizes_of
@@ -98,7 +98,7 @@ class Family:
     name: str
     task: Task
     claim: Claim
-    build: Builder
+    networks: Networks
     lists: Mapping[str, Sequence[Any]]
     ranges: Mapping[str, Sequence[Any]]
     """Values from the smallest network up."""
@@ -189,7 +189,7 @@ class Family:
 
     def _across(self, point: Point, names: Sequence[str], along: str | None) -> Iterator[Line]:
         if not names:
-            if self._covered(point, along, 0):
+            if self._covered(point, along, 0) is not None:
                 yield lambda place: self._at(self._covered(point, along, place))
             return
         for x in self.ranges[names[0]][:MAX_VALUES]:
@@ -203,9 +203,8 @@ class Family:
         """The first parameters from this place on that meet the hypotheses."""
         near = [{along: x} for x in self.ranges[along][place : place + _GAP]] if along else [{}]
         for more in near if along or not place else ():
-            values = Values({x.name: {**point, **more}[x.name] for x in self._axes})
-            with self._blamed(values):
-                objection = Examiner(self.claim, 0).complete(values)
+            with self._blamed({**point, **more}):
+                values, objection, _ = coverage(self.claim, {**point, **more})
             if not objection:
                 return values
             self.objection = self.objection or objection
@@ -227,7 +226,7 @@ class Family:
         return self.claim.axes
 
     def _given(self, values: Values) -> Point:
-        return {axis.name: values.point[axis.name] for axis in self._axes}
+        return {axis.name: values[axis.name] for axis in self._axes}
 
     def _blamed(self, values: Values) -> AbstractContextManager[None]:
         at = described(self._given(values))
@@ -236,13 +235,11 @@ class Family:
     def _make(self, values: Values) -> Candidate | str:
         claim, point = self.claim, self._given(values)
         try:
-            network = values.resolve(self.build)
+            trial = Trial(claim, values, self.networks.at(values))
         except TooLargeError as limit:
             return str(limit)
-        if not isinstance(network, Network):
-            raise InputError(f"build returned {type(network).__name__}; it must return a Network")
+        network = trial.network
         self.inputs = network.inputs
-        trial = Trial(claim, values, network, 0, None)
         if not self.source and (objection := self.task.objection(**trial.question)):
             return objection
         bounded = "error" in claim.bounds and trial.is_capped("error")

@@ -6,9 +6,9 @@ from typing import Any
 import sympy
 from sympy import And, Implies, acos, cos, pi, sin, sqrt
 
-from foldproof.claims import Theorem
-from foldproof.constructions import R, delta
-from foldproof.network.calculus import affine, compose, relu, repeat, rounded
+from foldproof.claims import Claim, Integers, Reals, Theorem, exactly
+from foldproof.constructions import R, delta, folds
+from foldproof.network.calculus import identity
 from foldproof.numbers.symbolic import log2
 from foldproof.proofs import INDEX as i
 from foldproof.proofs import (
@@ -16,71 +16,57 @@ from foldproof.proofs import (
     Step,
     Subject,
     body,
-    define,
     equal,
     facts,
     induction,
     next_turn,
-    related,
     show,
     unfolded,
 )
+from foldproof.targets import Ball, Space
 
 n = sympy.Symbol("n", integer=True, positive=True)
 """The folds in a block. The paper calls it f."""
 THETA = pi / 2 ** (n - 1)
 """The angle of the n-th fold's line, and of the wedge that n folds leave."""
+POSITIVE = Reals(0, sympy.oo)
 
-c, s, p, q, r, t, u, v, U, V = sympy.symbols("c s p q r t u v U V", real=True)
-
-
-def fold(lx: Any, ly: Any) -> Any:
-    """The paper's Figure 2, for the line through the unit vector (lx, ly)."""
-    into = [[ly, -lx], [-ly, lx], [lx, ly], [-lx, -ly]]
-    out = [[ly, ly, lx, -lx], [-lx, -lx, ly, -ly]]
-    return compose(affine(rounded(out)), relu(rounded(into)))
-
-
-def block(folds: Any) -> Any:
-    """Lemma 3's network: folds at π, π/2, π/4, …, and then the first coordinate."""
-    return compose(affine([[1, 0]]), repeat(lambda i: fold(cos(pi / 2**i), sin(pi / 2**i)), folds))
-
-
-BLOCK = Subject.of(block(n))
-(x, y), (g,) = BLOCK.point, BLOCK.outputs
+c, s, p, q, r, t, u, v, U, V, lx, ly = sympy.symbols("c s p q r t u v U V lx ly", real=True)
+x, y = Subject.of(identity(2)).point
 LENGTH = sqrt(x**2 + y**2)
 
 
-def counted(
-    network: Any, size: str, relation: str, bound: Any, given: Any = (), by: Any = ()
-) -> Step:
-    """A bound on a size, which is defined as the calculus counts it."""
-    (count,) = define(size, {}, [getattr(network.size, size)])
-    return show(related(count, relation, bound), given, [unfolded(count), *by])
+@cache
+def block() -> Any:
+    """The output g(x, y, n) of Lemma 3's network."""
+    return Subject.of(folds.block(n)).outputs[0]
 
 
-def _lemma_2() -> list[Step]:
-    lx, ly = sympy.symbols("l_x l_y", real=True)
-    folded = Subject.of(fold(lx, ly))
-    along, side = lx * x + ly * y, ly * x - lx * y  # side is l·x^⊥
-    mirror = 2 * along * lx - x, 2 * along * ly - y
-    unit, by = equal(lx**2 + ly**2, 1), [unfolded(folded.outputs[0])]
+def _reflection(lx: Any, ly: Any) -> list[str]:
+    """A point stays where l·x^⊥ ≥ 0. Any other moves across the line by twice its distance."""
+    beyond = f"min(({ly})*x - ({lx})*y, 0)"
+    return [f"x - 2*({ly})*{beyond}", f"y + 2*({lx})*{beyond}"]
+
+
+def _lemma_2() -> list[Reason]:
+    outputs, side = Subject.of(folds.fold(lx, ly)).outputs, ly * x - lx * y
+    mirror = x - 2 * ly * side, y + 2 * lx * side
+    unit, by = equal(lx**2 + ly**2, 1), [unfolded(outputs[0])]
     return [
-        show(map(equal, folded.outputs, (x, y)), [unit, side >= 0], by),
-        show(map(equal, folded.outputs, mirror), [unit, side <= 0], by),
-        counted(folded.network, "neurons", "=", 4),
+        show(map(equal, outputs, (x, y)), [unit, side >= 0], by),
+        show(map(equal, outputs, mirror), [unit, side <= 0], by),
     ]
 
 
 def _state(turns: Any, *point: Any) -> list[Any]:
     """The two coordinates after so many folds."""
-    return [z(turns, *point) for z in body(g).definition.functions]
+    return [z(turns, *point) for z in body(block()).definition.functions]
 
 
 @cache
 def _folded() -> Step:
     """What one fold about the line through (c, s) makes of (u, v)."""
-    outputs = map(body, Subject.of(fold(c, s)).outputs)
+    outputs = map(body, Subject.of(folds.fold(c, s)).outputs)
     given = [equal(W, e.xreplace({x: u, y: v})) for W, e in zip((U, V), outputs, strict=True)]
     along, across = c * u + s * v, abs(s * u - c * v)
     says = [equal(U, c * along + s * across), equal(V, s * along - c * across)]
@@ -132,6 +118,7 @@ def ratio() -> Step:
         by=[next_turn(now[0]), halved.at(names, t=cos(2 * half)), acute().at(t=half)],
         name="after i + 1 folds",
     )
+    g = block()
     by = [every.at({i: n - 1, r: LENGTH}), unfolded(g)]
     return show([cos(THETA) * LENGTH <= g, g <= LENGTH], by=by)
 
@@ -165,14 +152,24 @@ def _attained() -> Step:
         ],
         name="after i folds",
     )
-    edge = [equal(x, R * cos(THETA)), equal(y, R * sin(THETA))]
+    g, edge = block(), [equal(x, R * cos(THETA)), equal(y, R * sin(THETA))]
     by = [every.at({i: n, t: THETA}), unfolded(g), facts.PYTHAGORAS.at(t=THETA)]
     return show([equal(LENGTH, R), equal(g, R * cos(THETA))], edge, by)
 
 
-def _sharp() -> list[Step]:
-    sizes = [counted(BLOCK.network, "layers", "=", n), counted(BLOCK.network, "width", "=", 4)]
-    return [ratio(), _attained(), *sizes]
+@cache
+def _on_the_disc() -> Step:
+    """The error is at most R·(1 − cos θ)."""
+    given = [c * r <= v, v <= r, r >= 0, r <= R, c <= 1]
+    scaled = show(abs(v - r) <= R * (1 - c), given, name="on the disc")
+    at_most_one = show(cos(t) <= 1, by=[facts.PYTHAGORAS.at(t=t)])
+    by = [ratio(), scaled.at(c=cos(THETA), r=LENGTH, v=block()), at_most_one.at(t=THETA)]
+    return show(abs(block() - LENGTH) <= R * (1 - cos(THETA)), x**2 + y**2 <= R**2, by)
+
+
+def _sharp() -> list[Reason]:
+    inside = [x >= -R, x <= R, y >= -R, y <= R, x**2 + y**2 <= R**2]
+    return [_on_the_disc(), _attained(), show(inside, equal(LENGTH, R), name="on the rim")]
 
 
 def _errors() -> str:
@@ -192,94 +189,142 @@ def enough_folds(least: Any) -> Any:
     return facts.EXP_RISES.at(s=sympy.log(least), t=n * sympy.log(2))
 
 
-def _within(*given: Any, by: Any) -> Step:
+def _within(*given: Any, by: Any) -> list[Reason]:
     """The error is at most δ on the disc, where the conditions give R·(1 − cos θ) ≤ δ."""
-    small = show(R * (1 - cos(THETA)) <= delta, given, by)
-    says = [r - v <= delta, v <= r]
-    scaled = show(
-        says, [R * (1 - c) <= delta, c * r <= v, v <= r, r >= 0, r <= R], name="on the disc"
-    )
-    by = [small, ratio(), scaled.at(c=cos(THETA), r=LENGTH, v=g)]
-    return show(abs(g - LENGTH) <= delta, [*given, LENGTH <= R], by)
+    return [show(R * (1 - cos(THETA)) <= delta, given, by), _on_the_disc()]
 
 
-def _corrected() -> list[Step]:
+_ANGLE = acos(1 - delta / R)
+_CORRECTED = delta <= 2 * R, n >= 1 + log2(pi / _ANGLE)
+
+
+def _corrected() -> list[Reason]:
     alpha = sympy.Symbol("alpha", positive=True)
-    given = delta <= 2 * R, equal(alpha, acos(1 - delta / R)), n >= 1 + log2(pi / alpha)
-    by: list[Reason] = [
-        facts.ARCCOSINE.at(s=alpha, t=1 - delta / R),
-        facts.COSINE_FALLS.at(s=THETA, t=alpha),
-    ]
-    return [_within(*given, by=[*by, enough_folds(2 * pi / alpha)])]
+    given = [equal(cos(alpha), 1 - delta / R), alpha <= pi, n >= 1 + log2(pi / alpha)]
+    by: list[Reason] = [facts.COSINE_FALLS.at(s=THETA, t=alpha), enough_folds(2 * pi / alpha)]
+    small = show(R * (1 - cos(THETA)) <= delta, given, by)
+    inverse = facts.ARCCOSINE.at(s=_ANGLE, t=1 - delta / R)
+    positive = show(_ANGLE > 0, _CORRECTED[0], [inverse, cosine_gap().at(t=_ANGLE)])
+    return _within(*_CORRECTED, by=[inverse, positive, small.at(alpha=_ANGLE)])
 
 
-def _eq_27() -> list[Step]:
-    by: list[Reason] = [facts.SINE.at(t=t), facts.PYTHAGORAS.at(t=t)]
-    valid = show(2 * sin(t) ** 2 <= 2 * sin(t), [t >= 0, t <= pi], by)
+_HALF_AS_MANY = n >= log2(pi * R / delta) / 2 + log2(2 * pi) / 2
+
+
+def _eq_27() -> list[Reason]:
     by = [enough_folds(pi * sqrt(2 * R / delta)), cosine_gap().at(t=THETA), angle_range()]
-    return [valid, _within(n >= log2(pi * R / delta) / 2 + log2(2 * pi) / 2, by=by)]
+    return _within(_HALF_AS_MANY, by=by)
 
 
+def _dropped_square() -> list[Reason]:
+    return [facts.SINE.at(t=THETA / 4), facts.PYTHAGORAS.at(t=THETA / 4), angle_range()]
+
+
+_SHARE = delta / R
+_ROUNDED = {
+    And(_SHARE > THETA / 4, _SHARE <= THETA / 2): (
+        And(pi / 16 < _SHARE, 1 - sqrt(2) / 2 > _SHARE) | (pi / 8 < _SHARE)
+    ),
+    And(_SHARE >= THETA / 2, _SHARE < THETA): (
+        And(pi / 4 <= _SHARE, _SHARE < 1) | And(pi / 2 <= _SHARE, _SHARE < 2)
+    ),
+}
+"""That n is log₂(πR/δ) rounded down, or up, and the values of δ/R at which that is too few."""
+
+
+@cache
 def _windows() -> list[Step]:
-    e, eighth = delta / R, 1 - sqrt(2) / 2
-    coarse = {
-        "down": And(e > pi / 16, e < eighth) | (e > pi / 8),
-        "up": And(e >= pi / 4, e < 1) | And(e >= pi / 2, e < 2),
-    }
-    folds = {"down": [e > THETA / 4, e <= THETA / 2], "up": [e >= THETA / 2, e < THETA]}
     known = [facts.HALF_TURN.at(t=pi), facts.RIGHT_ANGLE.at(t=pi / 2), acute().at(t=pi / 4)]
     later = [cosine_gap().at(t=THETA / 2), facts.EXP_RISES.at(s=sympy.log(8), t=n * sympy.log(2))]
-    steps = []
-    for way, inside in coarse.items():
-        misses = 1 - cos(THETA) > e
-        both = [Implies(misses, inside), Implies(inside, misses)]
-        when = induction(n, both, folds[way], base=known, by=later, hypothesis=[], start=3)
-        steps.append(_within(*folds[way], ~inside, by=[when]))
-        given = [*folds[way], inside, *_attained().given]
-        steps.append(show([equal(LENGTH, R), LENGTH - g > delta], given, [when, _attained()]))
+    misses, steps = 1 - cos(THETA) > _SHARE, []
+    for rounding, coarse in _ROUNDED.items():
+        both = [Implies(misses, coarse), Implies(coarse, misses)]
+        steps.append(
+            induction(n, both, rounding.args, base=known, by=later, hypothesis=[], start=3)
+        )
     return steps
 
 
-LEMMA_2 = Theorem(
+_FINE = sympy.Or(*(rounding & ~coarse for rounding, coarse in _ROUNDED.items()))
+
+
+def _on_disc(id: str, title: str, **parts: Any) -> Claim:
+    """A claim on Lemma 3's network, for every number of folds and every radius."""
+    tolerance = {delta: POSITIVE} if parts["bounds"]["error"] is delta else {}
+    return Claim(
+        id,
+        title,
+        parameters={n: Integers(1), R: POSITIVE} | tolerance,
+        build=lambda n: folds.block(n),
+        target="norm",
+        domain=lambda R: Ball(R),
+        **parts,
+    )
+
+
+LEMMA_2 = Claim(
     "lemma-2",
     "4 ReLU and 2 sum units fold the plane about any line through the origin",
-    steps=_lemma_2,
+    about="statement",
     source="Lemma 2",
     printed="g(x) = x where l·x^⊥ > 0, and otherwise the reflection of x about the line l",
+    parameters={lx: Reals(-1, 1), ly: Reals(-1, 1)},
+    hypotheses=[sympy.Eq(lx**2 + ly**2, 1)],
+    build=folds.fold,
+    target=_reflection,
+    domain=Space(),
+    bounds={"error": 0, "neurons": exactly(4)},
+    proof={"error": _lemma_2},
 )
 
 FINDINGS = (
-    Theorem(
+    _on_disc(
         "lemma-3-sharp",
         "With n folds the error is exactly R·(1 − cos θ), where θ = π/2^(n−1)",
-        steps=_sharp,
-        figures=_errors,
-        about="construction",
         source="Eq. 24 to 26",
         printed="R·(1 − cos(π/2^n))",
+        bounds={"error": exactly(R * (1 - cos(THETA))), "layers": exactly(n), "width": exactly(4)},
+        hint=lambda n, R: [R * f(pi / 2 ** (n - 1)) for f in (cos, sin)],
+        proof={"error": _sharp},
+        figures=_errors,
     ),
-    Theorem(
+    _on_disc(
         "lemma-3-corrected",
         "Lemma 3 holds with 1 + log₂(π/arccos(1 − δ/R)) folds, rounded up",
-        steps=_corrected,
+        about="statement",
         source="Lemma 3",
         printed="log₂(πR/δ) folds",
+        hypotheses=_CORRECTED,
+        bounds={"error": delta},
+        proof={"error": _corrected},
     ),
-    Theorem(
+    _on_disc(
         "lemma-3-windows",
         "With log₂(πR/δ) folds, rounded down or up, the construction fails only for coarse δ/R",
+        source="Eq. 30",
+        printed="log₂(πR/δ) folds give the error δ",
+        hypotheses=[_FINE],
+        bounds={"error": delta},
+        proof={"error": lambda: _within(_FINE, by=_windows())},
+    ),
+    Theorem(
+        "eq-30",
+        "The error of lemma-3-sharp is above δ for exactly the δ/R that lemma-3-windows leaves out",
         steps=_windows,
         about="construction",
         source="Eq. 30",
         printed="log₂(πR/δ) folds give the error δ",
     ),
-    Theorem(
+    _on_disc(
         "eq-27",
         "Eq. 27 drops a square, which doubles the depth",
-        steps=_eq_27,
         about="proof step",
         source="Eq. 27",
         printed="2·sin²(π/2^(n+1)) ≤ 2·sin(π/2^(n+1))",
         truth="It is valid but loose: half as many folds, and a constant, are enough",
+        hypotheses=[_HALF_AS_MANY],
+        measures={"left side": 2 * sin(THETA / 4) ** 2},
+        bounds={"error": delta, "left side": 2 * sin(THETA / 4)},
+        proof={"error": _eq_27, "left side": _dropped_square},
     ),
 )

@@ -9,7 +9,7 @@ from sympy import ceiling, cos, floor, pi, sqrt
 
 from foldproof import Verdict
 from foldproof.certificates import certify
-from foldproof.claims import Argument, Claim, Evidence, below
+from foldproof.claims import Argument, Claim, Evidence, below, exact_measure
 from foldproof.constructions import PRINTED, L, R, build, d, delta, lemma_4_folds
 from foldproof.network import Network
 from foldproof.numbers.symbolic import log2, value
@@ -108,7 +108,7 @@ LEMMA_1 = (
         source="Eq. 7 to 10",
         printed="6d²R²/δ units",
         build=builder("shallow", "tight"),
-        measures={"first layer": lambda network: network.layers[0].outputs},
+        measures={"first layer": exact_measure(lambda network: network.layers[0].outputs)},
         bounds={"error": below(_TOTAL), "first layer": d * sqrt(d) * R / sqrt(delta) + 2 * d},
         **with_profile({d: [2, 8, 32], R: [1], delta: [0.01]}, ["tent"]),
     ),

@@ -1,20 +1,23 @@
 """Proofs for every Lipschitz function f: Lemma 5, the knots of Lemma 1, and Theorem 1."""
 
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import sympy
 from sympy import Implies, ceiling, floor, log, pi, sqrt
 
-from foldproof.claims import Theorem
-from foldproof.constructions import L, R, amplification, d, delta, lemma_4_folds
-from foldproof.network.calculus import affine, compose, relu, rounded, series
+from foldproof.claims import Claim, Integers, Lipschitz, Reals, Theorem, exactly
+from foldproof.constructions import L, R, amplification, d, delta, folds, lemma_4_folds
+from foldproof.constructions.splines import interpolant
+from foldproof.network.calculus import compose
 from foldproof.numbers.symbolic import log2
 from foldproof.proofs import INDEX as i
 from foldproof.proofs import (
     Reason,
     Step,
     Subject,
+    assuming,
     body,
     equal,
     facts,
@@ -24,127 +27,121 @@ from foldproof.proofs import (
     unfolded,
 )
 from foldproof.sources.paper import tree
-from foldproof.sources.paper.folding import BLOCK, THETA, counted, enough_folds, n
-from foldproof.sources.paper.tree import LEVELS, NORM, SHRINKS, TREE, k
+from foldproof.sources.paper.folding import POSITIVE, THETA, enough_folds, n, x, y
+from foldproof.sources.paper.tree import LEVELS, SHRINKS, k
+from foldproof.targets import Space
 
 f = facts.f
 w = sympy.Symbol("w", integer=True, positive=True)
 h = sympy.Symbol("h", positive=True)
-a, c, p, q, r, t, u, v, y = sympy.symbols("a c p q r t u v y", real=True)
+c, p, q, r, t, u, v, z = sympy.symbols("c p q r t u v z", real=True)
+
+_SIGNED, _RADIAL = facts.Lipschitz(L, -R, R), facts.Lipschitz(L, 0, R)
 
 
-def _bend(f: Any, knot: Any, width: Any) -> Any:
-    return (f(knot + width) - 2 * f(knot) + f(knot - width)) / width
-
-
-def interpolant(f: Any, start: Any, width: Any, cells: Any) -> Any:
-    """Lemma 5's network: the broken line through f at the ends of equal cells."""
-
-    def term(i: Any) -> Any:
-        knot = start + i * width
-        return compose(affine(rounded([[_bend(f, knot, width)]])), relu([[1]], rounded([-knot])))
-
-    return compose(affine([[1]], rounded([f(start)])), series(term, cells + 1))
-
-
-LINE = Subject.of(interpolant(f, a, h, w))
-(x,), (g,) = LINE.point, LINE.outputs
-_FITS = facts.Lipschitz(L, a, a + w * h)
-_RADIAL = facts.Lipschitz(L, 0, R)
-
-
-def _slope(s: Any, t: Any, on: Any = _FITS) -> Any:
+def _slope(s: Any, t: Any, on: Any) -> Reason:
     return facts.SLOPE.at(s=s, t=t, **dict(zip("Lab", on.args, strict=True)))
 
 
-def _flat(t: Any, on: Any = _FITS) -> Any:
+def _flat(t: Any, on: Any) -> Reason:
     return facts.FLAT.at(t=t, **dict(zip("Lab", on.args, strict=True)))
 
 
-def _sum(terms: Any, at: Any) -> Any:
-    """The sum of the first terms at a point, without the constant f(a)."""
-    whole = body(g) - f(a)
-    return whole.func(terms, at, *whole.args[2:])
+@dataclass(frozen=True)
+class _Line:
+    """The interpolant of f on w cells of width h. Its units start at one end, in the `way` ±1."""
+
+    low: Any
+    way: int
+
+    @cached_property
+    def g(self) -> Any:
+        return Subject.of(interpolant(f, self.low, h, w, mirrored=self.way < 0)).outputs[0]
+
+    @property
+    def fits(self) -> Any:
+        return facts.Lipschitz(L, self.low, self.low + w * h)
+
+    def knot(self, unit: Any) -> Any:
+        return self.low + h * (unit if self.way > 0 else w - unit)
+
+    def sum(self, units: Any, at: Any) -> Any:
+        """The sum of the first units at a point, without the constant."""
+        whole = body(self.g) - f(self.knot(0))
+        return whole.func(units, at, *whole.args[2:])
+
+    @cached_property
+    def partial_sums(self) -> Step:
+        """The first i units follow the next chord from their last knot on, and are near f until
+        that chord ends."""
+        chord = equal(h * v, h * p + t * (q - p))
+        given = [chord, t >= 0, t <= h, abs(u - p) <= L * t, abs(u - q) <= L * (h - t)]
+        near = show(abs(v - u) <= L * h / 2, given, name="a chord")
+        fits, last, following, so_far = self.fits, self.knot(i - 1), self.knot(i), self.sum(i, x)
+        total, past = f(self.knot(0)) + so_far, self.way * (x - last)
+        ahead = Implies(past >= 0, equal(total, f(last) + past * (f(following) - f(last)) / h))
+        base = [unfolded(so_far), _flat(self.knot(-1), fits)]
+        ahead = induction(i, ahead, fits, base=base, by=[next_turn(so_far)])
+        close = abs(total - f(x)) <= L * h / 2
+        by: list[Reason] = [ahead, _slope(x, last, fits), _slope(x, following, fits)]
+        by.append(near.at(v=total, u=f(x), p=f(last), q=f(following), t=past))
+        cell = show(close, [fits, past >= 0, past <= h], by)
+        base, by = [unfolded(so_far), _flat(x, fits)], [next_turn(so_far), cell]
+        behind = induction(i, Implies(past <= 0, close), fits, base=base, by=by)
+        return show([*ahead.says, Implies(past <= h, close)], fits, [ahead, behind, cell])
+
+    @cached_property
+    def error(self) -> Step:
+        """The mirrored line has no unit at its low end, and is for x from there on."""
+        given, by = [self.fits], [self.partial_sums.at({i: w}), unfolded(self.g)]
+        if self.way > 0:
+            by[0] = self.partial_sums.at({i: w + 1})
+            by += [_flat(x, self.fits), _flat(self.knot(w + 1), self.fits)]
+        else:
+            given.append(x >= self.low)
+        return show(abs(self.g - f(x)) <= L * h / 2, given, by)
 
 
-_KNOT = a + (i - 1) * h
-"""The last knot among the first i terms."""
+_LINE, _HEAD = _Line(-R, 1), _Line(sympy.S.Zero, -1)
+_CELLS = ceiling(R * L / delta)
+_BEND = (f(t + h) - 2 * f(t) + f(t - h)) / h
+"""The α of a unit whose knot is t."""
 
 
-@cache
-def _partial_sums() -> Step:
-    """Up to its last knot a partial sum is near f, and then it follows the next chord."""
-    chord = equal(h * v, h * p + t * (q - p))
-    given = [chord, t >= 0, t <= h, abs(u - p) <= L * t, abs(u - q) <= L * (h - t)]
-    near = show(abs(v - u) <= L * h / 2, given, name="a chord")
-    total, left, right = f(a) + _sum(i, x), f(_KNOT), f(_KNOT + h)
-    ahead = Implies(x >= _KNOT, equal(total, left + (x - _KNOT) * (right - left) / h))
-    ahead = induction(
-        i, ahead, _FITS, base=[unfolded(_sum(i, x)), _flat(a - h)], by=[next_turn(_sum(i, x))]
-    )
-    behind = Implies(x <= _KNOT, abs(total - f(x)) <= L * h / 2)
-    by: list[Reason] = [ahead, _slope(x, _KNOT), _slope(x, _KNOT + h)]
-    by.append(near.at(v=total, u=f(x), p=left, q=right, t=x - _KNOT))
-    cell = show(abs(total - f(x)) <= L * h / 2, [_FITS, x >= _KNOT, x <= _KNOT + h], by)
-    by = [next_turn(_sum(i, x)), cell]
-    behind = induction(i, behind, _FITS, base=[unfolded(_sum(i, x)), _flat(x)], by=by)
-    return show([*ahead.says, *behind.says], _FITS, [ahead, behind])
+def _fitted() -> Step:
+    given = [_SIGNED, equal(w, _CELLS), equal(h, 2 * R / w)]
+    return show([_LINE.fits, L * h / 2 <= delta], given)
 
 
-@cache
-def _error() -> Step:
-    by: list[Reason] = [
-        _partial_sums().at({i: w + 1}),
-        unfolded(g),
-        _flat(x),
-        _flat(a + (w + 1) * h),
-    ]
-    return show(abs(g - f(x)) <= L * h / 2, _FITS, by)
-
-
-@cache
-def _steepness() -> Step:
+def _steepness() -> list[Reason]:
     """The network is L-Lipschitz."""
     chord = [equal(h * (v - u), t * (q - p)), t >= 0, abs(q - p) <= L * h]
     gentle = show(abs(v - u) <= L * t, chord, name="a chord")
-    knot, ahead = _KNOT + h, _partial_sums().at({i: i + 1})
-    rise = abs(_sum(i + 1, y) - _sum(i + 1, x))
-    at = {"t": y - x, "p": f(knot), "q": f(knot + h), "u": _sum(i + 1, x), "v": _sum(i + 1, y)}
-    past, by = [_FITS, knot <= x, x <= y], [ahead, _partial_sums().at({i: i + 1, x: y})]
+    fits, knot, total, sums = _LINE.fits, _LINE.knot(i), _LINE.sum, _LINE.partial_sums
+    at = {"t": y - x, "p": f(knot), "q": f(knot + h), "u": total(i + 1, x), "v": total(i + 1, y)}
+    past, by = [fits, knot <= x, x <= y], [sums.at({i: i + 1}), sums.at({i: i + 1, x: y})]
     line = show(equal(h * (at["v"] - at["u"]), at["t"] * (at["q"] - at["p"])), past, by)
-    beyond = show(rise <= L * (y - x), past, [line, _slope(knot + h, knot), gentle.at(**at)])
+    reasons = [line, _slope(knot + h, knot, fits), gentle.at(**at)]
+    beyond = show(abs(at["v"] - at["u"]) <= L * (y - x), past, reasons)
     every = induction(
         i,
-        abs(_sum(i, y) - _sum(i, x)) <= L * (y - x),
-        [_FITS, x <= y],
-        base=[unfolded(_sum(i, z)) for z in (x, y)],
-        by=[beyond, beyond.at({x: knot}), *(next_turn(_sum(i, z)) for z in (x, y, knot))],
+        abs(total(i, y) - total(i, x)) <= L * (y - x),
+        [fits, x <= y],
+        base=[unfolded(total(i, e)) for e in (x, y)],
+        by=[beyond, beyond.at({x: knot}), *(next_turn(total(i, e)) for e in (x, y, knot))],
         hypothesis=[{}, {y: knot}],
     )
-    other = g.xreplace({x: y})
-    ends: list[Reason] = [every.at({i: w + 1}), unfolded(g), unfolded(other)]
-    return show(abs(other - g) <= L * (y - x), [_FITS, x <= y], ends)
+    return [_fitted(), every.at({i: w + 1}), *(unfolded(_LINE.g.xreplace({x: e})) for e in (x, y))]
 
 
-def _lemma_5() -> list[Step]:
-    signed, cells = facts.Lipschitz(L, -R, R), equal(w, ceiling(R * L / delta))
-    given = [signed, cells, equal(a, -R), equal(h, 2 * R / w)]
-    fits = show([_FITS, L * h / 2 <= delta], given)
-    by: list[Reason] = [_slope(t + h, t, signed), _slope(t, t - h, signed)]
-    bend = show(abs(_bend(f, t, h)) <= 2 * L, signed, by)
-    by = [_flat(x, signed), *(_slope(z, 0, signed) for z in (x, R, -R))]
-    return [
-        show(abs(g - f(x)) <= delta, given, [fits, _error()]),
-        show(_steepness().says, [*given, x <= y], [fits, _steepness()]),
-        bend,
-        counted(LINE.network, "neurons", "≤", 3 * R * L / delta, [cells, delta <= R * L]),
-        show(abs(f(0) - f(x)) <= delta, [signed, delta >= R * L], by),
-    ]
+def _spread() -> list[Reason]:
+    """f(0) is within RL of f, so for δ ≥ RL no unit is needed."""
+    return [_flat(t, _SIGNED), *(_slope(e, 0, _SIGNED) for e in (t, R, -R))]
 
 
 def _knots() -> list[Step]:
-    given = [p >= 0, p <= 1, abs(u - y) <= c, abs(v - y) <= c]
-    mean = show(abs((1 - p) * u + p * v - y) <= c, given, name="a mean")
+    given = [p >= 0, p <= 1, abs(u - z) <= c, abs(v - z) <= c]
+    mean = show(abs((1 - p) * u + p * v - z) <= c, given, name="a mean")
     m, j = sympy.Symbol("m", integer=True, positive=True), sympy.Symbol("j", integer=True)
     units = equal(m, floor(3 * R * L / delta))
     narrow = show(L * R / m < 2 * delta / 3, units)
@@ -152,12 +149,12 @@ def _knots() -> list[Step]:
     cell = [_RADIAL, units, left <= r, r <= right, p >= 0, p <= 1]
     ends = [abs(f(end) - f(r)) <= L * R / m for end in (left, right)]
     near = show(ends, cell, [_slope(end, r, _RADIAL) for end in (left, right)])
-    by: list[Reason] = [narrow, near, mean.at(u=f(left), v=f(right), y=f(r), c=L * R / m)]
+    by: list[Reason] = [narrow, near, mean.at(u=f(left), v=f(right), z=f(r), c=L * R / m)]
     return [show(abs((1 - p) * f(left) + p * f(right) - f(r)) < 2 * delta / 3, cell, by)]
 
 
-@cache
 def _homogeneity() -> Step:
+    """For a v that is between c·r and r."""
     moved = abs(f(v) - f(r)) <= L * sqrt(delta)
     shrunk = [c * r <= v, v <= r, v >= 0, c >= 0, R * (1 - c) <= t]
     says = [Implies(r <= R, r - v <= t), Implies(r >= R, R - v <= t)]
@@ -169,57 +166,41 @@ def _homogeneity() -> Step:
         _flat(r, _RADIAL),
         _flat(v, _RADIAL),
     ]
-    anywhere = show(moved, [_RADIAL, *shrunk[:-1], R * (1 - c) <= sqrt(delta)], by)
-    (norm,) = TREE.outputs
-    given = [_RADIAL, n >= 2, *LEVELS, sqrt(delta) >= R * (1 - SHRINKS)]
-    by = [tree.ratio(), anywhere.at(c=SHRINKS, r=NORM, v=norm)]
-    return show(abs(f(norm) - f(NORM)) <= L * sqrt(delta), given, by)
+    return show(moved, [_RADIAL, *shrunk[:-1], R * (1 - c) <= sqrt(delta)], by)
 
 
-def _theorem_1() -> list[Step]:
-    parts = LINE.network, TREE.network
-    deep = Subject.of(compose(*parts), named={*parts, BLOCK.network})
-    (whole,), (norm,), span = deep.outputs, TREE.outputs, log2(R / sqrt(delta))
-    cells = equal(w, ceiling(R * L / delta))
-    reach = sympy.Max(R / sqrt(delta), 1, evaluate=False)
-    folds = equal(n, 3 + ceiling(log2(k * reach) / 2))
-    head = [_RADIAL, cells, equal(a, 0), equal(h, R / w)]
-    fits = show([_FITS, L * h <= delta], head)
+def _radial(f: Any, d: Any, n: Any, h: Any, w: Any) -> Any:
+    """Theorem 1's network."""
+    return compose(interpolant(f, 0, h, w, mirrored=True), folds.tree(d, n))
 
-    by: list[Reason] = [facts.LOG_RISES.at(s=z, t=k * reach) for z in (1, k * R / sqrt(delta))]
-    many = show([n >= 2, n >= 3 + log2(k * R / sqrt(delta)) / 2], folds, by)
+
+_REACH = sympy.Max(R / sqrt(delta), 1, evaluate=False)
+_FOLDS = 3 + ceiling(log2(k * _REACH) / 2)
+
+
+def _theorem_1() -> list[Reason]:
+    with assuming({d: 2}):
+        (whole,) = Subject.of(_radial(f, d, n, h, w)).outputs
+    (g,), norm, chosen = tree.subject().outputs, tree.subject().norm, equal(n, _FOLDS)
+    head = [_RADIAL, equal(w, _CELLS), equal(h, R / w)]
+    fits = show([_HEAD.fits, L * h <= delta], head)
+
+    by: list[Reason] = [facts.LOG_RISES.at(s=e, t=k * _REACH) for e in (1, k * R / sqrt(delta))]
+    many = show([n >= 2, n >= 3 + log2(k * R / sqrt(delta)) / 2], chosen, by)
     least = 8 * sqrt(k * R / sqrt(delta))
     fine = show(R * k * THETA**2 / 2 <= sqrt(delta), many.says[1], [enough_folds(least)])
-    small = show([n >= 2, sqrt(delta) >= R * (1 - SHRINKS)], folds, [many, fine, tree.small_loss()])
-    by = [unfolded(whole), fits, small, _error().at({x: norm}), _homogeneity()]
-    error = show(abs(whole - f(NORM)) <= delta / 2 + L * sqrt(delta), [*head, *LEVELS, folds], by)
-
-    given = [*LEVELS, cells, folds, sqrt(delta) <= R]
-    by = [
-        facts.LOG_RISES.at(s=k * reach, t=k * R / sqrt(delta)),
-        facts.LOG_RISES.at(s=1, t=R / sqrt(delta)),
-    ]
-    by += [
-        facts.LOG_CONCAVE.at(s=1, t=k),
-        tree.few_levels(),
-        facts.LOG_RISES.at(s=2, t=d),
-        facts.CARRIES.at(d=d),
-    ]
-    says = [n <= 4 + (log2(k) + span) / 2, n <= 3 * (d + span), k <= 2 * log2(d), k <= d - 1]
-    few = show(says, given, by)
-    by, units = [few, facts.CARRIES.at(d=d)], R * L / delta + 2
-    return [
-        error,
-        show(says[:2], given, [few]),
-        counted(deep.network, "layers", "≤", 2 * log2(d) * n + 1, given, by),
-        counted(deep.network, "neurons", "≤", 6 * d * n + units, given, by),
-        counted(deep.network, "weights", "≤", 22 * d * n + 4 * units, given, [*by, many]),
-    ]
+    says = [n >= 2, sqrt(delta) >= R * (1 - SHRINKS)]
+    small = show(says, chosen, [many, fine, tree.small_loss()])
+    by = [small, tree.ratio(), unfolded(g), _homogeneity().at(c=SHRINKS, r=norm, v=body(g))]
+    says = [abs(f(body(g)) - f(norm)) <= L * sqrt(delta), body(g) >= 0]
+    moved = show(says, [_RADIAL, *LEVELS, chosen], by)
+    fed = {x: body(g)}
+    return [moved, fits, unfolded(whole), _HEAD.error.at(fed), unfolded(_HEAD.g.xreplace(fed))]
 
 
 def _order() -> list[Step]:
-    folds, span, bracket = lemma_4_folds(sqrt(delta)), log2(R / sqrt(delta)), amplification(d)
-    halves = [facts.EXP_RISES.at(s=floor(x / 2) * log(2), t=d * log(2)) for x in (d, d + 1)]
+    count, span, bracket = lemma_4_folds(sqrt(delta)), log2(R / sqrt(delta)), amplification(d)
+    halves = [facts.EXP_RISES.at(s=floor(e / 2) * log(2), t=d * log(2)) for e in (d, d + 1)]
     size = show([bracket >= 1, bracket <= 3 * 2**d], by=[tree.large_bracket().at(k=d), *halves])
     by: list[Reason] = [
         size,
@@ -227,7 +208,7 @@ def _order() -> list[Step]:
     ]
     given = [d >= 2, sqrt(delta) <= R]
     block = show(
-        [folds <= span + 3 * d, span >= 0], given, [*by, facts.LOG_RISES.at(s=1, t=R / sqrt(delta))]
+        [count <= span + 3 * d, span >= 0], given, [*by, facts.LOG_RISES.at(s=1, t=R / sqrt(delta))]
     )
     says = [c * p <= q * r]
     scaled = show(says, [c >= 0, c <= q, p <= r, r >= 0], name="a product")
@@ -235,11 +216,11 @@ def _order() -> list[Step]:
     by = [
         block,
         facts.LOG_RISES.at(s=1, t=d),
-        *(scaled.at(c=x, q=top, p=folds, r=span + 3 * d) for x, top in totals),
+        *(scaled.at(c=e, q=top, p=count, r=span + 3 * d) for e, top in totals),
     ]
     return [
         show(
-            [folds <= span + 3 * d, *(x * folds <= top * (span + 3 * d) for x, top in totals)],
+            [count <= span + 3 * d, *(e * count <= top * (span + 3 * d) for e, top in totals)],
             given,
             by,
         )
@@ -255,26 +236,62 @@ KNOTS = Theorem(
     printed="Lemma 5 applied to f(√s)",
 )
 
-LEMMA_5 = Theorem(
+_SCALES = {R: POSITIVE, L: POSITIVE, delta: POSITIVE}
+
+LEMMA_5 = Claim(
     "lemma-5-general",
     "Lemma 5 holds for every L-Lipschitz f, with ⌈RL/δ⌉ + 1 units, or with none if δ ≥ RL",
-    steps=_lemma_5,
+    about="statement",
     source="Lemma 5",
     printed="h = a + Σ α·σ(x − β) with at most 3RL/δ terms and |α| ≤ 2L is L-Lipschitz, within δ",
+    parameters=_SCALES | {t: Reals(-sympy.oo, sympy.oo), f: Lipschitz(L, (-R, R))},
+    derived={w: _CELLS, h: 2 * R / w},
+    hypotheses=[delta <= R * L],
+    build=lambda f, R, h, w: interpolant(f, -R, h, w),
+    target=f,
+    domain=Space(),
+    measures={"w + 1": w + 1, "|α| at a knot t": abs(_BEND), "|f(t) − f(0)|": abs(f(t) - f(0))},
+    bounds={
+        "error": delta,
+        "lipschitz": L,
+        "layers": 1,
+        "neurons": exactly(w + 1),
+        "w + 1": 3 * R * L / delta,
+        "|α| at a knot t": 2 * L,
+        "|f(t) − f(0)|": R * L,
+    },
+    proof={
+        "error": lambda: [_fitted(), _LINE.error],
+        "lipschitz": _steepness,
+        "|α| at a knot t": lambda: [_slope(t + h, t, _SIGNED), _slope(t, t - h, _SIGNED)],
+        "|f(t) − f(0)|": _spread,
+    },
 )
 
 THEOREM_1 = (
-    Theorem(
+    Claim(
         "theorem-1-general",
         "Theorem 1 holds for every L-Lipschitz profile and every d ≥ 2, with smaller orders",
-        steps=_theorem_1,
+        about="statement",
         source="Theorem 1",
         printed="O(d·log₂ d + log₂ d·log₂(R/√δ)) layers, O(d² + d·log₂(R/√δ) + 3RL/δ) neurons and "
         "weights, error below δ + L√δ",
+        parameters={d: Integers(2)} | _SCALES | {f: Lipschitz(L, (0, R))},
+        derived={k: LEVELS[1].rhs, n: _FOLDS, w: _CELLS, h: R / w},
+        build=_radial,
+        target="f(r)",
+        domain=Space(),
+        bounds={
+            "error": delta / 2 + L * sqrt(delta),
+            "layers": exactly(k * n + 1),
+            "neurons": tree.NEURONS + w,
+            "weights": (16 * (d - 1) + 2 * (k - 1)) * n + 2 * w,
+        },
+        proof={"error": _theorem_1, "neurons": tree.carries, "weights": tree.carries},
     ),
     Theorem(
         "theorem-1-homogeneity",
-        "The norm network's error is relative, which carries Theorem 1 beyond the ball",
+        "An error that is relative, as that of lemma-4-sharp, carries Theorem 1 beyond the ball",
         steps=lambda: [_homogeneity()],
         about="proof step",
         source="Proof of Theorem 1",

@@ -16,7 +16,7 @@ from flint import fmpq
 from sympy import Max, floor, sqrt
 
 from foldproof import TooLargeError, targets
-from foldproof.claims import Claim, below, exactly
+from foldproof.claims import Claim, below, exact_measure, exactly
 from foldproof.constructions import PRINTED, L, R, build, d, delta, lemma_4_folds, plan
 from foldproof.network import Network
 from foldproof.network.calculus import affine, compose, parallel, relu, total
@@ -183,9 +183,9 @@ LEMMA_5 = Claim(
     truth="For every f, see lemma-5-general",
     build=_designs("profile", paper=True),
     measures={
-        "slope of h": _slope,
-        "largest |α|": lambda network: Fraction(abs(_terms(network)[0]).max()),
-        "other terms": lambda network: np.count_nonzero(_terms(network)[1] != 1),
+        "slope of h": exact_measure(_slope),
+        "largest |α|": exact_measure(lambda network: Fraction(abs(_terms(network)[0]).max())),
+        "other terms": exact_measure(lambda network: np.count_nonzero(_terms(network)[1] != 1)),
     },
     bounds={"error": delta}
     | _printed("lemma-5", "layers", "neurons")

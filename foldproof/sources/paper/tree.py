@@ -7,9 +7,8 @@ import sympy
 from sympy import Implies, ceiling, cos, log, pi, sqrt
 
 from foldproof.certificates import certify
-from foldproof.claims import Theorem
-from foldproof.constructions import R, amplification, build, d, delta, lemma_4_folds
-from foldproof.network.calculus import tree
+from foldproof.claims import Claim, Integers, Theorem, exactly
+from foldproof.constructions import R, amplification, build, d, delta, folds, lemma_4_folds
 from foldproof.numbers import decimal_up
 from foldproof.numbers.symbolic import log2, value
 from foldproof.proofs import INDEX as i
@@ -27,24 +26,30 @@ from foldproof.proofs import (
     unfolded,
 )
 from foldproof.sources.paper import folding
-from foldproof.sources.paper.folding import BLOCK, THETA, counted, enough_folds, n
+from foldproof.sources.paper.folding import POSITIVE, THETA, enough_folds, n, x, y
+from foldproof.targets import Ball, Space
 
 k = sympy.Symbol("k", integer=True, positive=True)
 a, b, c, p, r, u, v, w = sympy.symbols("a b c p r u v w", real=True)
 
-with assuming({d: 2}):
-    TREE = Subject.of(tree(BLOCK.network, d), named={BLOCK.network})
-(g,), NORM = TREE.outputs, TREE.norm
 LEVELS = d >= 2, equal(k, ceiling(log2(d)))
 """The tree has k levels."""
 SHRINKS = cos(THETA) ** k
+NEURONS = (4 * (d - 1) + k - 1) * n + 1
+"""A value is carried on all levels but the last, at worst."""
+
+
+@cache
+def subject() -> Subject:
+    """Lemma 4's network."""
+    with assuming({d: 2}):
+        return Subject.of(folds.tree(d, n))
 
 
 def _invariant(level: Any, leaves: Any, squares: Any, value: Any) -> list[Any]:
-    # A coordinate that is carried up keeps its sign.
     length = sqrt(squares)
     bounds = [c**level * length <= abs(value), abs(value) <= length]
-    return [squares >= 0, *bounds, Implies(leaves >= 2, value >= 0)]
+    return [squares >= 0, *bounds, Implies(level >= 1, value >= 0)]
 
 
 def _keeps(goal: Any, name: str) -> Step:
@@ -61,10 +66,10 @@ def _keeps(goal: Any, name: str) -> Step:
     both = show(c * p * r <= u, [c >= 0, p * r <= w, c * w <= u], name="two factors")
     e1, e2, v1, v2 = (at[name] for name in ("e1", "e2", "v1", "v2"))
     shared = {p: c**i, r: sqrt(e1 + e2), w: sqrt(v1**2 + v2**2)}
-    block = dict(zip(BLOCK.point, (v1, v2), strict=True))
+    block = {x: v1, y: v2}
     by: list[Reason] = [
         pair.at(shared, a=sqrt(e1), b=sqrt(e2), u=abs(v1), v=abs(v2)),
-        both.at(shared, u=BLOCK.outputs[0].xreplace(block)),
+        both.at(shared, u=folding.block().xreplace(block)),
         folding.ratio().at(block),
     ]
     return show(goal.says, goal.given, by, name)
@@ -79,10 +84,13 @@ def _cosine() -> Step:
 @cache
 def ratio() -> Step:
     """cosᵏθ·‖x‖ ≤ g(x) ≤ ‖x‖, on all of ℝ^d."""
+    (g,), norm = subject().outputs, subject().norm
     given = [d >= 2, equal(c, cos(THETA)), c >= 0, c <= 1]
-    root = over_levels(body(g), NORM.base, _invariant, given, _keeps)
+    root = over_levels(body(g), norm.base, _invariant, given, _keeps)
     by: list[Reason] = [root.at(c=cos(THETA)), _cosine(), unfolded(g)]
-    return show([g >= SHRINKS * NORM, g <= NORM, g >= 0, SHRINKS >= 0], [n >= 2, *LEVELS], by)
+    return show(
+        [g >= SHRINKS * norm, g <= norm, g >= 0, norm**2 >= 0, SHRINKS >= 0], [n >= 2, *LEVELS], by
+    )
 
 
 @cache
@@ -95,45 +103,44 @@ def small_loss() -> Step:
     return show(k * THETA**2 / 2 >= 1 - SHRINKS, n >= 2, [*by, folding.cosine_gap().at(t=THETA)])
 
 
-def _within(*given: Any, by: Any) -> Step:
+def _within(*given: Any, by: Any) -> list[Reason]:
     """The error is at most δ on the ball, where the conditions give n ≥ 2 and R·k·θ²/2 ≤ δ."""
+    (g,), norm = subject().outputs, subject().norm
     small = show([n >= 2, R * k * THETA**2 / 2 <= delta], given, by)
     known = [R * w <= delta, 1 - c <= w, c * r <= v, v <= r, v >= 0, r <= R]
     scaled = show(abs(v - r) <= delta, known, name="on the ball")
-    by = [
-        small,
-        ratio(),
-        small_loss(),
-        scaled.at(c=SHRINKS, r=NORM, v=g, w=k * THETA**2 / 2),
-    ]
-    return show(abs(g - NORM) <= delta, [*LEVELS, *given, NORM <= R], by)
+    inside = show(sqrt(p) <= R, [p <= R**2, p >= 0]).at(p=norm**2)
+    at = scaled.at(c=SHRINKS, r=norm, v=g, w=k * THETA**2 / 2)
+    return [small, inside, ratio(), small_loss(), at]
+
+
+def _relative() -> list[Reason]:
+    (g,), norm = subject().outputs, subject().norm
+    scaled = show(abs(v - r) <= (1 - c) * abs(r), [c * r <= v, v <= r, v >= 0])
+    powers = induction(i, [c**i >= 0, c**i <= 1], [c >= 0, c <= 1])
+    return [ratio(), scaled.at(c=SHRINKS, r=norm, v=g), powers.at({i: k, c: cos(THETA)}), _cosine()]
 
 
 @cache
-def few_levels() -> Step:
-    """k ≤ d − 1, since log₂ d ≤ d − 1."""
-    doubling = induction(i, 2**i >= i + 1)
-    by: list[Reason] = [doubling.at({i: d - 1}), facts.LOG_RISES.at(s=d, t=2 ** (d - 1))]
-    return show(k <= d - 1, LEVELS, by)
+def carries() -> list[Reason]:
+    """Each level but the last may carry a value through its n layers."""
+    count = facts.CARRIES.says[0].lhs.func(d)
+    few = show(count <= k - 1, LEVELS, [facts.CARRIES.at(d=d)])
+    odd = show(d - 2 * sympy.floor(d / 2) <= 1)
+    return [few, odd, show(n * c <= n * p, c <= p).at(c=count, p=k - 1)]
 
 
-def _sizes() -> list[Step]:
-    carried = [facts.CARRIES.at(d=d)]
-    return [
-        counted(TREE.network, "layers", "=", k * n, LEVELS),
-        counted(TREE.network, "neurons", "≤", (4 * (d - 1) + 2 * (k - 1)) * n, LEVELS, carried),
-    ]
+_CORRECTED = n >= log2(pi) + log2(2 * k * R / delta) / 2
 
 
-def _corrected() -> list[Step]:
-    given = n >= 2, n >= log2(pi) + log2(2 * k * R / delta) / 2
-    return [_within(*given, by=[enough_folds(pi * sqrt(2 * k * R / delta))]), *_sizes()]
+def _corrected() -> list[Reason]:
+    return _within(n >= 2, _CORRECTED, by=[enough_folds(pi * sqrt(2 * k * R / delta))])
 
 
 def _errors() -> str:
     bounds = (
-        f"{float(1 - SHRINKS.subs({k: levels, n: folds})):.9f} at d = {2**levels}, n = {folds}"
-        for levels, folds in ((2, 4), (3, 5))
+        f"{float(1 - SHRINKS.subs({k: levels, n: count})):.9f} at d = {2**levels}, n = {count}"
+        for levels, count in ((2, 4), (3, 5))
     )
     return f"On the unit ball, that bounds the error by {' and '.join(bounds)}."
 
@@ -166,16 +173,19 @@ def large_bracket() -> Step:
     return induction(k, amplification(k) >= k, by=[_recurrence()])
 
 
-def _depth() -> list[Step]:
-    # Lemma 4's own count, with the depth k in the place of d.
-    folds, bracket = lemma_4_folds(delta).subs(d, k), amplification(k)
+_BY_DEPTH = 2 * delta <= R, n >= lemma_4_folds(delta).subs(d, k)
+"""Lemma 4's own count, with the depth k in the place of d."""
+
+
+def _depth() -> list[Reason]:
+    least = R * pi * k / delta
     by: list[Reason] = [
-        facts.LOG_RISES.at(s=R * pi * k / delta, t=R * pi * bracket / delta),
+        facts.LOG_RISES.at(s=least, t=R * pi * amplification(k) / delta),
         large_bracket(),
+        enough_folds(least),
     ]
-    least = show(2**n >= R * pi * k / delta, n >= folds, [*by, enough_folds(R * pi * k / delta)])
     two = facts.EXP_RISES.at(s=n * log(2), t=log(2))
-    return [_within(2 * delta <= R, n >= folds, by=[least, two])]
+    return _within(*_BY_DEPTH, by=[show(2**n >= least, _BY_DEPTH[1], by), two])
 
 
 def _fold_counts() -> str:
@@ -190,32 +200,56 @@ def _fold_counts() -> str:
     )
 
 
+def _on_tree(id: str, title: str, parameters: dict[Any, Any], **parts: Any) -> Claim:
+    """A claim on Lemma 4's network, for every d ≥ 2."""
+    return Claim(
+        id,
+        title,
+        parameters={d: Integers(2)} | parameters,
+        derived={k: LEVELS[1].rhs},
+        build=lambda d, n: folds.tree(d, n),
+        target="norm",
+        domain=(lambda R: Ball(R)) if R in parameters else Space(),
+        **parts,
+    )
+
+
+_SIZES = {"layers": exactly(k * n), "neurons": NEURONS}
+
 LEMMA_4 = (
-    Theorem(
+    _on_tree(
         "lemma-4-corrected",
         "Lemma 4 holds with log₂ π + ½·log₂(2kR/δ) folds a block, where k = ⌈log₂ d⌉",
-        steps=_corrected,
+        {n: Integers(2), R: POSITIVE, delta: POSITIVE},
+        about="statement",
         source="Lemma 4",
         printed="log₂(πR·c_d/δ) folds a block, where c_d grows like 2^(d/2)",
+        hypotheses=[_CORRECTED],
+        bounds={"error": delta} | _SIZES,
+        proof={"error": _corrected, "neurons": carries},
     ),
-    Theorem(
+    _on_tree(
         "lemma-4-depth",
         "The bound uses d where the induction gives the tree's depth k; that is Theorem 1's d²",
-        steps=_depth,
-        figures=_fold_counts,
+        {n: Integers(1), R: POSITIVE, delta: POSITIVE},
         about="proof step",
         source="Lemma 4, after Eq. 34",
         printed="The bracket of Eq. 32 at i = d",
         truth="It is valid but loose: i = ⌈log₂ d⌉ is enough",
+        hypotheses=_BY_DEPTH,
+        bounds={"error": delta},
+        proof={"error": _depth},
+        figures=_fold_counts,
     ),
-    Theorem(
+    _on_tree(
         "lemma-4-sharp",
-        "For n ≥ 2, cosᵏθ·‖x‖ ≤ g(x) ≤ ‖x‖ on all of ℝ^d",
-        steps=lambda: [ratio(), *_sizes()],
-        figures=_errors,
-        about="construction",
+        "For n ≥ 2, the error is at most (1 − cosᵏθ)·‖x‖ on all of ℝ^d",
+        {n: Integers(2)},
         source="Lemma 4",
         printed="An additive error that grows by √2 a level",
+        bounds={"relative_error": 1 - SHRINKS} | _SIZES,
+        proof={"relative_error": _relative, "neurons": carries},
+        figures=_errors,
     ),
     Theorem(
         "eq-32",

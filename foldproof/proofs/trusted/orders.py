@@ -10,8 +10,7 @@ from typing import Any
 
 import sympy
 
-from foldproof.proofs.inequalities import settle
-from foldproof.proofs.trusted.checker import RejectedError
+from foldproof.proofs.trusted.checker import RejectedError, concluding
 from foldproof.proofs.trusted.statements import related
 from foldproof.proofs.trusted.steps import Statement, Step, letter
 
@@ -37,7 +36,11 @@ def within_order(
 
 
 def beyond_order(
-    size: Any, order: Any, given: Sequence[Any], growing: Mapping[Any, int]
+    search: Callable[..., Step],
+    size: Any,
+    order: Any,
+    given: Sequence[Any],
+    growing: Mapping[Any, int],
 ) -> tuple[Step, dict[Any, Any]] | None:
     """A step which shows that size/order is unbounded along some curve, and that curve.
 
@@ -58,7 +61,6 @@ def beyond_order(
                 says = [c.xreplace(curve) for c in given]
                 says += [related(0, "<", claimed), related(found, "≥", share * rate * claimed)]
                 start = related(t, "≥", max(16, *growing.values()))
-                return settle(
-                    Statement((start,), tuple(says)), name="the ratio is unbounded"
-                ), curve
+                goal = Statement((start,), tuple(says))
+                return concluding(search(goal, name="the ratio is unbounded"), goal), curve
     return None

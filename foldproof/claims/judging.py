@@ -1,0 +1,245 @@
+"""Weigh the instances and the proof of one claim into its verdict."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from foldproof.claims.asking.addresses import Request
+from foldproof.claims.asking.grid import Grid
+from foldproof.claims.instances.examiner import Examiner
+from foldproof.claims.instances.exploration import Exploration
+from foldproof.claims.instances.growth import growth
+from foldproof.claims.instances.records import Growth, Instance, weakest
+from foldproof.claims.proving.attempt import Attempt, attempt
+from foldproof.claims.proving.counterexamples import UNBUILT
+from foldproof.claims.results import text
+from foldproof.claims.results.result import Result
+from foldproof.claims.stating.claim import Claim
+from foldproof.claims.stating.coverage import scope
+from foldproof.claims.stating.parameters import identity
+from foldproof.claims.stating.source import OWN_FUNCTION, Argument, Theorem
+from foldproof.claims.stating.values import Values
+from foldproof.display.escapes import joined
+from foldproof.display.formulas import formula
+from foldproof.display.table import plain
+from foldproof.errors import InputError
+from foldproof.proofs import written
+from foldproof.verdict import Verdict
+
+_BESIDE_A_PROOF = 5
+"""The seconds for an instance of a claim that only a proof can settle."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `check`."""
+
+    grid: Grid
+    at: tuple[Any, ...] | None
+    time_limit: float
+    seed: int
+    brief: bool
+
+
+@dataclass(frozen=True)
+class Judge:
+    """One claim, and how to check it."""
+
+    request: Request
+    options: Options
+
+    @cached_property
+    def starts(self) -> list[Values]:
+        """The first instances. A proof by hand needs none, and a class of functions has none."""
+        claim = self.request.claim
+        if not isinstance(claim, Claim) or claim.functions:
+            return []
+        asked = self._set or self.options.at is not None
+        return self._exploration.start() if asked or not claim.proof else []
+
+    def result(self, step: Callable[[], None] = lambda: None) -> Result:
+        """`step` is called after each of the `starts`, and at the end."""
+        claim = self.request.claim
+        for start in self.starts:
+            self._exploration.visit(start)
+            step()
+        told = {n: getattr(claim, n) for n in ("about", "source", "printed", "truth", "reading")}
+        found = self._argued(claim) if isinstance(claim, Argument) else self._weighed(claim)
+        result = Result(claim.id, claim.title, **told, **found)
+        caveats, notes = list(result.caveats), list(result.notes)
+        if claim.reading:
+            caveats.append(f"our reading: {claim.reading}")
+        if claim.figures and not self.options.brief:
+            notes.append(claim.figures())
+        unused = self.options.grid.unused(claim) if self.request.named else ()
+        warnings = tuple(f"The claim has no parameter {x}, so that was ignored." for x in unused)
+        step()
+        return replace(
+            result,
+            summary=joined([result.summary, *caveats], "; "),
+            caveats=tuple(caveats),
+            notes=(*notes, *warnings),
+            warnings=warnings,
+        )
+
+    @cached_property
+    def _set(self) -> dict[str, list[Any]]:
+        return self.options.grid.of(self.request.claim) if self.request.takes_grid else {}
+
+    @cached_property
+    def _examiner(self) -> Examiner:
+        assert isinstance(self.request.claim, Claim)
+        return Examiner.of(self.request.claim, self.options.time_limit, self.options.at)
+
+    @cached_property
+    def _exploration(self) -> Exploration:
+        examine = self._examiner
+        if examine.claim.needs_proof and not self._set:
+            examine = replace(examine, time_limit=min(examine.time_limit, _BESIDE_A_PROOF))
+        return Exploration(examine.claim.axes, self._set, examine, self.options.seed)
+
+    def _argued(self, claim: Argument) -> dict[str, Any]:
+        options = {name: str(x[-1]) for name, x in self.options.grid.of(claim).items()}
+        if isinstance(claim, Theorem):
+            evidence, own = claim.evidence(write=not self.options.brief), []
+        elif (evidence := claim.run(**options)).verdict == "proved":
+            raise InputError(f"only a checked proof gives `proved`; write {claim.id} as a Theorem")
+        else:
+            own = [OWN_FUNCTION]
+        pieces = [evidence.summary] if isinstance(evidence.summary, str) else evidence.summary
+        return {
+            "verdict": evidence.verdict,
+            "summary": joined(x if isinstance(x, str) else formula(x) for x in pieces),
+            "witness": plain(evidence.witness),
+            "replay": self.request.replay(options) if evidence.verdict == "refuted" else None,
+            "notes": tuple(evidence.notes),
+            "proof": evidence.proof,
+            "caveats": (*own, *evidence.caveats),
+        }
+
+    def _settled(self, claim: Claim) -> tuple[Instance | None, Attempt | None]:
+        """An instance that breaks the claim, and what came of a proof if it needs one."""
+        explored, whole = self._exploration, self.options.at is None
+        if self.starts:
+            explored.look_further()
+            found = weakest(x.verdict for x in explored.instances if not x.outside)
+            if whole and found == "certified" and not (claim.needs_proof or _orders(claim)):
+                explored.finish(self.options.time_limit)
+        if failure := explored.counterexample():
+            return failure, None
+        if not (whole and (claim.needs_proof or explored.unseen)):
+            return None, None
+        with claim.origin.blamed():
+            tried = attempt(self._examiner, explored.instances)
+        if tried.verdict == "undecided" and not (self.starts or claim.functions):
+            for start in explored.start():
+                explored.visit(start)
+        return tried.failure or explored.counterexample(), tried
+
+    def _weighed(self, claim: Claim) -> dict[str, Any]:
+        failure, tried = self._settled(claim)
+        instances = self._exploration.instances
+        if failure and all(x is not failure for x in instances):
+            instances += (failure,)
+        checked = [instance for instance in instances if not instance.skipped]
+        with claim.origin.blamed():
+            trends = () if claim.needs_proof else growth(claim, checked)
+        if failure:
+            verdict, summary, tried = Verdict.REFUTED, text.failure(failure), None
+        elif tried and tried.verdict != "undecided":
+            verdict, summary = tried.verdict, tried.summary
+        else:
+            verdict, summary = self._by_instances(claim, tried, trends)
+
+        # A refutation rests on the broken bounds alone.
+        used = [c for x in checked for c in x.comparisons]
+        used = [c for c in failure.comparisons if c.verdict == "refuted"] if failure else used
+        trusted = tuple(dict.fromkeys(c.quantity for c in used if c.basis != "rigorous"))
+        sampled = dict.fromkeys(c.quantity for c in used if c.basis == "sampled")
+        caveats = {
+            "the claim does not list this value of {}": _unlisted(claim, failure),
+            "{} may be only sampled, by the claim's own function": sampled,
+            "rests on the claim's own function for {}": [x for x in trusted if x not in sampled],
+        }
+        replay = self.request.replay({}) if verdict == "refuted" else None
+        notes, brief = tried.notes if tried else (), self.options.brief
+        if failure and UNBUILT not in failure.notes:
+            replay = self.request.replay(failure.parameters, failure.point)
+            notes = () if brief else tuple(self._on_replay(claim, failure, replay))
+        return {
+            "verdict": verdict,
+            "summary": summary,
+            "bounds": {n: str(x) if brief else x.text for n, x in claim.bounds.items()},
+            "hypotheses": tuple(map(formula, claim.hypotheses)),
+            "instances": instances,
+            "sampled": self._exploration.sampled and bool(self._exploration.unseen),
+            "growth": trends,
+            "witness": failure and failure.as_dict(),
+            "replay": replay,
+            "notes": notes,
+            "caveats": tuple(say.format(", ".join(x)) for say, x in caveats.items() if x),
+            "proof": written(*tried.steps) if tried and tried.steps and not brief else None,
+            "measured": _orders(claim) if verdict == "undecided" and trends else (),
+            "trusted": trusted,
+        }
+
+    def _by_instances(
+        self, claim: Claim, tried: Attempt | None, trends: Sequence[Growth]
+    ) -> tuple[Verdict, str]:
+        """The verdict where nothing is refuted and nothing is proved."""
+        explored = self._exploration
+        verdict = weakest(x.verdict for x in explored.instances if not x.outside)
+        held = text.outcome(explored.instances) if explored.instances else ""
+        doubts = [tried.summary] if tried else []
+        if _orders(claim) and not claim.needs_proof:
+            doubts = [_only_measured(claim, trends)]
+        elif not claim.needs_proof and explored.unseen < math.inf and verdict == "certified":
+            doubts += [text.unfinished(explored.unseen, explored.time_to_finish)] if tried else []
+        if doubts:
+            return Verdict.UNDECIDED, joined(
+                [*doubts, *([f"instances: {held}"] if held else [])], "; "
+            )
+        if claim.needs_proof or explored.unseen:
+            return Verdict.UNDECIDED, held or "only a proof can settle it"
+        if verdict == "certified" and self._set:
+            return verdict, f"{held}, at the values that were set"
+        narrowed = verdict == "certified" and any(x.outside for x in explored.instances)
+        return verdict, joined([held, ", for ", scope(claim)]) if narrowed else held
+
+    def _on_replay(self, claim: Claim, failure: Instance, replay: str | None) -> Iterator[str]:
+        """Try a witness on a network that is built anew, as its replay will."""
+        again = Examiner.of(claim, self.options.time_limit, failure.point)(failure.parameters)
+        pairs = zip(failure.comparisons, again.comparisons, strict=False)
+        if again.verdict != "refuted" or any(
+            a.verdict == b.verdict == "refuted" and not math.isclose(a.found, b.found, rel_tol=1e-3)
+            for a, b in pairs
+        ):
+            yield "Built again, the network differs, so a replay may too; seed the builder."
+        if replay is None:
+            at = f", at={list(failure.point)}" if failure.point else ""
+            grid = {axis.name: [failure.parameters[axis.name]] for axis in claim.axes}
+            yield f"No command can name it. To replay it, call check(claim, grid={grid}{at})."
+
+
+def _orders(claim: Claim) -> tuple[str, ...]:
+    return tuple(name for name, bound in claim.bounds.items() if bound.relation == "O")
+
+
+def _only_measured(claim: Claim, trends: Sequence[Growth]) -> str:
+    for trend in trends:
+        if trend.quantity in _orders(claim) and not trend.fits:
+            return f"faster than its order: {text.trend(trend)}"
+    names = ", ".join(_orders(claim))
+    return f"the order of {names} is only measured; state a constant, or prove it for Integers"
+
+
+def _unlisted(claim: Claim, failure: Instance | None) -> list[str]:
+    """A caller may set a value that the claim never meant to cover."""
+    if failure is None:
+        return []
+    listed = {x.name: x.values for x in claim.axes if isinstance(x.values, tuple)}
+    return [n for n, x in listed.items() if identity(failure.parameters[n]) not in map(identity, x)]
