@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import sympy
+from sympy.core.function import AppliedUndef
 
 from foldproof.network.calculus import OPERATIONS, Net, Sketch
 from foldproof.network.core import Block, Layer, Network
 from foldproof.network.outline import Indexed, Outline, inside
 from foldproof.network.stand_ins import Whole
 from foldproof.network.weights import exactly, looks_rounded, rounded, symbolic, weight, written
-from foldproof.numbers.symbolic import Scope
+from foldproof.numbers.exact import nearest
+from foldproof.numbers.symbolic import Scope, as_sympy
 
 Values = Mapping[Any, Any]
 """An int or a Fraction for each symbol, and a `sympy.Lambda` for each function."""
@@ -46,6 +49,8 @@ class _Filling:
     shared: frozenset[Any] = frozenset()
     """The outlines and blocks that all values of the index share."""
     made: dict[Any, Any] = field(default_factory=dict)
+    roughly: bool = False
+    """Whether to round irrational weights, which SymPy is slow to write out."""
 
     def put(self, part: Any) -> Any:
         if isinstance(part, Outline | Block):
@@ -64,7 +69,7 @@ class _Filling:
         return self._number(part) if isinstance(part, sympy.Expr) else part
 
     def at(self, index: sympy.Dummy, i: int, shared: frozenset[Any] = frozenset()) -> _Filling:
-        return _Filling({**self.values, index: int(i)}, self, shared)
+        return _Filling({**self.values, index: int(i)}, self, shared, roughly=self.roughly)
 
     def _make(self, part: Outline | Block) -> Any:
         if isinstance(part, Block):
@@ -72,19 +77,25 @@ class _Filling:
         name, *arguments = part.call
         return OPERATIONS[name](*map(self.put, arguments))
 
-    @cached_property
-    def _scope(self) -> Scope:
-        return Scope({s: x for s, x in self.values.items() if isinstance(s, sympy.Symbol)})
-
     def _number(self, formula: sympy.Expr) -> Any:
-        found = exactly(formula)
-        for function, member in self.values.items():
-            if isinstance(member, sympy.Lambda):
-                found = found.replace(function, member)
-        found = self._scope.expand(found)
-        # What was made from a rounded float must not pass for exact.
-        floats = [float(x) for x in formula.atoms(sympy.Float)]
-        return rounded(found) if looks_rounded(floats).any() else found
+        used = (*formula.free_symbols, *(call.func for call in formula.atoms(AppliedUndef)))
+        return _filled(formula, frozenset((x, self.values[x]) for x in used), self.roughly)
+
+
+@lru_cache(4096)
+def _filled(formula: sympy.Expr, values: frozenset[tuple[Any, Any]], roughly: bool) -> Any:
+    found = exactly(formula)
+    for function, member in values:
+        if isinstance(member, sympy.Lambda):
+            found = found.replace(function, member)
+    scope = Scope({symbol: x for symbol, x in values if isinstance(symbol, sympy.Symbol)})
+    number = scope.value(found)
+    if roughly and not isinstance(number, Fraction) and 1e-300 < abs(number) < 1e300:
+        return nearest(number)
+    found = as_sympy(number) if isinstance(number, Fraction) else scope.expand(found)
+    # What was made from a rounded float must not pass for exact.
+    floats = [float(x) for x in formula.atoms(sympy.Float)]
+    return rounded(found) if looks_rounded(floats).any() else found
 
 
 def _stored(member: Any) -> frozenset[Any]:
@@ -128,7 +139,9 @@ def agrees(network: Net, values: Values, built: Any, indices: Sequence[int]) -> 
             return True
         return same(family.member, theirs, filling.at(family.index, i))
 
-    return same(network, built, _Filling(values))
+    return same(
+        network, built, _Filling(values, roughly=isinstance(built, Network) and built.is_rational)
+    )
 
 
 def _alike(mine: tuple[Any, ...], theirs: tuple[Any, ...]) -> bool:

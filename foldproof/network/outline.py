@@ -440,6 +440,11 @@ def _weights(block: Block | Blank) -> Count:
     return block.weights.nnz if isinstance(block, Block) else block.weights
 
 
+def _at_most_one(count: Count) -> Count:
+    # SymPy takes long to find that it cannot compare them.
+    return sympy.Min(1, count, evaluate=False) if symbolic(count) else count
+
+
 def _occurs(counts: set[Count]) -> Count:
     """1 where one of the counts is positive, and 0 elsewhere."""
-    return 1 if at_least(sum(counts), 1) else sympy.Min(1, sum(counts))
+    return 1 if at_least(sum(counts), 1) else _at_most_one(sum(counts))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Rational
 from typing import Any, TypeAlias
 
@@ -129,6 +130,7 @@ def _is_small_whole(number: Weight) -> bool:
     return isinstance(number, Fraction) and number.denominator == 1 and abs(number) < _SMALL
 
 
+@lru_cache(4096)
 def _value(number: Weight) -> Number:
     if isinstance(number, Fraction):
         return number

@@ -179,7 +179,9 @@ class Scope:
 
     def sign(self, left: Any, right: Any) -> int | None:
         """The sign of left − right, or None if neither balls nor algebra can tell."""
-        self.value(left), self.value(right)  # refuse a side that is undefined
+        a, b = self.value(left), self.value(right)  # which refuse a side that is undefined
+        if isinstance(a, Fraction) and isinstance(b, Fraction):
+            return (a > b) - (a < b)
         for bits in _PRECISIONS:
             with ctx.workprec(bits):
                 if (side := self._sign(as_sympy(left), as_sympy(right))) is not None:

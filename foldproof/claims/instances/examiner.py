@@ -29,7 +29,7 @@ class Examiner:
 
     @classmethod
     def of(cls, claim: Claim, time_limit: float, at: tuple[Any, ...] | None = None) -> Examiner:
-        builders: Mapping[Any, Any] = claim.builders or {None: None}
+        builders = claim.builders or dict.fromkeys([None])
         return cls(claim, {name: Family(claim, x) for name, x in builders.items()}, time_limit, at)
 
     def __call__(self, given: Values) -> Instance:

@@ -237,6 +237,8 @@ class _Found:
     upper: float | Fraction
     point: Point | None
     why: Sequence[str] = ()
+    is_pointwise: bool = False
+    """Whether the end that can refute is the value at that input."""
 
 
 def _enclosed(trial: Trial, name: str) -> Comparison:
@@ -254,7 +256,7 @@ def _enclosed(trial: Trial, name: str) -> Comparison:
         is_least = name == "min_output"
         too_low = trial.compare(name, found.lower, math.inf).verdict != "refuted"
         witness = found.point if MEASURES[name].at and too_low == is_least else None
-        if witness and not _breaks(trial, name, witness):
+        if witness and not (found.is_pointwise or _breaks(trial, name, witness)):
             found = replace(found, why=["No input was found that breaks the bound."])
         elif assumed and not witness:
             break
@@ -311,14 +313,16 @@ def _certified(trial: Trial, name: str) -> _Found:
 
 
 def _at(trial: Trial, name: str, point: Point) -> _Found:
+    lower: float | Fraction
     lower, upper = certificates.error_at(point=point, measure=name, **trial.question)
     why = ["Only the given input was evaluated."]
     if name == "min_output":
-        return _Found(-math.inf, upper, point, why)
-    return _Found(max(lower, _exact_error(trial, name, point, lower)), math.inf, point, why)
+        return _Found(-math.inf, upper, point, why, is_pointwise=True)
+    lower = max(lower, _exact_error(trial, name, point, lower))
+    return _Found(lower, math.inf, point, why, is_pointwise=True)
 
 
-def _exact_error(trial: Trial, name: str, point: Point, lower: float) -> float | Fraction:
+def _exact_error(trial: Trial, name: str, point: Point, lower: Any) -> float | Fraction:
     """A float cannot show that the error at an input is exactly the bound, or just above it."""
     near = math.isclose(lower, ends(trial.limit(name))[0], rel_tol=1e-12, abs_tol=1e-300)
     if name != "error" or not near or not all(x.network.is_rational for x in trial.problems):

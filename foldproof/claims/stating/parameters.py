@@ -47,7 +47,7 @@ class Reals:
     def tried(self) -> tuple[Fraction, Fraction]:
         """The ends of the part in which instances are sought."""
         finite = [Fraction(x) for x in (self.low, self.high) if math.isfinite(x)]
-        size = _FAR * max([1, *map(abs, finite)])
+        size = _FAR * max([Fraction(1), *(abs(x) for x in finite)])
         return Fraction(max(self.low, -size)), Fraction(min(self.high, size))
 
     def __contains__(self, x: Fraction) -> bool:

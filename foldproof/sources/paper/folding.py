@@ -163,7 +163,11 @@ def _on_the_disc() -> Step:
     given = [c * r <= v, v <= r, r >= 0, r <= R, c <= 1]
     scaled = show(abs(v - r) <= R * (1 - c), given, name="on the disc")
     at_most_one = show(cos(t) <= 1, by=[facts.PYTHAGORAS.at(t=t)])
-    by = [ratio(), scaled.at(c=cos(THETA), r=LENGTH, v=block()), at_most_one.at(t=THETA)]
+    by: list[Reason] = [
+        ratio(),
+        scaled.at(c=cos(THETA), r=LENGTH, v=block()),
+        at_most_one.at(t=THETA),
+    ]
     return show(abs(block() - LENGTH) <= R * (1 - cos(THETA)), x**2 + y**2 <= R**2, by)
 
 
@@ -236,7 +240,8 @@ _ROUNDED = {
 def _windows() -> list[Step]:
     known = [facts.HALF_TURN.at(t=pi), facts.RIGHT_ANGLE.at(t=pi / 2), acute().at(t=pi / 4)]
     later = [cosine_gap().at(t=THETA / 2), facts.EXP_RISES.at(s=sympy.log(8), t=n * sympy.log(2))]
-    misses, steps = 1 - cos(THETA) > _SHARE, []
+    misses = 1 - cos(THETA) > _SHARE
+    steps: list[Step] = []
     for rounding, coarse in _ROUNDED.items():
         both = [Implies(misses, coarse), Implies(coarse, misses)]
         steps.append(

@@ -32,7 +32,8 @@ from foldproof.sources.paper.tree import LEVELS, SHRINKS, k
 from foldproof.targets import Space
 
 f = facts.f
-w = sympy.Symbol("w", integer=True, positive=True)
+m, w = sympy.symbols("m w", integer=True, positive=True)
+j = sympy.Symbol("j", integer=True)
 h = sympy.Symbol("h", positive=True)
 c, p, q, r, t, u, v, z = sympy.symbols("c p q r t u v z", real=True)
 
@@ -93,7 +94,8 @@ class _Line:
     @cached_property
     def error(self) -> Step:
         """The mirrored line has no unit at its low end, and is for x from there on."""
-        given, by = [self.fits], [self.partial_sums.at({i: w}), unfolded(self.g)]
+        given = [self.fits]
+        by: list[Reason] = [self.partial_sums.at({i: w}), unfolded(self.g)]
         if self.way > 0:
             by[0] = self.partial_sums.at({i: w + 1})
             by += [_flat(x, self.fits), _flat(self.knot(w + 1), self.fits)]
@@ -142,7 +144,6 @@ def _spread() -> list[Reason]:
 def _knots() -> list[Step]:
     given = [p >= 0, p <= 1, abs(u - z) <= c, abs(v - z) <= c]
     mean = show(abs((1 - p) * u + p * v - z) <= c, given, name="a mean")
-    m, j = sympy.Symbol("m", integer=True, positive=True), sympy.Symbol("j", integer=True)
     units = equal(m, floor(3 * R * L / delta))
     narrow = show(L * R / m < 2 * delta / 3, units)
     left, right = j * R / m, (j + 1) * R / m
@@ -231,6 +232,7 @@ KNOTS = Theorem(
     "lemma-1-knots",
     "Knots at (jR/m)² repair the proof: with m = ⌊3RL/δ⌋, every chord is within 2δ/3 of f",
     steps=_knots,
+    example={R: 1, L: 1, delta: 1, j: 0, r: 0},
     about="construction",
     source="Lemma 1",
     printed="Lemma 5 applied to f(√s)",
@@ -287,6 +289,7 @@ THEOREM_1 = (
             "neurons": tree.NEURONS + w,
             "weights": (16 * (d - 1) + 2 * (k - 1)) * n + 2 * w,
         },
+        lemmas=[tree.SOME_LEVEL, facts.LOG_RISES.at(s=1, t=k * _REACH)],
         proof={"error": _theorem_1, "neurons": tree.carries, "weights": tree.carries},
     ),
     Theorem(

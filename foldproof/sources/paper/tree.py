@@ -34,6 +34,8 @@ a, b, c, p, r, u, v, w = sympy.symbols("a b c p r u v w", real=True)
 
 LEVELS = d >= 2, equal(k, ceiling(log2(d)))
 """The tree has k levels."""
+SOME_LEVEL = facts.LOG_RISES.at(s=2, t=d)
+"""It gives k ≥ 1."""
 SHRINKS = cos(THETA) ** k
 NEURONS = (4 * (d - 1) + k - 1) * n + 1
 """A value is carried on all levels but the last, at worst."""
@@ -208,6 +210,7 @@ def _on_tree(id: str, title: str, parameters: dict[Any, Any], **parts: Any) -> C
         parameters={d: Integers(2)} | parameters,
         derived={k: LEVELS[1].rhs},
         build=lambda d, n: folds.tree(d, n),
+        lemmas=[SOME_LEVEL],
         target="norm",
         domain=(lambda R: Ball(R)) if R in parameters else Space(),
         **parts,
