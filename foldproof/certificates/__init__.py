@@ -3,7 +3,7 @@
 from foldproof.certificates.certificate import Certificate
 from foldproof.certificates.certifier import certify
 from foldproof.certificates.counting import count_pieces
-from foldproof.certificates.geometry.ratio import Ratio
+from foldproof.certificates.methods.radial.ratio import Ratio
 from foldproof.certificates.probes import error_at, norm_ratio, sampled_error, search_error
 
 __all__ = [

@@ -9,7 +9,7 @@ from foldproof.arguments import Real, rational, read_seconds
 from foldproof.certificates.certificate import SIGNED, Certificate, exact_limit
 from foldproof.certificates.deployed import enclose
 from foldproof.certificates.driver import Progress
-from foldproof.certificates.question import Targets, problems
+from foldproof.certificates.posing import Targets, problems
 from foldproof.errors import InputError
 from foldproof.network import Network
 from foldproof.numbers.budget import WITHIN, Budget

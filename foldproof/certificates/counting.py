@@ -11,7 +11,7 @@ from typing import Any
 
 from foldproof.certificates.geometry.cells import Vector, homogeneous, integer_layers
 from foldproof.certificates.geometry.polyline import Polyline
-from foldproof.certificates.question import problems
+from foldproof.certificates.posing import problems
 from foldproof.errors import InputError, TooLargeError
 from foldproof.network import Network
 from foldproof.network.precise import IntegerLayer

@@ -14,8 +14,8 @@ from foldproof.certificates.certificate import SIGNED, Certificate
 from foldproof.certificates.driver import Progress
 from foldproof.certificates.margins import SLOPES, Aim, Margin, is_run, margin_at, moved
 from foldproof.certificates.measures import MEASURES
+from foldproof.certificates.posing import Targets, problems
 from foldproof.certificates.problem import Problem
-from foldproof.certificates.question import Targets, problems
 from foldproof.network import Network
 from foldproof.numbers.budget import WITHIN, Budget
 from foldproof.numbers.exact import round_down, to_fraction

@@ -15,7 +15,7 @@ from foldproof.arguments import one_of
 from foldproof.certificates.certificate import Certificate
 from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.problem import Problem
-from foldproof.certificates.turns import Run
+from foldproof.certificates.turns import Runner
 from foldproof.errors import InputError, TooLargeError
 from foldproof.numbers.budget import WITHIN, Budget
 from foldproof.numbers.exact import decimal, round_down, round_up, to_fraction
@@ -47,7 +47,7 @@ class Measure:
         if problem.measure != "max_weight":  # which writes no shared block out
             problem.check_size()
         state = _Narrowing(self, problem, budget.share(0.95), progress)
-        runs = [Run(m, problem) for m in self._chosen(problem, method)]
+        runs = [Runner(m, problem) for m in self._chosen(problem, method)]
         try:
             state.take_turns(runs)
         except KeyboardInterrupt:
@@ -90,7 +90,7 @@ class _Narrowing:
     exact: Fraction | None = None
     leads: tuple[Floats, ...] = ()
 
-    def take_turns(self, runs: list[Run]) -> None:
+    def take_turns(self, runs: list[Runner]) -> None:
         """The next turn goes to the method that has had least of its share of the time."""
         turn = min(_TURN, self.budget.seconds / (4 * _FAVOURED))
         had = dict.fromkeys(runs, 0.0)
@@ -105,12 +105,12 @@ class _Narrowing:
             self.take(run, run.turn(turn * shares[run], replace(self.budget, lower=lower)))
             had[run] += (run.seconds - before) / shares[run]
 
-    def _shares(self, runs: list[Run]) -> dict[Run, float]:
+    def _shares(self, runs: list[Runner]) -> dict[Runner, float]:
         """The methods that can still help, in the order of their turns."""
         close = self.within(WITHIN) and self.undecided
         tie = close and self.within(1 + 1e-12)  # which no enclosure can break
         live = [run for run in runs if not run.finished and (run.method.exact or not tie)]
-        shares: dict[Run, float] = {
+        shares: dict[Runner, float] = {
             run: 1 for run in live if (run.method.exact if close else run.early)
         }
         first = next(iter(shares), None)
@@ -118,13 +118,13 @@ class _Narrowing:
             shares[first] = _FAVOURED
         return shares | {run: _LATE for run in live if run not in shares}
 
-    def collect(self, runs: list[Run]) -> None:
+    def collect(self, runs: list[Runner]) -> None:
         """Have the methods that are under way hand in what they have."""
         for run in sorted(runs, key=lambda run: not run.running):
             if run.thread:
                 self.take(run, run.turn(0, self.budget))
 
-    def take(self, run: Run, found: Enclosure | None) -> None:
+    def take(self, run: Runner, found: Enclosure | None) -> None:
         if found is None:
             return
         problem = self.problem

@@ -11,10 +11,10 @@ import numpy as np
 
 from foldproof.arguments import Real, one_of, whole
 from foldproof.certificates.geometry.polyline import Polyline
-from foldproof.certificates.geometry.ratio import Ratio, tree_ratio
 from foldproof.certificates.measures import MEASURES
-from foldproof.certificates.methods.search import search
-from foldproof.certificates.question import Targets, problems
+from foldproof.certificates.methods.bad_points import search
+from foldproof.certificates.methods.radial.ratio import Ratio, tree_ratio
+from foldproof.certificates.posing import Targets, problems
 from foldproof.errors import InputError, TooLargeError
 from foldproof.network import Network
 from foldproof.numbers.budget import Budget, GiveUpError

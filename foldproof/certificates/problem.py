@@ -19,7 +19,7 @@ from foldproof.certificates.geometry.circuit import (
     with_sum_units,
     written_out,
 )
-from foldproof.certificates.geometry.structure import Tree, find_tree
+from foldproof.certificates.geometry.structure import BlockTree, find_tree
 from foldproof.certificates.rounding import rounding_error
 from foldproof.errors import TooLargeError
 from foldproof.network import Block, Network, precise
@@ -94,7 +94,7 @@ class Problem:
         return Circuit.of(with_sum_units(self.network))
 
     @cached_property
-    def tree(self) -> Tree | None:
+    def tree(self) -> BlockTree | None:
         return find_tree(self.circuit)
 
     def check_size(self) -> None:

@@ -17,7 +17,7 @@ from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget, GiveUpError
 
 
-class Run:
+class Runner:
     """One method at work on one problem. It must be closed."""
 
     def __init__(self, method: Method, problem: Problem) -> None:

@@ -12,7 +12,7 @@ from flint import arb
 from sympy import Expr, Symbol
 
 from foldproof.constructions import formulas, symbols
-from foldproof.constructions.formulas import Model
+from foldproof.constructions.formulas import SizeModel
 from foldproof.constructions.plans import QUICK_KNOTS, Plan
 from foldproof.constructions.printed import PRINTED, SOURCES
 from foldproof.constructions.request import Request
@@ -121,7 +121,7 @@ class Count:
         return "$$\\begin{aligned}" + r" \\ ".join(rows) + "\\end{aligned}$$"
 
 
-def tally(request: Request, model: Model, values: Scope, plan: Plan | None) -> Count:
+def tally(request: Request, model: SizeModel, values: Scope, plan: Plan | None) -> Count:
     """Set a model beside the paper's formulas, with whatever is known put in."""
     given = {s: values.values[s] for s in symbols.PARAMETERS if s in values.values}
     chosen = set(values.values) - set(given)

@@ -71,7 +71,7 @@ FROM_ERROR = ((sqrt(L**2 + 4 * epsilon) - L) / 2) ** 2
 
 
 @dataclass(frozen=True)
-class Model:
+class SizeModel:
     """A construction's sizes, in letters that `where` defines from d, R, L and δ or ε."""
 
     sizes: dict[str, Expr]
@@ -86,12 +86,12 @@ class Model:
         return Piecewise((0, self.constant), (self.sizes[name], True))
 
 
-def model(request: Request) -> Model:
+def model(request: Request) -> SizeModel:
     """The formulas of a request. Its values are not put in."""
     if request.kind == "fold":
         along_axis = 0 in request.line if request.line else request.angle % 90 == 0
         weights = 8 if along_axis else 16
-        return Model(named(*map(Integer, (1, 4, 4, weights, weights, weights, 8))))
+        return SizeModel(named(*map(Integer, (1, 4, 4, weights, weights, weights, 8))))
     given = map(bool, (request.delta, request.error, request.folds, request.units))
     return _model(request.kind, request.design == "paper", _Given(*given))
 
@@ -106,7 +106,7 @@ class _Given(NamedTuple):
 
 
 @cache
-def _model(kind: str, paper: bool, given: _Given) -> Model:
+def _model(kind: str, paper: bool, given: _Given) -> SizeModel:
     kinds = {"norm": _norm, "profile": _profile, "radial": _radial, "shallow": _shallow}
     return kinds[kind](paper, given)
 
@@ -162,23 +162,23 @@ def _tree(folds: Expr, readers: Any) -> tuple[dict[str, Expr], dict[Symbol, Expr
     return sizes, where
 
 
-def _norm(paper: bool, given: _Given) -> Model:
+def _norm(paper: bool, given: _Given) -> SizeModel:
     folds, leading = _folds(paper, delta, 1)
     leading = n if given.folds else leading
     growth = _growth(log2(d) * leading, 4 * d * leading, 16 * d * leading, 16 * leading)
-    return Model(*_tree(folds, 1), growth)
+    return SizeModel(*_tree(folds, 1), growth)
 
 
-def _profile(paper: bool, given: _Given) -> Model:
+def _profile(paper: bool, given: _Given) -> SizeModel:
     leading = (3 if paper else 1) * R * L / delta
     where = {m: floor(leading) if paper else ceiling(leading) + 1}
     sizes = named(1, m, m, 2 * m - z, 2 * m - z, 2 * m - z, m)
     if given.units:
-        return Model(sizes)
-    return Model(sizes, where, _growth(1, leading, 2 * leading, 2 * leading), delta > R * L)
+        return SizeModel(sizes)
+    return SizeModel(sizes, where, _growth(1, leading, 2 * leading, 2 * leading), delta > R * L)
 
 
-def _radial(paper: bool, given: _Given) -> Model:
+def _radial(paper: bool, given: _Given) -> SizeModel:
     missed = Piecewise((0, Eq(d, 1)), (1 - cos(pi / 2 ** (n - 1)) ** k, True))
     budget, constant = {eta: sqrt(delta)}, delta > 3 * R * L
     if given.folds and not (given.delta or given.error):
@@ -206,7 +206,7 @@ def _radial(paper: bool, given: _Given) -> Model:
     leading = n if given.folds else leading.subs(eta, epsilon / L if given.error else eta)
     leading = leading.subs(eta, sqrt(delta))
     tree, where = _tree(folds, m)
-    return Model(
+    return SizeModel(
         named(
             tree["layers"] + 1,
             Max(tree["width"], m),
@@ -227,7 +227,7 @@ def _radial(paper: bool, given: _Given) -> Model:
     )
 
 
-def _shallow(paper: bool, given: _Given) -> Model:
+def _shallow(paper: bool, given: _Given) -> SizeModel:
     constant = (delta > 3 * R * L) | (2 * d * R**2 < delta)
     # On w + 1 equal cells the root of the sum of squares is within R√d/(w + 1) of the norm.
     cells = 2 * Max(1, ceiling((R * sqrt(d) / eta - 1) / 2))
@@ -246,7 +246,7 @@ def _shallow(paper: bool, given: _Given) -> Model:
     else:
         square, head = R * sqrt(d / delta), ROOT_CELL * R * L / delta
         where = {eta: sqrt(delta), w: cells, m: ceiling(head)}
-    return Model(
+    return SizeModel(
         shallow_sizes(),
         _conversion(paper, given) | where,
         _growth(2, d * square + head, 2 * d * square + 2 * head, 2 * square + d + 2 * head),

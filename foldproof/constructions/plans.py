@@ -9,7 +9,7 @@ from typing import Any
 
 from sympy import Symbol
 
-from foldproof.constructions.formulas import SIZES, Model
+from foldproof.constructions.formulas import SIZES, SizeModel
 from foldproof.constructions.request import Request
 from foldproof.errors import TooLargeError
 from foldproof.network.core import Layer, Network
@@ -104,7 +104,7 @@ class Plan:
         }
 
 
-def from_formulas(request: Request, model: Model, values: Scope, **rest: Any) -> Plan:
+def from_formulas(request: Request, model: SizeModel, values: Scope, **rest: Any) -> Plan:
     """The plan whose sizes are those of a model at the given values."""
     assert request.d
     *size, merged, convention = (values.whole(model.sizes[name]) for name in SIZES)

@@ -14,7 +14,7 @@ import foldproof as fp
 from foldproof import Ball, Box, InputError, Layer, Network, certify
 from foldproof.certificates.methods import METHODS
 from foldproof.certificates.rounding import rounding_error
-from foldproof.certificates.turns import Run
+from foldproof.certificates.turns import Runner
 from foldproof.report.error_plot import error_figure
 
 RAMP = Network([Layer.of([[1], [1]], [0, -1]), Layer.of([[1, -1]], relu=False)])
@@ -214,14 +214,14 @@ class TestStopping:
         assert all(c.lower <= final.upper and final.lower <= c.upper for c in seen)
 
     def test_ctrl_c_prints_the_best_so_far(self, cli, saved, monkeypatch):
-        turn = Run.turn
+        turn = Runner.turn
 
         def interrupted(run, seconds, budget):
             if seconds and run.method.name == "boxes":
                 raise KeyboardInterrupt
             return turn(run, seconds, budget)
 
-        monkeypatch.setattr(Run, "turn", interrupted)
+        monkeypatch.setattr(Runner, "turn", interrupted)
         outcome = cli("certify", saved(dense([3, 6, 1])), "--target", "x1*x2", "--json")
         assert outcome.status == 130
         assert outcome.json["lower"] > 0

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import foldproof as fp
-from foldproof.certificates.methods.cases import by_cases
-from foldproof.certificates.methods.quadratic import by_quadratics
-from foldproof.certificates.methods.zero_one import by_zero_one
-from foldproof.certificates.question import problems
+from foldproof.certificates.methods.comparisons.cases import by_cases
+from foldproof.certificates.methods.comparisons.zero_one import by_zero_one
+from foldproof.certificates.methods.pieces.quadratic import by_quadratics
+from foldproof.certificates.posing import problems
 from foldproof.numbers.budget import Budget
 
 from . import deep_networks as nets

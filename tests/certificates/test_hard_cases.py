@@ -12,7 +12,7 @@ from flint import fmpq
 from scipy.linalg import block_diag
 
 from foldproof import Ball, Box, InputError, Layer, Network, build, certify, error_at, profile
-from foldproof.certificates.methods import sums
+from foldproof.certificates.methods.radial import sums
 from foldproof.numbers import budget
 
 ABS = Network([Layer.of([[1], [-1]]), Layer.of([[1, 1]], relu=False)])

@@ -9,14 +9,14 @@ import pytest
 from flint import fmpq
 
 import foldproof as fp
-from foldproof.certificates.geometry.polynomials import Variables
-from foldproof.certificates.geometry.spans import Span
-from foldproof.certificates.geometry.taylor import taylor
-from foldproof.certificates.methods.quadratic import by_quadratics
-from foldproof.certificates.methods.telescope import has_ridges, telescoped
-from foldproof.certificates.question import problems
+from foldproof.certificates.methods.pieces.quadratic import by_quadratics
+from foldproof.certificates.methods.telescope.method import has_ridges, telescoped
+from foldproof.certificates.methods.telescope.polynomials import Variables
+from foldproof.certificates.methods.telescope.taylor import taylor
+from foldproof.certificates.posing import problems
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fraction
+from foldproof.numbers.spans import Span
 from foldproof.targets import parse
 
 from . import deep_networks as nets

@@ -12,9 +12,9 @@ from foldproof.certificates import driver
 from foldproof.certificates.driver import Measure
 from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.measures import MEASURES
+from foldproof.certificates.posing import problems
 from foldproof.certificates.problem import Problem
-from foldproof.certificates.question import problems
-from foldproof.certificates.turns import Run
+from foldproof.certificates.turns import Runner
 from foldproof.numbers.budget import Budget
 
 from . import deep_networks as nets
@@ -54,7 +54,7 @@ def test_a_fault_in_a_method_reaches_the_caller():
 
 @pytest.mark.parametrize("name", [name for name in MEASURES if name != "max_weight"])
 def test_ctrl_c_collects_the_work_under_way(name, monkeypatch, cli, tmp_path):
-    turn = Run.turn
+    turn = Runner.turn
 
     def interrupted(run, seconds, budget):
         found = turn(run, seconds and 1e-9, budget)
@@ -65,7 +65,7 @@ def test_ctrl_c_collects_the_work_under_way(name, monkeypatch, cli, tmp_path):
     fp.save(nets.random_network(0, 3, [8, 8]), path := tmp_path / "g.npz")
     words = ["certify", path, "--target", "9 + x1*x2", "--box", "0,1", "--measure", name, "--json"]
     final = cli(*words, "--within", 1.5).json
-    monkeypatch.setattr(Run, "turn", interrupted)
+    monkeypatch.setattr(Runner, "turn", interrupted)
     outcome = cli(*words, "--method", "boxes")
     assert (outcome.status, outcome.json["method"]) == (130, "boxes")
     assert outcome.json["lower"] <= final["upper"]

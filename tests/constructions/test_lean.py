@@ -15,7 +15,7 @@ from foldproof.constructions import build_and_count, count, lower_bound, plan
 from foldproof.constructions.lean.last_layer import Fitter, scaled
 from foldproof.constructions.lean.links import fewest_links
 from foldproof.constructions.lean.squares import Squares
-from foldproof.constructions.lean.stages import Stage
+from foldproof.constructions.lean.stages import TreeStage
 from foldproof.constructions.splines import Spline
 from foldproof.network import Layer, Network
 from foldproof.targets import profile
@@ -47,8 +47,13 @@ def test_smaller_than_folding_from_absolute_values(d, error, to_beat):
 
 @pytest.mark.parametrize(
     "stage",
-    [Stage("stars", 3), Stage("stars", 7), Stage("wedge", 2), Stage("wedge", 5, before=3)]
-    + [Stage("corner", n) for n in (6, 9, 12, 33)],
+    [
+        TreeStage("stars", 3),
+        TreeStage("stars", 7),
+        TreeStage("wedge", 2),
+        TreeStage("wedge", 5, before=3),
+    ]
+    + [TreeStage("corner", n) for n in (6, 9, 12, 33)],
 )
 def test_a_stage_folds_without_stretching(stage):
     wedge = np.pi / (2 * stage.before * stage.parts)

@@ -15,11 +15,11 @@ from typing import Any, Generic, NamedTuple, NoReturn, Protocol, TypeVar
 
 from flint import fmpq
 
-from foldproof.certificates.geometry.spans import ONE, ZERO
 from foldproof.network import Network
 from foldproof.network.precise import IntegerLayer
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fmpq
+from foldproof.numbers.spans import ONE, ZERO
 from foldproof.targets import Formula
 from foldproof.targets.formula import FLOATS
 
@@ -32,17 +32,17 @@ Key = tuple[tuple[int, int, int], ...]
 HALF = ONE / 2
 
 
-class Row(NamedTuple):
+class RationalUnit(NamedTuple):
     """A unit's weights, each with the unit that it reads, and its bias."""
 
     weights: list[tuple[fmpq, int]]
     bias: fmpq
 
 
-class Rows(NamedTuple):
+class RationalLayer(NamedTuple):
     """A layer with rational weights."""
 
-    rows: list[Row]
+    rows: list[RationalUnit]
     relu: bool
 
 
@@ -54,7 +54,7 @@ class Algebra(Protocol[T]):
     def relu(self, value: T) -> T: ...
 
 
-def rational_layers(network: Network) -> list[Rows]:
+def rational_layers(network: Network) -> list[RationalLayer]:
     """The true weights if they are rational, as `IntegerLayer` reads them."""
     layers = []
     for layer in map(IntegerLayer.of, network.layers):
@@ -62,12 +62,16 @@ def rational_layers(network: Network) -> list[Rows]:
         terms = list(zip(weights, layer.pattern.indices.tolist(), strict=True))
         spans = zip(pairwise(layer.pattern.indptr), layer.bias, strict=True)
         layers.append(
-            Rows([Row(terms[a:b], fmpq(c, layer.unit)) for (a, b), c in spans], layer.relu)
+            RationalLayer(
+                [RationalUnit(terms[a:b], fmpq(c, layer.unit)) for (a, b), c in spans], layer.relu
+            )
         )
     return layers
 
 
-def run_layers(layers: list[Rows], algebra: Algebra[T], values: list[T], budget: Budget) -> list[T]:
+def run_layers(
+    layers: list[RationalLayer], algebra: Algebra[T], values: list[T], budget: Budget
+) -> list[T]:
     for rows, relu in layers:
         before, values = values, []
         for weights, bias in rows:
@@ -143,7 +147,7 @@ def is_piecewise_linear(formula: Formula | None, inputs: int) -> bool:
     return True
 
 
-class Function(NamedTuple):
+class Creased(NamedTuple):
     """An affine form in creases, and rough bounds on its values."""
 
     form: Affine
@@ -156,13 +160,13 @@ class Creases:
 
     def __init__(self, sides: Sequence[tuple[Any, Any]]) -> None:
         self.inputs = [
-            Function({CONSTANT: to_fmpq(lo)} if lo == hi else {i: ONE}, lo, hi)
+            Creased({CONSTANT: to_fmpq(lo)} if lo == hi else {i: ONE}, lo, hi)
             for i, (lo, hi) in enumerate(sides)
         ]
         self.arguments: dict[int, Affine] = {}
         self._numbers: dict[Key, int] = {}
 
-    def sum(self, terms: Iterable[tuple[fmpq, Function]], constant: fmpq = ZERO) -> Function:
+    def sum(self, terms: Iterable[tuple[fmpq, Creased]], constant: fmpq = ZERO) -> Creased:
         form: Affine = {CONSTANT: constant}
         lo = hi = Fraction(int(constant.p), int(constant.q))
         for weight, function in terms:
@@ -171,9 +175,9 @@ class Creases:
             if w := Fraction(int(weight.p), int(weight.q)):
                 low, high = (function.lo, function.hi) if w > 0 else (function.hi, function.lo)
                 lo, hi = _plus(lo, w, low, -math.inf), _plus(hi, w, high, math.inf)
-        return Function({k: c for k, c in form.items() if c}, lo, hi)
+        return Creased({k: c for k, c in form.items() if c}, lo, hi)
 
-    def relu(self, value: Function) -> Function:
+    def relu(self, value: Creased) -> Creased:
         if value.lo >= 0:
             return value
         if value.hi <= 0 or not value.form.keys() - {CONSTANT}:
@@ -182,7 +186,7 @@ class Creases:
         form = {k: c * HALF for k, c in value.form.items()} | {
             self.number(value.form): scale * HALF
         }
-        return Function(form, Fraction(0), value.hi)
+        return Creased(form, Fraction(0), value.hi)
 
     def number(self, form: Affine) -> int:
         """The number of |form|, up to a factor."""

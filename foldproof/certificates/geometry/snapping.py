@@ -8,10 +8,10 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from foldproof.certificates.geometry.creases import Row, Rows
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span, shortened
+from foldproof.certificates.geometry.creases import RationalLayer, RationalUnit
 from foldproof.network import Network
 from foldproof.numbers.exact import to_fmpq, to_fraction
+from foldproof.numbers.spans import ONE, ZERO, Span, shortened
 
 _TOLERANCE = fmpq(1, 2**18)
 _LARGEST_DENOMINATOR = 256
@@ -31,8 +31,8 @@ def is_designed(network: Network) -> bool:
 
 
 def snapped(
-    layers: list[Rows], sides: Sequence[tuple[Fraction, Fraction]]
-) -> tuple[list[Rows], list[fmpq]]:
+    layers: list[RationalLayer], sides: Sequence[tuple[Fraction, Fraction]]
+) -> tuple[list[RationalLayer], list[fmpq]]:
     """Simpler layers, and for each output how far they can be from the given ones on the box.
 
     Each unit is a positive scale times its simple counterpart, give or take a slack.
@@ -46,7 +46,9 @@ def snapped(
             scale = max((abs(w) for w, _ in scaled), default=ONE)
             # The outputs must keep their scale.
             scale = ONE if number == len(layers) else scale
-            row = Row([(simplest(w / scale), i) for w, i in scaled], simplest(bias / scale))
+            row = RationalUnit(
+                [(simplest(w / scale), i) for w, i in scaled], simplest(bias / scale)
+            )
             slack = abs(bias - scale * row.bias) + sum(abs(w) * slacks[i] for w, i in weights)
             for (w, i), (simple, _) in zip(scaled, row.weights, strict=True):
                 slack += abs(w - scale * simple) * spans[i].magnitude
@@ -54,7 +56,7 @@ def snapped(
             span = Span(max(span.lo, ZERO), max(span.hi, ZERO)) if relu else span
             units.append((row, scale, -shortened(-slack, 64), span.shortened(64)))
         simple_rows, scales, slacks, spans = map(list, zip(*units, strict=True))
-        result.append(Rows(simple_rows, relu))
+        result.append(RationalLayer(simple_rows, relu))
     return result, slacks
 
 

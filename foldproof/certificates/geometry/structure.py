@@ -15,7 +15,7 @@ from foldproof.numbers.interval import Indices
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class BlockTree:
     """A body in which blocks of two inputs and one output join disjoint subtrees.
 
     Nodes 0 to d − 1 are the inputs. A node with no block in `blocks` passes its value on.
@@ -42,7 +42,7 @@ class Sum:
     head: Network
 
 
-def find_tree(circuit: Circuit) -> Tree | None:
+def find_tree(circuit: Circuit) -> BlockTree | None:
     """Label each unit with the subtree that it depends on, and cut where a subtree is one unit."""
     first, d = circuit.first, int(circuit.first[1])
     used = np.isin(np.arange(d), circuit.weights.indices[: circuit.weights.indptr[first[2]]])
@@ -86,7 +86,7 @@ def find_tree(circuit: Circuit) -> Tree | None:
     owner[body] = np.where(layer <= cut[label], label, parent[label])
     blocks = circuit.cut(owner[circuit.edge_targets])
     head = _head(circuit, waist, Layer.of([[1.0]], relu=False))
-    return Tree(
+    return BlockTree(
         d,
         dict(sorted(children.items())),
         root,

@@ -20,7 +20,7 @@ from foldproof.numbers.budget import Budget
 Rows = Sequence[Sequence[int]]
 
 
-class Step(NamedTuple):
+class SweepLayer(NamedTuple):
     """A layer without its bias. feeds[i] lists (unit, weight·2**shift) for input i."""
 
     feeds: list[list[tuple[int, int]]]
@@ -29,7 +29,7 @@ class Step(NamedTuple):
     relu: bool
 
 
-def steps_of(block: Part) -> list[Step]:
+def steps_of(block: Part) -> list[SweepLayer]:
     """The layers of a block, ending in sum units."""
     steps = []
     for layer in block.layers():
@@ -40,16 +40,16 @@ def steps_of(block: Part) -> list[Step]:
             layer.targets.tolist(), layer.sources.tolist(), ratios, strict=True
         ):
             feeds[source].append((target, p * (common // q)))
-        steps.append(Step(feeds, len(layer.bias), common.bit_length() - 1, layer.relu))
+        steps.append(SweepLayer(feeds, len(layer.bias), common.bit_length() - 1, layer.relu))
     if steps[-1].relu:
         n = steps[-1].outputs
-        steps.append(Step([[(unit, 1)] for unit in range(n)], n, 0, False))
+        steps.append(SweepLayer([[(unit, 1)] for unit in range(n)], n, 0, False))
     return steps
 
 
-def stages_of(block: Part) -> list[list[Step]]:
+def stages_of(block: Part) -> list[list[SweepLayer]]:
     """The steps of a block of one output, cut wherever it is two sum units wide."""
-    stages: list[list[Step]] = [[]]
+    stages: list[list[SweepLayer]] = [[]]
     for step in steps_of(block):
         stages[-1].append(step)
         if step.outputs == 2 and not step.relu:
@@ -65,7 +65,7 @@ class Sector:
     rows: Rows = ((1, 0), (0, 1))
     shift: int = 0
 
-    def through(self, steps: Sequence[Step], budget: Budget) -> list[Sector]:
+    def through(self, steps: Sequence[SweepLayer], budget: Budget) -> list[Sector]:
         """The parts of the sector on which these layers are linear. The last has no ReLU."""
         sectors, relu = [self], False
         for step in steps:
@@ -113,7 +113,7 @@ class Sector:
             ends.append((ray, value * scale, arb(x * x), arb(y * y), x * dy, y * dx))
         return ends
 
-    def _sweep(self, relu: bool, step: Step, budget: Budget) -> Iterator[Sector]:
+    def _sweep(self, relu: bool, step: SweepLayer, budget: Budget) -> Iterator[Sector]:
         """The parts on which the step is linear, if a ReLU may come before it."""
         budget.check()
         first, last = self.corners

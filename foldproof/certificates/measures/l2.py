@@ -14,17 +14,17 @@ from flint import ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly
 
 from foldproof.certificates.driver import Measure
 from foldproof.certificates.enclosure import Enclosure, Method
-from foldproof.certificates.geometry.polynomials import univariate
-from foldproof.certificates.geometry.ridges import Form, Piecewise, Ridge
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span
 from foldproof.certificates.measures.models import deviation, linear_pieces, target_polynomial
 from foldproof.certificates.methods.boxes.error import Error
 from foldproof.certificates.methods.boxes.stages import Stages, fits
-from foldproof.certificates.methods.telescope import deep, first_telescoped
+from foldproof.certificates.methods.telescope.method import deep, first_telescoped
+from foldproof.certificates.methods.telescope.polynomials import univariate
+from foldproof.certificates.methods.telescope.ridges import Form, Piecewise, Ridge
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fmpq
 from foldproof.numbers.interval import Flags, Floats, Indices, Interval, quietly
+from foldproof.numbers.spans import ONE, ZERO, Span
 
 _MAX_FLOATS = 2**23
 _MAX_STRETCHES = 2000

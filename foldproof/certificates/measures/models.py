@@ -9,12 +9,12 @@ from typing import NamedTuple
 from flint import fmpq
 
 from foldproof.certificates.geometry.cells import box_cells
-from foldproof.certificates.geometry.polynomials import Polynomial, Variables
-from foldproof.certificates.geometry.spans import Span
-from foldproof.certificates.geometry.taylor import taylor
+from foldproof.certificates.methods.telescope.polynomials import TaylorModel, Variables
+from foldproof.certificates.methods.telescope.taylor import taylor
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, to_fmpq
+from foldproof.numbers.spans import Span
 
 _MAX_PIECES = 30_000
 """With more, splitting boxes is quicker than listing pieces."""
@@ -39,7 +39,7 @@ def linear_pieces(problem: Problem, budget: Budget) -> Iterator[Piece]:
         yield Piece([[fmpq(x, w) for x in point] for *point, w in cell.corners], gradient, constant)
 
 
-def target_polynomial(problem: Problem, tolerance: fmpq, budget: Budget) -> Polynomial:
+def target_polynomial(problem: Problem, tolerance: fmpq, budget: Budget) -> TaylorModel:
     """Gives up unless the target is a polynomial or has a good series."""
     if (formula := problem.target.formula(problem.d)) is None:
         raise GiveUpError

@@ -6,13 +6,13 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
-from foldproof.certificates.climbing import climb
 from foldproof.certificates.driver import Measure
 from foldproof.certificates.enclosure import Enclosure, Method
-from foldproof.certificates.geometry.slopes import tooth_widths
 from foldproof.certificates.measures.models import deviation
 from foldproof.certificates.methods import ERROR, METHODS
-from foldproof.certificates.methods.telescope import deep, first_telescoped, has_many_pieces
+from foldproof.certificates.methods.telescope.climbing import climb
+from foldproof.certificates.methods.telescope.method import deep, first_telescoped, has_many_pieces
+from foldproof.certificates.methods.telescope.slopes import tooth_widths
 from foldproof.certificates.problem import HUGE, Problem
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import to_fraction

@@ -18,13 +18,12 @@ from flint import ctx, fmpq
 from foldproof.certificates.driver import Measure
 from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.geometry.cells import LINE, PLANE, network_cells
-from foldproof.certificates.geometry.polynomials import Polynomial
-from foldproof.certificates.geometry.slopes import Slopes, tooth_widths
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span
 from foldproof.certificates.measures.gradients import Gradients, gradients_beside
 from foldproof.certificates.measures.models import linear_pieces, target_polynomial
 from foldproof.certificates.methods.boxes.stages import fits
-from foldproof.certificates.methods.telescope import deep, first_telescoped, shallow
+from foldproof.certificates.methods.telescope.method import deep, first_telescoped, shallow
+from foldproof.certificates.methods.telescope.polynomials import TaylorModel
+from foldproof.certificates.methods.telescope.slopes import Slopes, tooth_widths
 from foldproof.certificates.problem import Problem
 from foldproof.errors import TooLargeError
 from foldproof.numbers.budget import Budget, GiveUpError
@@ -32,6 +31,7 @@ from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fmpq, t
 from foldproof.numbers.interval import Floats, Indices, Interval, quietly
 from foldproof.numbers.jet import Jet
 from foldproof.numbers.maximise import Estimate, maximise
+from foldproof.numbers.spans import ONE, ZERO, Span
 from foldproof.targets.domain import Point
 
 _MAX_WORK = 1e11
@@ -223,7 +223,7 @@ def _target_slopes(problem: Problem, boxes: Interval) -> Interval:
     return Interval(*(np.reshape(rows, (len(slopes), len(boxes.lo))).T for rows in ends))
 
 
-def _exact_slopes(problem: Problem) -> list[Polynomial]:
+def _exact_slopes(problem: Problem) -> list[TaylorModel]:
     """The slopes along the free inputs if the target is a polynomial, and otherwise none."""
     formula = problem.target.formula(problem.d)
     if formula is None or (formula.variables and not problem.domain.bounded):
@@ -236,7 +236,7 @@ def _exact_slopes(problem: Problem) -> list[Polynomial]:
     return [] if target.rest.magnitude else [target.derivative(i) for i in axes]
 
 
-def _value(p: Polynomial, point: Sequence[Any]) -> fmpq:
+def _value(p: TaylorModel, point: Sequence[Any]) -> fmpq:
     return sum((c * math.prod(to_fmpq(point[i]) for i in m) for m, c in p.terms.items()), ZERO)
 
 

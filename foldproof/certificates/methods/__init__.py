@@ -2,17 +2,18 @@
 
 from foldproof.certificates.driver import Measure
 from foldproof.certificates.enclosure import Method
+from foldproof.certificates.methods.bad_points import by_search
 from foldproof.certificates.methods.boxes import by_boxes
-from foldproof.certificates.methods.cases import by_cases, has_cases, has_few_cases
-from foldproof.certificates.methods.growth import by_growth
-from foldproof.certificates.methods.identical import by_identity
-from foldproof.certificates.methods.line import by_line
-from foldproof.certificates.methods.plane import by_plane
-from foldproof.certificates.methods.polytopes import by_polytopes, has_few_pieces
-from foldproof.certificates.methods.quadratic import by_quadratics
-from foldproof.certificates.methods.search import by_search
-from foldproof.certificates.methods.sums import by_sum
-from foldproof.certificates.methods.telescope import (
+from foldproof.certificates.methods.comparisons.cases import by_cases, has_cases, has_few_cases
+from foldproof.certificates.methods.comparisons.zero_one import by_zero_one, compares
+from foldproof.certificates.methods.pieces.line import by_line
+from foldproof.certificates.methods.pieces.plane import by_plane
+from foldproof.certificates.methods.pieces.polytopes import by_polytopes, has_few_pieces
+from foldproof.certificates.methods.pieces.quadratic import by_quadratics
+from foldproof.certificates.methods.radial.sums import by_sum
+from foldproof.certificates.methods.radial.tree import by_tree
+from foldproof.certificates.methods.shortcuts import by_growth, by_identity
+from foldproof.certificates.methods.telescope.method import (
     by_telescoping,
     deep,
     designed,
@@ -20,8 +21,6 @@ from foldproof.certificates.methods.telescope import (
     has_ridges,
     shallow,
 )
-from foldproof.certificates.methods.tree import by_tree
-from foldproof.certificates.methods.zero_one import by_zero_one, compares
 from foldproof.certificates.problem import Problem
 
 

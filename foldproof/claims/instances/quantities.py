@@ -17,8 +17,8 @@ import sympy
 
 from foldproof import certificates
 from foldproof.certificates.measures import MEASURES
+from foldproof.certificates.posing import problems
 from foldproof.certificates.problem import Problem
-from foldproof.certificates.question import problems
 from foldproof.claims.family.family import Member
 from foldproof.claims.instances import float_doubt
 from foldproof.claims.instances.records import Basis, Comparison

@@ -17,8 +17,8 @@ import numpy as np
 
 from foldproof.constructions import classic, formulas
 from foldproof.constructions.lean import sizes
+from foldproof.constructions.lean.fronts import Front, Fronts
 from foldproof.constructions.lean.last_layer import Fitter, Window, scaled
-from foldproof.constructions.lean.search import Front, Search
 from foldproof.constructions.lean.squares import best_shape
 from foldproof.constructions.lean.trees import Tree
 from foldproof.constructions.plans import Plan, too_fine
@@ -78,7 +78,7 @@ def _trees(request: Request, error: float, least_share: float) -> Front:
     if request.minimise == "depth" or request.kind == "shallow":
         cap = _levels(request)
     budget = 2 * math.atanh(error) * (1 - 1e-12)
-    search = Search(request.d, budget, request.minimise == "weights", None, least_share)
+    search = Fronts(request.d, budget, request.minimise == "weights", None, least_share)
     front = search.front()
     return replace(search, max_depth=cap).front() if cap and front.depth.max() > cap else front
 

@@ -19,7 +19,7 @@ from foldproof.numbers.interval import Floats
 Point = tuple[float, float]
 
 
-class _Line(NamedTuple):
+class _Link(NamedTuple):
     x: float
     y: float
     slope: float
@@ -29,8 +29,8 @@ class _Line(NamedTuple):
     def __call__(self, x: float) -> float:
         return self.y + self.slope * (x - self.x)
 
-    def __neg__(self) -> _Line:
-        return _Line(self.x, -self.y, -self.slope, self.gate)
+    def __neg__(self) -> _Link:
+        return _Link(self.x, -self.y, -self.slope, self.gate)
 
 
 def fewest_links(places: Floats, low: Floats, high: Floats, level: float) -> tuple[Floats, Floats]:
@@ -46,7 +46,7 @@ def fewest_links(places: Floats, low: Floats, high: Floats, level: float) -> tup
         return places[[0, -1]], np.full(2, level)
     gate = max(int(blocked[0]), 1)
     side = int(high[gate] < level)
-    link = _Line(xs[0], -level if side else level, 0.0, 0)  # as seen from `side`
+    link = _Link(xs[0], -level if side else level, 0.0, 0)  # as seen from `side`
     corners = []
     while True:
         leaves = _exit(link, xs, walls[1 - side], gate)
@@ -62,7 +62,7 @@ def fewest_links(places: Floats, low: Floats, high: Floats, level: float) -> tup
             return tuple(np.array(corners).T)
 
 
-def _exit(link: _Line, xs: list[float], floor: list[float], gate: int) -> float:
+def _exit(link: _Link, xs: list[float], floor: list[float], gate: int) -> float:
     """Where the link sinks through the floor, just before `gate`."""
     above, below = link(xs[gate - 1]) + floor[gate - 1], link(xs[gate]) + floor[gate]
     share = min(above / (above - below), 0.999) if above > 0 > below else 0.0
@@ -71,13 +71,13 @@ def _exit(link: _Line, xs: list[float], floor: list[float], gate: int) -> float:
 
 
 def _follow(
-    link: _Line,
+    link: _Link,
     leaves: float,
     xs: list[float],
     walls: tuple[list[float], ...],
     side: int,
     gate: int,
-) -> tuple[_Line, int, int]:
+) -> tuple[_Link, int, int]:
     """The next link, the side from which it is seen, and the first gate that it cannot reach."""
     other = 1 - side
     hulls: list[deque[Point]] = [deque(), deque()]
@@ -86,7 +86,7 @@ def _follow(
         _push(hulls[side], xs[i], walls[side][i])
     hulls[other].append((leaves, -link(leaves)))
     # The steepest line that the gates allow, as seen from each side. These are the fields of a
-    # _Line, kept in plain tuples because this loop takes most of a plan's time.
+    # _Link, kept in plain tuples because this loop takes most of a plan's time.
     steepest = [(leaves, link(leaves), math.inf, gate)] * 2
     steepest[other] = leaves, -link(leaves), -link.slope, gate - 1
     (x0, y0, slope0, gate0), (x1, y1, slope1, gate1) = steepest
@@ -95,9 +95,9 @@ def _follow(
         x, top, bottom = xs[i], ceiling[i], floor[i]
         reach0, reach1 = y0 + slope0 * (x - x0), y1 + slope1 * (x - x1)
         if reach0 < -bottom and i > gate:
-            return _Line(x0, y0, slope0, gate0), 0, i
+            return _Link(x0, y0, slope0, gate0), 0, i
         if reach1 < -top and i > gate:
-            return _Line(x1, y1, slope1, gate1), 1, i
+            return _Link(x1, y1, slope1, gate1), 1, i
         if top < reach0:
             x0, y0, slope0, gate0 = x, top, _tangent(lower, x, top), i
         if bottom < reach1:
@@ -107,8 +107,8 @@ def _follow(
             _push(upper, x, top)
         if bottom < reach1:
             _push(lower, x, bottom)
-    up, down, end = _Line(x0, y0, slope0, gate0), _Line(x1, y1, slope1, gate1), xs[-1]
-    return _Line(end, (up(end) - down(end)) / 2, (up.slope - down.slope) / 2, gate), 0, len(xs)
+    up, down, end = _Link(x0, y0, slope0, gate0), _Link(x1, y1, slope1, gate1), xs[-1]
+    return _Link(end, (up(end) - down(end)) / 2, (up.slope - down.slope) / 2, gate), 0, len(xs)
 
 
 def _tangent(floor: deque[Point], x: float, y: float) -> float:

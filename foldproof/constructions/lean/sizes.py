@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Integer, Max, Rational, Symbol, log, sqrt
 
 from foldproof.constructions import formulas
-from foldproof.constructions.formulas import Model, letter, m, named, z
+from foldproof.constructions.formulas import SizeModel, letter, m, named, z
 from foldproof.constructions.lean.trees import Tree
 from foldproof.constructions.plans import Plan, amount, from_formulas
 from foldproof.constructions.request import Request
@@ -37,7 +37,7 @@ def has_tree(request: Request) -> bool:
     return request.kind in ("norm", "radial") or (request.kind == "shallow" and request.d in (1, 2))
 
 
-def model(request: Request) -> Model:
+def model(request: Request) -> SizeModel:
     if request.kind == "fold":
         return formulas.model(request)
     head = _BENDING / (4 * sqrt(epsilon)) if request.has_profile else Integer(0)
@@ -60,7 +60,7 @@ def model(request: Request) -> Model:
             2 * neurons + units,
         )
         growth = {} if _is_capped(request) else _tree_growth(request, head)
-    return Model(sizes, growth=growth, notes=(_NOTE,))
+    return SizeModel(sizes, growth=growth, notes=(_NOTE,))
 
 
 def _is_capped(request: Request) -> bool:

@@ -35,7 +35,7 @@ Form = Literal["wait", "absolute", "quadrant", "stars", "polygon", "wedge", "cor
 
 
 @dataclass(frozen=True)
-class Stage:
+class TreeStage:
     """With n = `parts`, its `form` is one of:
 
     wait      carries a value that is not negative

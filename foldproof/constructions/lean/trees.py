@@ -11,15 +11,15 @@ from typing import Any
 
 from flint import arb, ctx
 
-from foldproof.constructions.lean.stages import Stage
+from foldproof.constructions.lean.stages import TreeStage
 from foldproof.network.core import Layer
 from foldproof.network.size import Size
 from foldproof.numbers.exact import ball, round_up, to_fmpq, to_fraction
 
-Row = tuple[tuple[Stage, int], ...]
+Row = tuple[tuple[TreeStage, int], ...]
 """One layer: stages side by side, each with its number of copies."""
 
-WAIT = Stage("wait")
+WAIT = TreeStage("wait")
 _BITS = 1024  # 1 − c must keep its digits for an error of 1e-100
 
 
@@ -27,7 +27,7 @@ _BITS = 1024  # 1 − c must keep its digits for an error of 1e-100
 class Tree:
     """A block of stages on two subtrees, or with no `children` on the coordinates themselves."""
 
-    stages: tuple[Stage, ...]
+    stages: tuple[TreeStage, ...]
     children: tuple[Tree, ...] = ()
 
     @cached_property

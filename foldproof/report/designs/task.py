@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from foldproof.certificates import Certificate, certify, error_at
-from foldproof.certificates.question import problems
+from foldproof.certificates.posing import problems
 from foldproof.errors import InputError
 from foldproof.network import Network
 from foldproof.numbers.interval import Floats

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from flint import fmpq
 
-from foldproof.certificates.geometry.spans import ONE, ZERO
 from foldproof.numbers.budget import GiveUpError
+from foldproof.numbers.spans import ONE, ZERO
 
 MAX_BITS = 300
 """Each bit is a level of recursion."""

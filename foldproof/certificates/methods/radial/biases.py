@@ -17,8 +17,8 @@ from flint import arb, ctx
 
 from foldproof.certificates.geometry.cells import QUADRANTS
 from foldproof.certificates.geometry.circuit import Edges, Part
-from foldproof.certificates.geometry.structure import Tree
-from foldproof.certificates.geometry.sweep import Sector, Step, stages_of, stretches
+from foldproof.certificates.geometry.structure import BlockTree
+from foldproof.certificates.geometry.sweep import Sector, SweepLayer, stages_of, stretches
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, round_up
 
@@ -26,7 +26,7 @@ _MAX_SECTORS = 128
 """Stages are swept together until they have more sectors than this."""
 
 
-def bias_effect(tree: Tree, budget: Budget) -> float:
+def bias_effect(tree: BlockTree, budget: Budget) -> float:
     """A bound on |s − s₀|, for the tree's body s, and the same without its biases."""
     (blocks, kind), moved = tree.blocks, dict[int, arb]()
     with ctx.workprec(BITS):
@@ -55,7 +55,7 @@ def _effect(block: Part, budget: Budget) -> tuple[arb, arb]:
     return delta, lipschitz(0)
 
 
-def _stretch(stages: list[list[Step]], budget: Budget) -> tuple[int, arb]:
+def _stretch(stages: list[list[SweepLayer]], budget: Budget) -> tuple[int, arb]:
     """How many of the first stages were swept together, and their Lipschitz constant."""
     rows = [(1, 0), (0, 1)][: len(stages[0][0].feeds)]
     sectors, count = [Sector(quadrant, rows) for quadrant in QUADRANTS], 0

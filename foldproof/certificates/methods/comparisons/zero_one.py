@@ -21,8 +21,8 @@ from flint import fmpq
 from foldproof.certificates.enclosure import Enclosure
 from foldproof.certificates.geometry.creases import (
     CONSTANT,
+    Creased,
     Creases,
-    Function,
     Key,
     error_form,
     is_piecewise_linear,
@@ -31,13 +31,13 @@ from foldproof.certificates.geometry.creases import (
     run_formula,
     run_layers,
 )
-from foldproof.certificates.geometry.diagrams import MAX_BITS, Diagrams
 from foldproof.certificates.geometry.snapping import is_designed, snapped
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span
+from foldproof.certificates.methods.comparisons.diagrams import MAX_BITS, Diagrams
 from foldproof.certificates.problem import Problem
 from foldproof.network import Network
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fmpq, to_fraction
+from foldproof.numbers.spans import ONE, ZERO, Span
 
 _MAX_WEIGHTS = 50_000
 _MANY_INPUTS = 7
@@ -59,7 +59,7 @@ _SPACE, _ORTHANT = _Corners(ZERO, ONE, ONE, cones=True), _Corners(ZERO, ONE, con
 class _Both(NamedTuple):
     """One function in normal form, and at the corners."""
 
-    function: Function
+    function: Creased
     table: int
 
 

@@ -11,17 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from foldproof.certificates.climbing import climb
 from foldproof.certificates.enclosure import Enclosure
-from foldproof.certificates.geometry.polynomials import Polynomial, Variables
-from foldproof.certificates.geometry.slopes import tooth_widths
 from foldproof.certificates.geometry.snapping import is_designed
-from foldproof.certificates.geometry.spans import Span
-from foldproof.certificates.geometry.taylor import taylor
-from foldproof.certificates.geometry.unfolding import TOLERANCES, Unfolding
+from foldproof.certificates.methods.telescope.climbing import climb
+from foldproof.certificates.methods.telescope.polynomials import TaylorModel, Variables
+from foldproof.certificates.methods.telescope.slopes import tooth_widths
+from foldproof.certificates.methods.telescope.taylor import taylor
+from foldproof.certificates.methods.telescope.unfolding import TOLERANCES, Unfolding
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import WITHIN, Budget, GiveUpError
 from foldproof.numbers.exact import BITS, round_down, to_fmpq, to_fraction
+from foldproof.numbers.spans import Span
 
 _MAX_WEIGHTS = 200_000
 _FEW_LAYERS = 8
@@ -34,7 +34,7 @@ class Telescoped(NamedTuple):
     """A network's ridges, its target as a polynomial, and the range of network − target."""
 
     unfolding: Unfolding
-    target: Polynomial
+    target: TaylorModel
     error: Span
 
 

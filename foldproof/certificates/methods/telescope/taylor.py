@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 
 from flint import arb, ctx, fmpq
 
-from foldproof.certificates.geometry.polynomials import Polynomial, Variables
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span
+from foldproof.certificates.methods.telescope.polynomials import TaylorModel, Variables
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fmpq
+from foldproof.numbers.spans import ONE, ZERO, Span
 from foldproof.targets import Formula
 from foldproof.targets.formula import FLOATS
 
@@ -26,7 +26,7 @@ _MAX_LOST = fmpq(1, 2**10)
 """The most that the terms dropped from one product may amount to."""
 
 
-def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budget) -> Polynomial:
+def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budget) -> TaylorModel:
     """Exact for a short polynomial. Gives up on a kink, and on a series that converges slowly.
 
     With a tolerance of 0, it gives up as soon as a series is needed or a term is left out.
@@ -36,11 +36,11 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
     def refuse(*_: Any) -> NoReturn:
         raise GiveUpError
 
-    def number(value: arb) -> Polynomial:
+    def number(value: arb) -> TaylorModel:
         span = Span.of_ball(value)
         return constant(span.mid) + constant(span + -span.mid)
 
-    def expand(series: Series, u: Polynomial) -> Polynomial:
+    def expand(series: Series, u: TaylorModel) -> TaylorModel:
         if not tolerance:
             refuse()
         span = u.range
@@ -60,25 +60,25 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
         head = series_in((u - constant(span.mid)).times(1 / unit), scaled, tolerance / 2**20)
         return head + constant(Span.within(Span.of_ball(rest + tail).hi))
 
-    def product(p: Polynomial, q: Polynomial, negligible: fmpq = ZERO) -> Polynomial:
+    def product(p: TaylorModel, q: TaylorModel, negligible: fmpq = ZERO) -> TaylorModel:
         budget.check()
         full = p * q
         result = full.pruned(negligible)
         lost = result.rest.magnitude - full.rest.magnitude
         return result if lost <= (_MAX_LOST if tolerance else 0) else refuse()
 
-    def series_in(p: Polynomial, coefficients: list[fmpq], negligible: fmpq) -> Polynomial:
+    def series_in(p: TaylorModel, coefficients: list[fmpq], negligible: fmpq) -> TaylorModel:
         total = constant(ZERO)
         for c in reversed(coefficients):
             total = product(total, p, negligible) + constant(c)
         return total
 
-    def whole_power(p: Polynomial, power: int) -> Polynomial:
+    def whole_power(p: TaylorModel, power: int) -> TaylorModel:
         if power < 0:
             return whole_power(quotient(constant(ONE), p), -power)
         return series_in(p, [ZERO] * power + [ONE], ZERO) if power <= _MAX_ORDER else refuse()
 
-    def quotient(p: Polynomial, q: Polynomial) -> Polynomial:
+    def quotient(p: TaylorModel, q: TaylorModel) -> TaylorModel:
         span = q.range
         if span.hi < 0:
             return quotient(-p, -q)
@@ -86,11 +86,11 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
             return p.times(1 / span.lo)
         return product(p, expand(partial(_binomial, arb(-1)), q))
 
-    def absolute(p: Polynomial) -> Polynomial:
+    def absolute(p: TaylorModel) -> TaylorModel:
         span = p.range
         return p if span.lo >= 0 else -p if span.hi <= 0 else refuse()
 
-    def real_power(p: Polynomial, q: Polynomial) -> Polynomial:
+    def real_power(p: TaylorModel, q: TaylorModel) -> TaylorModel:
         span = q.range
         if span.width:
             return functions["exp"](product(q, functions["log"](p)))

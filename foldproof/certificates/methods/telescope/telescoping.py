@@ -17,10 +17,17 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_poly
 
-from foldproof.certificates.geometry.polynomials import Polynomial, Variables
-from foldproof.certificates.geometry.ridges import CLIP, Form, Part, Piecewise, Ridge, add_parts
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span, shortened
+from foldproof.certificates.methods.telescope.polynomials import TaylorModel, Variables
+from foldproof.certificates.methods.telescope.ridges import (
+    CLIP,
+    Form,
+    Part,
+    Piecewise,
+    Ridge,
+    add_parts,
+)
 from foldproof.numbers.budget import Budget
+from foldproof.numbers.spans import ONE, ZERO, Span, shortened
 
 _SMALL = fmpq(1, 2**10)
 """Terms below this share of a polynomial's error are not worth keeping apart."""
@@ -45,14 +52,14 @@ class Drift(NamedTuple):
 
 
 @dataclass
-class Expansion:
+class Telescoped:
     """form = constant + Σ q(head) + Σ residuals + Σ drifts + Σ clipped."""
 
     constant: fmpq
     heads: list[tuple[Ridge, fmpq_poly]] = field(default_factory=list)
     residuals: list[Residual] = field(default_factory=list)
     drifts: list[Drift] = field(default_factory=list)
-    clipped: list[Polynomial] = field(default_factory=list)
+    clipped: list[TaylorModel] = field(default_factory=list)
 
 
 @dataclass
@@ -63,11 +70,11 @@ class Telescope:
     tolerance: fmpq
     """A relative size that is put down to rounding. It affects sharpness, never soundness."""
     budget: Budget
-    _symbols: dict[Ridge, list[tuple[Piecewise, Polynomial]]] = field(default_factory=dict)
+    _symbols: dict[Ridge, list[tuple[Piecewise, TaylorModel]]] = field(default_factory=dict)
 
-    def expand(self, form: Form, *, concave: bool = False, clips: bool = False) -> Expansion:
+    def expand(self, form: Form, *, concave: bool = False, clips: bool = False) -> Telescoped:
         """`concave` suits an upper bound: chords replace convex parabolas, and no head is left."""
-        result = Expansion(form.constant)
+        result = Telescoped(form.constant)
         linear: dict[Ridge, Part] = {}
         curved: dict[Ridge, list[list[fmpq_poly]]] = {}
         add_parts(linear, ONE, form.parts)
@@ -114,7 +121,7 @@ class Telescope:
     def between(self, form: Form) -> Span:
         return form.range().meet(Span(self.floor(form), self.ceiling(form)))
 
-    def model(self, form: Form) -> Polynomial:
+    def model(self, form: Form) -> TaylorModel:
         """The form as a polynomial in the inputs and in error symbols."""
         expansion, constant = self.expand(form, clips=True), self.variables.constant
         total = sum(expansion.clipped, constant(expansion.constant))
@@ -147,7 +154,7 @@ class Telescope:
             return fmpq_poly([shortened(c, self.variables.bits) for c in q.coeffs()])
         return q
 
-    def _symbol(self, residual: Residual) -> Polynomial:
+    def _symbol(self, residual: Residual) -> TaylorModel:
         """An error symbol for a residual; the old one, if it is nearly a multiple of one seen."""
         ridge, mine, span = residual
         known = self._symbols.setdefault(ridge, [])
@@ -198,7 +205,7 @@ def _drift(ridge: Ridge, q: fmpq_poly, bits: int) -> Drift:
     return Drift(ridge, q, stray, (moved * (between * (2 * q[2]) + q[1])).shortened(bits))
 
 
-def _clipped(residual: Residual, q: fmpq_poly) -> Polynomial | None:
+def _clipped(residual: Residual, q: fmpq_poly) -> TaylorModel | None:
     """Clipping t = ideal + e to the range of `ideal` cannot enlarge e: bound the two together.
 
     The sum q'·e + residual(t) is linear on polygons of the plane (t, e), so their corners bound it.

@@ -25,10 +25,10 @@ from foldproof.certificates.geometry.creases import (
     is_piecewise_linear,
 )
 from foldproof.certificates.geometry.snapping import is_designed
-from foldproof.certificates.geometry.spans import ONE, ZERO
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import to_fmpq, to_fraction
+from foldproof.numbers.spans import ONE, ZERO
 
 _MAX_INPUTS, _MAX_CREASES = 10, 100
 _FEW_INPUTS, _FEW_CREASES = 7, 12

@@ -19,7 +19,7 @@ from flint import arb
 
 from foldproof.certificates.geometry.cells import Corners, Vector, cut, dot, homogeneous
 from foldproof.certificates.geometry.circuit import Part
-from foldproof.certificates.geometry.sweep import Sector, Step, stages_of
+from foldproof.certificates.geometry.sweep import Sector, SweepLayer, stages_of
 from foldproof.numbers.budget import Budget, GiveUpError
 
 Direction = tuple[float, float]
@@ -47,17 +47,17 @@ class Range(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sectors:
+class Fan:
     """A block on one quadrant of its inputs. Use it inside `ctx.workprec`."""
 
-    stages: list[list[Step]]
+    stages: list[list[SweepLayer]]
     quadrant: Sector
     rest: list[Range]
     """rest[j] encloses output / ‖v‖ over every v that can enter stage j."""
     opened: dict[Sector, list[Sector]]
 
     @classmethod
-    def of(cls, block: Part, signs: tuple[int, int], budget: Budget) -> Sectors:
+    def of(cls, block: Part, signs: tuple[int, int], budget: Budget) -> Fan:
         stages = stages_of(block)
         quadrant: Corners = (signs[0], 0), (0, signs[1])
         wedges, rest = [quadrant], []

@@ -11,10 +11,10 @@ import numpy as np
 from flint import ctx, fmpq
 
 from foldproof.certificates.enclosure import Enclosure
-from foldproof.certificates.geometry.band import Band, Edge, Spot, band_error, point_between
-from foldproof.certificates.geometry.envelope import Term, bounding_line
 from foldproof.certificates.geometry.polyline import Polyline
 from foldproof.certificates.geometry.structure import Sum, find_sum
+from foldproof.certificates.methods.radial.band import Band, Edge, Spot, band_error, point_between
+from foldproof.certificates.methods.radial.envelope import Term, bounding_line
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, round_down

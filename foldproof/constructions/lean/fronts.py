@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from foldproof.constructions.lean.stages import Form, Stage
+from foldproof.constructions.lean.stages import Form, TreeStage
 from foldproof.constructions.lean.trees import WAIT, Tree
 from foldproof.numbers.interval import Floats
 
@@ -37,7 +37,7 @@ class Front:
 
 
 @dataclass(frozen=True)
-class Search:
+class Fronts:
     """The trees on d coordinates with a loss within `budget`."""
 
     d: int
@@ -54,7 +54,7 @@ class Search:
         @cache
         def subtree(size: int) -> Front:
             if size == 1:
-                lone = Stage("absolute")
+                lone = TreeStage("absolute")
                 cost = np.array([self._cost(lone.neurons, lone.weights)])
                 return Front(np.zeros(1), cost, np.ones(1), lambda _: Tree((lone,)))
             if size == 2:
@@ -198,7 +198,7 @@ def _measure(recipe: Recipe) -> tuple[float, int, int, int]:
 
 @lru_cache(maxsize=1024)
 def _counts(form: Form, parts: int) -> tuple[int, int]:
-    stage = Stage(form, parts)
+    stage = TreeStage(form, parts)
     return stage.neurons, stage.weights
 
 
@@ -244,10 +244,10 @@ def _endings(parts: float, wedges: int) -> Iterator[Recipe]:
             yield tuple(run for run in runs if run[2])
 
 
-def _stages(recipe: Recipe) -> tuple[Stage, ...]:
+def _stages(recipe: Recipe) -> tuple[TreeStage, ...]:
     stages, before = [], 1
     for form, parts, layers in recipe:
         for _ in range(layers):
-            stages.append(Stage(form, parts, before))
+            stages.append(TreeStage(form, parts, before))
             before *= parts
     return tuple(stages)

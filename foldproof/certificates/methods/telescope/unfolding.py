@@ -11,13 +11,13 @@ from flint import fmpq
 from scipy import sparse
 
 from foldproof.certificates.geometry.creases import rational_layers
-from foldproof.certificates.geometry.polynomials import Variables
-from foldproof.certificates.geometry.ridges import CLIP, Form, Ridge
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span
-from foldproof.certificates.geometry.telescoping import Telescope
+from foldproof.certificates.methods.telescope.polynomials import Variables
+from foldproof.certificates.methods.telescope.ridges import CLIP, Form, Ridge
+from foldproof.certificates.methods.telescope.telescoping import Telescope
 from foldproof.network import Network
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import to_fmpq
+from foldproof.numbers.spans import ONE, ZERO, Span
 
 TOLERANCES = (fmpq(1, 2**46), fmpq(1, 2**18), fmpq(1, 2**5))
 """How far from parallel the creases of one ridge may be: after rounding to float64, after rounding

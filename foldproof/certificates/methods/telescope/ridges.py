@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_poly
 
-from foldproof.certificates.geometry.polynomials import Polynomial
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span, polynomial_range
+from foldproof.certificates.methods.telescope.polynomials import TaylorModel
+from foldproof.numbers.spans import ONE, ZERO, Span, polynomial_range
 
 CLIP = fmpq(1, 8)
 """A knot within this share of an end of the span is taken for a clip, and not for a tooth."""
@@ -98,7 +98,7 @@ class Ridge:
     """None for an input, and for a slip."""
     parent: Ridge | None = None
     """The one ridge that this is a function of, apart from negligible terms."""
-    model: Polynomial | None = None
+    model: TaylorModel | None = None
     slip: tuple[Form, ...] = ()
     """A slip is what a unit gains because it is not exactly a function of its ridge. It is no
     steeper than these forms together."""

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from flint import fmpq
 
-from foldproof.certificates.geometry.ridges import Form, Ridge
-from foldproof.certificates.geometry.spans import ONE, ZERO, shortened
-from foldproof.certificates.geometry.unfolding import Unfolding
+from foldproof.certificates.methods.telescope.ridges import Form, Ridge
+from foldproof.certificates.methods.telescope.unfolding import Unfolding
+from foldproof.numbers.spans import ONE, ZERO, shortened
 
 Steepness = dict[int, fmpq]
 """For each input that a function depends on, a bound on the size of its slope along that input."""

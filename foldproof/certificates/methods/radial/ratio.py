@@ -19,9 +19,9 @@ import numpy as np
 from flint import arb, ctx
 
 from foldproof.certificates.geometry.circuit import Part
-from foldproof.certificates.geometry.sectors import Axes, Direction, Sectors
-from foldproof.certificates.geometry.structure import Tree
+from foldproof.certificates.geometry.structure import BlockTree
 from foldproof.certificates.geometry.sweep import Sector, steps_of
+from foldproof.certificates.methods.radial.sectors import Axes, Direction, Fan
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up
 from foldproof.numbers.interval import Floats
@@ -37,32 +37,32 @@ class Ratio:
     highest: Floats
 
 
-class _End(NamedTuple):
+class _Extreme(NamedTuple):
     """A bound on a node's ratio, and a recipe for a direction that nearly reaches it."""
 
     value: float
     direction: Direction
     """For an input, its sign comes first."""
-    children: tuple[_End, ...] = ()
+    children: tuple[_Extreme, ...] = ()
 
 
-_Ranges = tuple[tuple[_End, _End], ...]
+_Ranges = tuple[tuple[_Extreme, _Extreme], ...]
 """Intervals that cover a node's ratios. An input has two, the values at +1 and −1."""
 
 
-def tree_ratio(tree: Tree, budget: Budget) -> Ratio:
+def tree_ratio(tree: BlockTree, budget: Budget) -> Ratio:
     """Enclose the ratio of the tree's body without its biases. Equal subtrees are analysed once."""
     blocks, kind = tree.blocks
 
     @lru_cache(64)
-    def sectors(block: int, signs: tuple[int, int]) -> Sectors:
-        return Sectors.of(blocks[block], signs, budget)
+    def sectors(block: int, signs: tuple[int, int]) -> Fan:
+        return Fan.of(blocks[block], signs, budget)
 
     @cache
     def extreme(block: int, signs: tuple[int, int], axes: Axes, sign: int) -> tuple[arb, Direction]:
         return sectors(block, signs).extreme(axes, sign, budget)
 
-    def candidates(block: int, left: _Ranges, right: _Ranges, sign: int) -> Iterator[_End]:
+    def candidates(block: int, left: _Ranges, right: _Ranges, sign: int) -> Iterator[_Extreme]:
         for (sx, *xs), (sy, *ys) in product(_by_sign(left), _by_sign(right)):
             ellipses = [*zip(xs, ys, strict=True)]
             # Along a ray, a block of one sign grows or falls throughout. So one ellipse will do.
@@ -73,11 +73,11 @@ def tree_ratio(tree: Tree, budget: Budget) -> Ratio:
                     raise GiveUpError
                 if not (a.value and b.value):
                     # A flat ellipse passes through the origin.
-                    yield _End(0.0, (0.0, 1.0) if a.value else (1.0, 0.0), (a, b))
+                    yield _Extreme(0.0, (0.0, 1.0) if a.value else (1.0, 0.0), (a, b))
                 if a.value or b.value:
                     x, y = abs(Fraction(a.value)), abs(Fraction(b.value))
                     bound, at = extreme(block, (sx, sy), (x / max(x, y), y / max(x, y)), sign)
-                    yield _End(sign * round_up(bound * ball(max(x, y))), at, (a, b))
+                    yield _Extreme(sign * round_up(bound * ball(max(x, y))), at, (a, b))
 
     shapes: dict[tuple[int, ...], int] = {}
     ranges: list[_Ranges] = []
@@ -112,13 +112,14 @@ def _leaf(block: Part | None, budget: Budget) -> _Ranges:
             (ray,) = Sector(((x, 0), (x, 0)), ((1, 0),)).through(steps, budget)
             values[x] = Fraction(x * ray.rows[0][0], 2**ray.shift)
     return tuple(
-        (_End(round_down(v), (x, 0.0)), _End(round_up(v), (x, 0.0))) for x, v in values.items()
+        (_Extreme(round_down(v), (x, 0.0)), _Extreme(round_up(v), (x, 0.0)))
+        for x, v in values.items()
     )
 
 
-def _by_sign(ranges: _Ranges) -> Iterator[tuple[int, _End, _End]]:
+def _by_sign(ranges: _Ranges) -> Iterator[tuple[int, _Extreme, _Extreme]]:
     """Each sign that the ratio takes, with its end nearest to zero and its farthest."""
-    ends: dict[int, list[_End]] = {1: [], -1: []}
+    ends: dict[int, list[_Extreme]] = {1: [], -1: []}
     for low, high in ranges:
         if low.value >= 0 or high.value <= 0:
             ends[1 if low.value >= 0 else -1] += [low, high]
@@ -129,11 +130,11 @@ def _by_sign(ranges: _Ranges) -> Iterator[tuple[int, _End, _End]]:
     return ((sign, min(x, key=_size), max(x, key=_size)) for sign, x in ends.items() if x)
 
 
-def _size(end: _End) -> float:
+def _size(end: _Extreme) -> float:
     return abs(end.value)
 
 
-def _direction(tree: Tree, end: _End) -> Floats:
+def _direction(tree: BlockTree, end: _Extreme) -> Floats:
     x = np.zeros(tree.dimension)
     stack = [(tree.root, end, 1.0)]
     while stack:

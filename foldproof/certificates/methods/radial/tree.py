@@ -11,11 +11,11 @@ from fractions import Fraction
 import numpy as np
 
 from foldproof.certificates.enclosure import Enclosure
-from foldproof.certificates.geometry.band import Band, Edge, band_error, point_between
-from foldproof.certificates.geometry.biases import bias_effect
 from foldproof.certificates.geometry.polyline import Polyline
-from foldproof.certificates.geometry.ratio import Ratio, tree_ratio
-from foldproof.certificates.geometry.structure import Tree
+from foldproof.certificates.geometry.structure import BlockTree
+from foldproof.certificates.methods.radial.band import Band, Edge, band_error, point_between
+from foldproof.certificates.methods.radial.biases import bias_effect
+from foldproof.certificates.methods.radial.ratio import Ratio, tree_ratio
 from foldproof.certificates.problem import Problem
 from foldproof.network import Layer, Network
 from foldproof.numbers.budget import Budget
@@ -75,7 +75,7 @@ def _settles(head: Polyline, ratio: Ratio, drift: float, f: Profile) -> float:
     return round_up(max([f.radius, *radii]))
 
 
-def _body(problem: Problem, tree: Tree) -> Network:
+def _body(problem: Problem, tree: BlockTree) -> Network:
     circuit = problem.circuit
     depth = len(circuit.relu) - len(tree.head.layers)
     if depth:

@@ -14,8 +14,8 @@ from operator import mul
 
 from flint import fmpq, fmpq_poly
 
-from foldproof.certificates.geometry.spans import ONE, ZERO, Span, polynomial_range, shortened
 from foldproof.numbers.budget import GiveUpError
+from foldproof.numbers.spans import ONE, ZERO, Span, polynomial_range, shortened
 
 Monomial = tuple[int, ...]
 """The numbers of its variables in rising order, each repeated as often as its power."""
@@ -36,18 +36,18 @@ class Variables:
         self.spans, self.inputs, self.bits = list(sides), len(sides), bits
         self._ranges: dict[Monomial, Span] = {}
 
-    def constant(self, value: fmpq | Span) -> Polynomial:
+    def constant(self, value: fmpq | Span) -> TaylorModel:
         if isinstance(value, Span):
-            return Polynomial(self, {}, value)
-        return Polynomial(self, {(): value} if value else {})
+            return TaylorModel(self, {}, value)
+        return TaylorModel(self, {(): value} if value else {})
 
-    def input(self, axis: int) -> Polynomial:
-        return Polynomial(self, {(axis,): ONE})
+    def input(self, axis: int) -> TaylorModel:
+        return TaylorModel(self, {(axis,): ONE})
 
-    def symbol(self, span: Span) -> Polynomial:
+    def symbol(self, span: Span) -> TaylorModel:
         """A new error symbol."""
         self.spans.append(span.shortened(self.bits))
-        return Polynomial(self, {(len(self.spans) - 1,): ONE})
+        return TaylorModel(self, {(len(self.spans) - 1,): ONE})
 
     def range(self, monomial: Monomial) -> Span:
         if monomial not in self._ranges:
@@ -57,26 +57,26 @@ class Variables:
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial:
+class TaylorModel:
     """A function that differs from the sum of `terms` by a number in `rest`, at every input."""
 
     variables: Variables
     terms: Terms
     rest: Span = _NO_REST
 
-    def __add__(self, other: Polynomial) -> Polynomial:
+    def __add__(self, other: TaylorModel) -> TaylorModel:
         terms = dict(self.terms)
         for monomial, c in other.terms.items():
             terms[monomial] = terms.get(monomial, ZERO) + c
-        return Polynomial(self.variables, _nonzero(terms), self.rest + other.rest)
+        return TaylorModel(self.variables, _nonzero(terms), self.rest + other.rest)
 
-    def __neg__(self) -> Polynomial:
+    def __neg__(self) -> TaylorModel:
         return self.times(-ONE)
 
-    def __sub__(self, other: Polynomial) -> Polynomial:
+    def __sub__(self, other: TaylorModel) -> TaylorModel:
         return self + -other
 
-    def __mul__(self, other: Polynomial) -> Polynomial:
+    def __mul__(self, other: TaylorModel) -> TaylorModel:
         if len(self.terms) * len(other.terms) > _MAX_PRODUCTS:
             raise GiveUpError
         terms: Terms = {}
@@ -88,13 +88,13 @@ class Polynomial:
         for one, another in ((self, other), (other, self)):
             if one.rest.magnitude:
                 rest += one.rest * another._without_rest.range
-        return Polynomial(self.variables, _nonzero(terms), rest)
+        return TaylorModel(self.variables, _nonzero(terms), rest)
 
-    def times(self, factor: fmpq) -> Polynomial:
+    def times(self, factor: fmpq) -> TaylorModel:
         terms = {monomial: c * factor for monomial, c in self.terms.items()}
-        return Polynomial(self.variables, _nonzero(terms), self.rest * factor)
+        return TaylorModel(self.variables, _nonzero(terms), self.rest * factor)
 
-    def put_into(self, coefficients: Sequence[fmpq]) -> Polynomial:
+    def put_into(self, coefficients: Sequence[fmpq]) -> TaylorModel:
         """Σ coefficients[k]·self^k, pruned as it grows."""
         total = self.variables.constant(ZERO)
         for c in reversed(coefficients):
@@ -105,7 +105,7 @@ class Polynomial:
         """The values of `ideal` on an interval, if there is one input."""
         return polynomial_range(univariate(self.ideal.terms), side.lo, side.hi)
 
-    def pruned(self, negligible: fmpq) -> Polynomial:
+    def pruned(self, negligible: fmpq) -> TaylorModel:
         """With small terms moved to `rest`, and long coefficients rounded."""
         spans, bits = self._spans, self.variables.bits
         if len(spans) > _MAX_TERMS:
@@ -116,18 +116,18 @@ class Polynomial:
             if kept != c:
                 rest += spans[monomial] * (1 - kept / c)
             terms[monomial] = kept
-        return Polynomial(self.variables, _nonzero(terms), rest.shortened(bits))
+        return TaylorModel(self.variables, _nonzero(terms), rest.shortened(bits))
 
-    def named(self) -> Polynomial:
+    def named(self) -> TaylorModel:
         """The same function, with an error symbol in the place of `rest`."""
         if not self.rest.magnitude:
             return self
         return self._without_rest + self.variables.symbol(self.rest)
 
     @cached_property
-    def ideal(self) -> Polynomial:
+    def ideal(self) -> TaylorModel:
         """The terms in the inputs alone."""
-        return Polynomial(self.variables, self._by_symbols.get((), {}))
+        return TaylorModel(self.variables, self._by_symbols.get((), {}))
 
     @cached_property
     def error(self) -> Span:
@@ -139,7 +139,7 @@ class Polynomial:
                 plain += size * span
                 # Two errors of one sign that are subtracted have no more effect than one.
                 centred += size * Span.within(span.width / 2)
-                centre += Polynomial(self.variables, factor).times(span.mid)
+                centre += TaylorModel(self.variables, factor).times(span.mid)
         return plain.meet(centred + centre.ideal_range)
 
     @cached_property
@@ -150,18 +150,18 @@ class Polynomial:
     def range(self) -> Span:
         return self.ideal_range + self.error
 
-    def derivative(self, axis: int) -> Polynomial:
+    def derivative(self, axis: int) -> TaylorModel:
         """The derivative of `ideal`."""
         terms = {
             _without(monomial, axis): c * monomial.count(axis)
             for monomial, c in self.ideal.terms.items()
             if axis in monomial
         }
-        return Polynomial(self.variables, terms)
+        return TaylorModel(self.variables, terms)
 
     @cached_property
-    def _without_rest(self) -> Polynomial:
-        return Polynomial(self.variables, self.terms)
+    def _without_rest(self) -> TaylorModel:
+        return TaylorModel(self.variables, self.terms)
 
     @cached_property
     def _spans(self) -> dict[Monomial, Span]:

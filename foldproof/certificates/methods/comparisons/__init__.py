@@ -1,0 +1,1 @@
+"""The methods `zero-one` and `cases`, for networks of maxima and minima."""

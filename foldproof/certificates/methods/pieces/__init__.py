@@ -1,0 +1,1 @@
+"""The methods that list the linear pieces of a network, and bound the error on each."""
