@@ -5,7 +5,7 @@
 
 All prove g(x) < 1.001·√d on [−1, 1]^d for the same float32 ONNX file. The peers are general, and
 foldproof uses the tree structure. Each time is CPU time in a fresh process, with imports and the
-reading of files left out. docs/verifiers.md has the method and the figures.
+reading of files left out. docs/benchmarks.md has the method and the figures.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Print the tables of docs/lean.md. Run `python scripts/benchmark_lean.py`."""
+"""Print the tables of docs/paper.md. Run `python scripts/benchmark_lean.py`."""
 
 from foldproof.constructions import plan
 from foldproof.display import Table

@@ -6,7 +6,7 @@
 Each FILE needs a FILE.json with {"target": [a formula for each output], "box": [[low, high], ...]}.
 An ACAS Xu network needs none: its first output is held against 0 on the box of property 1. More
 networks are trained here. Every solver must enclose the worst error within a ratio of 1.001.
-docs/verifiers.md has the method and the figures.
+docs/benchmarks.md has the method and the figures.
 """
 
 import argparse

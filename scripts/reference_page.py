@@ -14,12 +14,12 @@ from foldproof.cli import COMMANDS
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
 
 PACKAGES = {
-    "constructions": "constructions.md",
-    "certificates": "certificates.md",
+    "constructions": "paper.md",
+    "certificates": "certify.md",
     "claims": "claims.md",
-    "targets": "targets.md",
-    "network": "formats.md",
-    "network.calculus": "calculus.md",
+    "targets": "inputs.md",
+    "network": "inputs.md",
+    "network.calculus": "claims.md",
     "proofs": "proofs.md",
     "kernels": "mercer.md",
     "drkn": "drkn.md",

@@ -1,4 +1,4 @@
-"""Enclose a network's worst error from its weights alone. docs/certificates.md has the methods."""
+"""Enclose a network's worst error from its weights alone. docs/methods.md has the methods."""
 
 from foldproof.certificates.certificate import Certificate
 from foldproof.certificates.certifier import certify

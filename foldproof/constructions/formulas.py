@@ -1,6 +1,6 @@
 """The exact sizes of the `paper` and `tight` designs, in SymPy. Networks are built from these.
 
-docs/constructions.md proves that each choice of n, m and w meets its error. The `head` is the last
+docs/paper.md proves that each choice of n, m and w meets its error. The `head` is the last
 layer, which turns an estimate of ‖x‖ into f(‖x‖).
 """
 

@@ -1,4 +1,4 @@
-"""Our own file format: a zip of plain NumPy arrays, described in docs/formats.md."""
+"""Our own file format: a zip of plain NumPy arrays, described in docs/inputs.md."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""The `lean` design: the smallest networks that we can build. docs/lean.md has the proofs."""
+"""The `lean` design: the smallest networks that we can build. docs/paper.md has the proofs."""

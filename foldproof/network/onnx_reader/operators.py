@@ -125,7 +125,7 @@ def check_operators(graph: onnx.GraphProto) -> None:
     for names, why in [
         ([x for x in unknown if x in _SMOOTH], f"is smooth, not piecewise linear; {way_out}"),
         ([x for x in unknown if x in _JUMPS], "jumps, as no ReLU network does; export without it"),
-        (unknown, "foldproof does not read; docs/formats.md lists the operators that it does"),
+        (unknown, "foldproof does not read; docs/inputs.md lists the operators that it does"),
     ]:
         if names:
             raise InputError(f"it uses {', '.join(map(ascii, names[:5]))}, which {why}")
