@@ -11,22 +11,10 @@ from typing import Any
 import sympy
 
 from foldproof.display import escapes, formulas
-from foldproof.proofs.record import Line, Proof
-from foldproof.proofs.trusted.checker import RejectedError, check, cited
-from foldproof.proofs.trusted.steps import (
-    Arithmetic,
-    Condition,
-    Defined,
-    Equation,
-    Fact,
-    Induction,
-    Statement,
-    Step,
-    Sweeps,
-    Use,
-)
+from foldproof.proofs.record import Conclusion, Line, Proof
+from foldproof.proofs.trusted.checker import RULES, RejectedError, check
+from foldproof.proofs.trusted.steps import Condition, Defined, Induction, Statement, Step, Use
 
-_SWEEPS = "a map that sweeps an interval p times multiplies the pieces by p"
 _typeset = lru_cache(4096)(formulas.formula)  # the conditions of a proof recur on many lines
 
 
@@ -39,8 +27,10 @@ def _in_math(e: Any) -> str:
     return escapes.typeset(line, **line.markup | {"latex": f"${formulas.latex(e)}$"})
 
 
-def written(*steps: Step, writer: Writer | None = None) -> Proof:
+def written(*last: Step | Conclusion, writer: Writer | None = None) -> Proof:
     """Check steps, and list each after all that it rests on."""
+    conclusions = tuple(x if isinstance(x, Conclusion) else Conclusion(x) for x in last)
+    steps = [x.step for x in conclusions]
     numbers: dict[Step, int] = {}
     lines: list[Line] = []
     names = copy(writer or Writer())  # it shares the names
@@ -48,10 +38,10 @@ def written(*steps: Step, writer: Writer | None = None) -> Proof:
 
     def visit(step: Step) -> int:
         if step not in numbers:
-            uses = tuple(sorted(set(map(visit, _telling(cited(step))))))
+            uses = tuple(sorted(set(map(visit, _telling(step.cited)))))
             rule = _rule(step, numbers)
             says = names.sentence(step)
-            lines.append(Line(says, rule, uses, assumed=isinstance(step, Fact | Sweeps)))
+            lines.append(Line(says, rule, uses, RULES[type(step)].assumed))
             numbers[step] = len(lines)
         return numbers[step]
 
@@ -60,7 +50,8 @@ def written(*steps: Step, writer: Writer | None = None) -> Proof:
         names.sentence(step)  # what the conclusion speaks of gets the plainest names
     for step in steps:
         visit(step)
-    return Proof(tuple(lines), names.setting(set().union(*(step.symbols for step in numbers))))
+    setting = names.setting(set().union(*(step.symbols for step in numbers)))
+    return Proof(tuple(lines), setting, conclusions)
 
 
 def failed(error: RejectedError) -> str:
@@ -77,18 +68,11 @@ def _rule(step: Step, numbers: dict[Step, int]) -> str:
     def listed(uses: Iterable[Use]) -> str:
         return ", ".join(map(str, sorted({numbers[step] for step in _telling(uses)})))
 
-    match step:
-        case Fact():
-            return step.name
-        case Equation():
-            return "definition"
-        case Induction():
-            start = f" (its start by {listed(step.base)})" if _telling(step.base) else ""
-            start += f" from {step.start}" * (step.start > 1)
-            return f"{step.name}{': ' * bool(step.name)}induction on {step.index.name}{start}"
-        case Arithmetic():
-            return step.name or "arithmetic"
-    return _SWEEPS
+    if not isinstance(step, Induction):
+        return getattr(step, "name", "") or RULES[type(step)].why
+    start = f" (its start by {listed(step.base)})" if _telling(step.base) else ""
+    start += f" from {step.start}" * (step.start > 1)
+    return f"{step.name}{': ' * bool(step.name)}induction on {step.index.name}{start}"
 
 
 @lru_cache(4096)

@@ -1,12 +1,41 @@
-"""A checked proof as numbered lines, for a referee to read. It holds no logic."""
+"""The record of a checked proof: its steps as data, and the lines that they are printed as."""
 
 from __future__ import annotations
 
 import textwrap
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from foldproof.display import escapes
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from foldproof.proofs.trusted.steps import Step
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """A last step of a proof, and the part of the claim that it settles."""
+
+    step: Step
+    quantity: str | None = None
+    """The quantity that it bounds. None is for a side condition, and for a claim with no bounds."""
+
+
+def in_order(last: Iterable[Step]) -> list[Step]:
+    """These steps and all that they rest on, each once and after those that it cites."""
+    seen: dict[Step, None] = {}
+
+    def visit(step: Step) -> None:
+        if step not in seen:
+            for use in step.cited:
+                visit(use.step)
+            seen[step] = None
+
+    for step in last:
+        visit(step)
+    return list(seen)
 
 
 @dataclass(frozen=True)
@@ -35,6 +64,12 @@ class Proof:
     lines: tuple[Line, ...]
     setting: str = ""
     """What the letters stand for."""
+    conclusions: tuple[Conclusion, ...] = field(default=(), compare=False, repr=False)
+    """The proof as data, of which the lines are one form. A kernel's proof has none."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The functions that a proof defines are classes, which cannot go to another process.
+        return Proof, (self.lines, self.setting)
 
     @property
     def assumptions(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The trusted part: its rules accept what they should, and nothing that is false."""
 
+import pickle
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -23,6 +24,7 @@ from foldproof.proofs import (
     unfolded,
     written,
 )
+from foldproof.proofs.record import in_order
 from foldproof.proofs.trusted import solver
 from foldproof.proofs.trusted.checker import sweeps
 from foldproof.proofs.trusted.steps import Equation, Fact, Step
@@ -201,3 +203,12 @@ def test_a_step_that_one_solver_cannot_read_goes_on_to_the_next():
     # Without its denominator, the sum has the degree 80, which is past the limit.
     t = sympy.Symbol("t", positive=True)
     assert accepted(show(t**40 + t**-40 >= 2, t**40 + t**-40 >= 3))
+
+
+def test_the_record_holds_the_steps_with_their_substitutions():
+    square = show(x**2 + 1 >= 2 * x)
+    last = show(y**2 + 2 >= 2 * y, by=[square.at(x=y - 1)])
+    proof = written(last)
+    assert in_order(x.step for x in proof.conclusions) == [square, last]
+    assert [use.values for use in last.cited] == [((x, y - 1),)]
+    assert pickle.loads(pickle.dumps(proof)).lines == proof.lines

@@ -29,7 +29,7 @@ n, d, delta, C = folding.n, fp.d, fp.delta, sympy.Symbol("C", integer=True, posi
 def steps(id):
     if id in THEOREMS:
         return tuple(THEOREMS[id].steps())
-    return attempt(Examiner.of(BY_HAND[id], 60), ()).steps
+    return tuple(x.step for x in attempt(Examiner.of(BY_HAND[id], 60), ()).steps)
 
 
 def breaks(world, step):

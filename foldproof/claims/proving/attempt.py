@@ -17,9 +17,10 @@ from foldproof.claims.proving.proof_search import ProofSearch
 from foldproof.claims.stating.claim import Claim
 from foldproof.claims.stating.coverage import scope
 from foldproof.display.escapes import joined
-from foldproof.proofs import RejectedError, Step
+from foldproof.proofs import RejectedError
 from foldproof.proofs.lemmas import Known
 from foldproof.proofs.printing import failed
+from foldproof.proofs.record import Conclusion
 from foldproof.proofs.trusted.arithmetic import UnreadableError
 from foldproof.proofs.writing import searching
 from foldproof.verdict import Verdict
@@ -38,7 +39,7 @@ class Attempt:
 
     verdict: Verdict
     summary: str
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Conclusion, ...] = ()
     """The last steps of the proof, or of the refutation of an order."""
     failure: Instance | None = None
     """An instance that breaks the claim."""
@@ -64,7 +65,7 @@ def _with_family(examine: Examiner, family: Family, instances: Sequence[Instance
         cases = [case for case in family.cases if sympy.false not in case.given]
     except _FAILURES as failure:
         return _open([_why(failure)])
-    steps: list[Step] = []
+    steps: list[Conclusion] = []
     for case in cases:
         own = [x for x in instances if not x.skipped and case.covers(x.parameters)]
         found = _with_case(examine, family, Goals(case, ProofSearch(case, known, own)))
@@ -85,7 +86,7 @@ def _with_case(examine: Examiner, family: Family, goals: Goals) -> Attempt:
         return _open([_why(failure)])
     for name in examine.claim.bounds:
         try:
-            steps += [step for step, _ in goals.prove(name)]
+            steps += [Conclusion(step, name) for step, _ in goals.prove(name)]
         except _FAILURES as failure:
             if refutation := _refutation(examine, goals, name):
                 return refutation
@@ -93,7 +94,7 @@ def _with_case(examine: Examiner, family: Family, goals: Goals) -> Attempt:
     if open_ends:
         return _open(open_ends)
     try:
-        return Attempt(Verdict.PROVED, "", (*goals.well_posed(), *steps))
+        return Attempt(Verdict.PROVED, "", (*map(Conclusion, goals.well_posed()), *steps))
     except _FAILURES as failure:
         return _open([joined(["for the claim to be well posed, ", _why(failure)])])
 
@@ -139,4 +140,4 @@ def _refutation(examine: Examiner, goals: Goals, name: str) -> Attempt | None:
         found = counterexamples.broken_order(goals, name)
     except _FAILURES:
         return None
-    return Attempt(Verdict.REFUTED, found[0], (found[1],)) if found else None
+    return Attempt(Verdict.REFUTED, found[0], (Conclusion(found[1], name),)) if found else None

@@ -1,9 +1,14 @@
-"""The rules of proof. A step is accepted when the steps that it cites are, and its rule applies."""
+"""The rules of proof. A step is accepted when the steps that it cites are, and its rule applies.
+
+A new rule is a subclass of Step that holds its data, a check, and a row of `RULES`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 from weakref import WeakSet
 
 import sympy
@@ -19,7 +24,6 @@ from foldproof.proofs.trusted.steps import (
     Induction,
     Statement,
     Step,
-    Sweeps,
     Use,
     equal,
     pieces,
@@ -36,23 +40,25 @@ class RejectedError(Exception):
         self.step, self.reason = step, reason
 
 
-def cited(step: Step) -> tuple[Use, ...]:
-    """The steps on which this one rests."""
-    if isinstance(step, Sweeps):
-        return Use(step.function.definition.start), Use(step.function.definition.step)
-    if isinstance(step, Induction):
-        return (*step.base, *step.by)
-    return step.by if isinstance(step, Arithmetic) else ()
+@dataclass(frozen=True)
+class Rule:
+    """`fault(step, effort)` says why a step does not follow from those it cites, or gives None."""
+
+    fault: Callable[[Any, int], str | None]
+    why: str
+    """The reason that a printed proof gives, where the step has no name."""
+    assumed: bool = False
+    """Whether it rests on a theorem that the checker takes on trust."""
 
 
 def check(step: Step, effort: int = EFFORT) -> None:
     """Return if the step and all that it rests on are right, and raise RejectedError if not."""
     if step in _ACCEPTED:
         return
-    for use in cited(step):
+    for use in step.cited:
         check(use.step)
     try:
-        fault = _fault(step, effort)
+        fault = RULES[type(step)].fault(step, effort) if type(step) in RULES else "it has no rule"
     except UnreadableError as error:
         fault = str(error)
     if fault:
@@ -68,22 +74,19 @@ def concluding(step: Step, goal: Statement) -> Step:
     return step
 
 
-def _fault(step: Step, effort: int) -> str | None:
-    match step:
-        case Arithmetic():
-            shown = follows((step, ()), _instances(step.by), effort)
-            return None if shown else "arithmetic does not give it"
-        case Induction():
-            return _induction(step, effort)
-        case Fact():
-            return None if step in FACTS else "it is not among the facts that may be cited"
-        case Equation():
-            heads = (type(part.lhs) for part in step.says if isinstance(part, sympy.Eq))
-            made = [head.definition for head in heads if issubclass(head, Defined)]
-            return None if made and step in (made[0].start, made[0].step) else "it defines nothing"
-        case Sweeps():
-            return _sweeps(step, effort)
-    return "it has no rule"
+def _arithmetic(step: Arithmetic, effort: int) -> str | None:
+    shown = follows((step, ()), _instances(step.by), effort)
+    return None if shown else "arithmetic does not give it"
+
+
+def _fact(step: Fact, _: int) -> str | None:
+    return None if step in FACTS else "it is not among the facts that may be cited"
+
+
+def _equation(step: Equation, _: int) -> str | None:
+    heads = (type(part.lhs) for part in step.says if isinstance(part, sympy.Eq))
+    made = [head.definition for head in heads if issubclass(head, Defined)]
+    return None if made and step in (made[0].start, made[0].step) else "it defines nothing"
 
 
 def _instances(uses: Iterable[Use]) -> list[Instance]:
@@ -106,6 +109,21 @@ def _induction(step: Induction, effort: int) -> str | None:
     if not follows((step, ((i, i + 1),)), [*hypotheses, *_instances(step.by)], effort):
         return f"arithmetic does not carry it from {i.name} to {i.name} + 1"
     return None
+
+
+@dataclass(frozen=True, eq=False)
+class Sweeps(Step):
+    """A map that runs linearly from end to end of an interval p times has p^i pieces after i turns.
+
+    `function` is the map after i turns, and the map turns round at `corners`.
+    """
+
+    function: type[Defined]
+    corners: tuple[sympy.Expr, ...]
+
+    @property
+    def cited(self) -> tuple[Use, ...]:
+        return Use(self.function.definition.start), Use(self.function.definition.step)
 
 
 def sweeps(function: type[Defined], corners: tuple[sympy.Expr, ...]) -> Sweeps:
@@ -139,3 +157,14 @@ def _sweeps(step: Sweeps, effort: int) -> str | None:
         else:
             return None
     return "the map does not run from end to end between each two corners"
+
+
+RULES: dict[type[Step], Rule] = {
+    Arithmetic: Rule(_arithmetic, "arithmetic"),
+    Induction: Rule(_induction, "induction"),
+    Equation: Rule(_equation, "definition"),
+    Fact: Rule(_fact, "a textbook fact", assumed=True),
+    Sweeps: Rule(
+        _sweeps, "a map that sweeps an interval p times multiplies the pieces by p", assumed=True
+    ),
+}

@@ -8,7 +8,7 @@ has no value, as 1/0 has none, it stands for some number of which nothing is kno
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from typing import Any, ClassVar
 
@@ -36,7 +36,13 @@ class Statement:
 
 @dataclass(frozen=True, eq=False)
 class Step(Statement):
-    """A statement with its reason. Each subclass is one rule of the checker."""
+    """A statement with its reason. Each subclass is one row of the checker's `RULES`."""
+
+    @property
+    def cited(self) -> tuple[Use, ...]:
+        """The uses of earlier steps, in whichever fields the rule keeps them."""
+        held = (getattr(self, field.name) for field in fields(self))
+        return tuple(x for part in held if type(part) is tuple for x in part if isinstance(x, Use))
 
     def at(self, *values: Any, **named: Any) -> Use:
         """The step with formulas in place of symbols: give a dict, or name the symbols."""
@@ -88,17 +94,6 @@ class Fact(Step):
 @dataclass(frozen=True, eq=False)
 class Equation(Step):
     """An equation that defines functions. The checker accepts only those that `define` made."""
-
-
-@dataclass(frozen=True, eq=False)
-class Sweeps(Step):
-    """A map that runs linearly from end to end of an interval p times has p^i pieces after i turns.
-
-    `function` is the map after i turns, and the map turns round at `corners`.
-    """
-
-    function: type[Defined]
-    corners: tuple[Any, ...]
 
 
 def substitution(values: Mapping[Any, Any]) -> Substitution:
