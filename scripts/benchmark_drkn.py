@@ -15,10 +15,10 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from foldproof.drkn import folds
-from foldproof.drkn.kernels import FoldKernel
-from foldproof.drkn.model import Model, gradients, threads
-from foldproof.drkn.rows import ClassRows
+from foldproof.drkn.data.target_rows import ClassRows
+from foldproof.drkn.model import fold_tree
+from foldproof.drkn.model.kernel_sum import Model, gradients, threads
+from foldproof.drkn.model.radial_kernels import FoldKernel
 
 CLASSES = 6
 
@@ -26,7 +26,7 @@ CLASSES = 6
 def problem(rows=64, centres=1500, d=36, count=10):
     """A model a little way into training, and one batch."""
     rng = np.random.default_rng(0)
-    up, down = (w + 1e-3 * rng.normal(size=w.shape) for w in folds.norm_weights(d, count))
+    up, down = (w + 1e-3 * rng.normal(size=w.shape) for w in fold_tree.norm_weights(d, count))
     kernel = FoldKernel(up, down, np.exp(-(np.linspace(0, 3.4, 513) ** 2)), 3.4)
     points = rng.normal(size=(centres + rows, d)) / np.sqrt(2 * d)
     model = Model(

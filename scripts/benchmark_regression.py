@@ -17,8 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from foldproof.drkn import DRKNRegressor, downloads
-from foldproof.drkn.splits import grouped, held_out
+from foldproof.drkn import DRKNRegressor
+from foldproof.drkn.data.splits import grouped, held_out
+from foldproof.drkn.reproduction import downloads
 
 NAMES = "friedman1", "friedman1-noise", "diabetes", "redwine", "whitewine"
 # γ is in units of 1/d. The wines are noisy, and too large for LIBSVM at a high C.

@@ -6,19 +6,19 @@ Everything but `PAPER_SETS` needs the extra `drkn`, and is imported when it is f
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from foldproof.drkn.datasets import PAPER_SETS
+from foldproof.drkn.reproduction.datasets import PAPER_SETS
 from foldproof.errors import require_extra
 
 if TYPE_CHECKING:
-    from foldproof.drkn.classifier import DRKNClassifier, RBFNetworkClassifier
-    from foldproof.drkn.downloads import count_files
-    from foldproof.drkn.guarantee import Guarantee
-    from foldproof.drkn.model import Model
-    from foldproof.drkn.prediction import predict_chunks, predict_file
+    from foldproof.drkn.estimators import DRKNClassifier, RBFNetworkClassifier
+    from foldproof.drkn.file_prediction import predict_chunks, predict_file
+    from foldproof.drkn.file_training import train_file
+    from foldproof.drkn.model.kernel_sum import Model
+    from foldproof.drkn.model_files import export_onnx, load, save
     from foldproof.drkn.regressor import DRKNRegressor
-    from foldproof.drkn.reproduction import reproduce
-    from foldproof.drkn.storage import export_onnx, load, save
-    from foldproof.drkn.workflow import train_file
+    from foldproof.drkn.reproduction.downloads import count_files
+    from foldproof.drkn.reproduction.resuming import reproduce
+    from foldproof.drkn.training.guarantee import Guarantee
     from foldproof.files.sniffing import Format
 
 __all__ = [
@@ -28,20 +28,20 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "DRKNClassifier": "classifier",
-    "RBFNetworkClassifier": "classifier",
+    "DRKNClassifier": "estimators",
+    "RBFNetworkClassifier": "estimators",
     "DRKNRegressor": "regressor",
-    "Guarantee": "guarantee",
-    "Model": "model",
-    "reproduce": "reproduction",
-    "export_onnx": "storage",
-    "load": "storage",
-    "save": "storage",
-    "count_files": "downloads",
+    "Guarantee": "training.guarantee",
+    "Model": "model.kernel_sum",
+    "reproduce": "reproduction.resuming",
+    "export_onnx": "model_files",
+    "load": "model_files",
+    "save": "model_files",
+    "count_files": "reproduction.downloads",
     "Format": "data.examples",
-    "predict_chunks": "prediction",
-    "predict_file": "prediction",
-    "train_file": "workflow",
+    "predict_chunks": "file_prediction",
+    "predict_file": "file_prediction",
+    "train_file": "file_training",
 }
 
 

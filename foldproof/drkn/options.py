@@ -5,8 +5,8 @@ from numbers import Real
 from typing import Any
 
 from foldproof.arguments import flag, one_of, read_jobs, whole
-from foldproof.drkn.distances import POWERS
-from foldproof.drkn.kernels import MAX_FOLDS, MAX_KNOTS
+from foldproof.drkn.model.distances import POWERS
+from foldproof.drkn.model.radial_kernels import MAX_FOLDS, MAX_KNOTS
 from foldproof.errors import InputError
 
 _COUNTS = {"epochs": 0, "batch_size": 1, "trials": 1}

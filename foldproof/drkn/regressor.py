@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
-from foldproof.drkn import start
-from foldproof.drkn.estimator import DRKN
-from foldproof.drkn.model import Model
-from foldproof.drkn.rows import NumberRows, Rows
-from foldproof.drkn.training import PROBE_ROWS
+from foldproof.drkn.data.target_rows import NumberRows, TargetRows
+from foldproof.drkn.fitting import DRKN
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.training import conversion
+from foldproof.drkn.training.descent import PROBE_ROWS
 from foldproof.network.core import Floats
 
 PACE = 30
@@ -38,14 +38,14 @@ class DRKNRegressor(RegressorMixin, DRKN):
 
     def _rows(
         self, x: Floats, y: NDArray[Any], weights: Floats, groups: NDArray[Any] | None
-    ) -> Rows:
+    ) -> TargetRows:
         numbers = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
         rows = NumberRows.of(x, numbers, weights, groups).centred()
         return rows.normalised() if self.svm is None else rows
 
-    def _pace(self, first: Model, rows: Rows) -> tuple[int, float]:
+    def _pace(self, first: Model, rows: TargetRows) -> tuple[int, float]:
         count, rate = super()._pace(first, rows)
         probe = rows[:: math.ceil(len(rows) / PROBE_ROWS)]
         miss = probe.error(first.scores(probe.X, n_jobs=self.n_jobs))
-        size = float(start.weight(first)[0])
+        size = float(conversion.weight(first)[0])
         return count, rate * (PACE * miss / size if PACE * miss < size else 1)

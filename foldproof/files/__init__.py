@@ -1,6 +1,6 @@
 """Users' files. `--help` imports this module, so it loads none of the heavier ones beside it."""
 
-from foldproof.files.whole import (
+from foldproof.files.paths import (
     AnyPath,
     check_folder,
     check_output,

@@ -18,7 +18,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from foldproof.errors import InputError, TooLargeError
-from foldproof.files.whole import AnyPath, reading, replacing
+from foldproof.files.paths import AnyPath, reading, replacing
 
 _HEADER = 256
 """Room for the header of one array, in bytes."""

@@ -3,7 +3,8 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.svm import SVC
 
-from foldproof.drkn import DRKNClassifier, scales
+from foldproof.drkn import DRKNClassifier
+from foldproof.drkn.svm import scales
 
 
 @pytest.fixture(scope="session")

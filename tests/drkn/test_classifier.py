@@ -29,7 +29,8 @@ from sklearn.svm import SVC, LinearSVC, NuSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from foldproof.certificates import certify
-from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier, training
+from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier
+from foldproof.drkn.training import descent
 from foldproof.errors import InputError
 
 SMALL = {"folds": 6, "knots": 32, "holdout": 0, "random_state": 0}
@@ -305,9 +306,7 @@ def test_a_rate_that_diverges_keeps_the_start(rate, three_classes):
 
 def test_a_collapse_to_one_class_counts_as_diverged_though_the_loss_hardly_rises(monkeypatch):
     X, y = make_moons(100, noise=0.3, random_state=0)
-    monkeypatch.setattr(
-        training, "_moved", lambda m, _: replace(m, coefficients=0 * m.coefficients)
-    )
+    monkeypatch.setattr(descent, "_moved", lambda m, _: replace(m, coefficients=0 * m.coefficients))
     with pytest.warns(ConvergenceWarning, match="diverged"):
         drkn = DRKNClassifier(SVC(C=0.01), recipe="paper", epochs=1, **SMALL).fit(X, y)
     assert drkn.loss_curve_[1] == pytest.approx(np.log(2))
@@ -315,13 +314,13 @@ def test_a_collapse_to_one_class_counts_as_diverged_though_the_loss_hardly_rises
 
 
 def test_a_late_overflow_keeps_the_epochs_before_it(three_classes, monkeypatch):
-    real, steps = training.gradients, iter(range(100))
+    real, steps = descent.gradients, iter(range(100))
 
     def failing(*arguments):
         factor = np.nan if next(steps) == 9 else 1  # an epoch has 4 steps
         return {name: factor * gradient for name, gradient in real(*arguments).items()}
 
-    monkeypatch.setattr(training, "gradients", failing)
+    monkeypatch.setattr(descent, "gradients", failing)
     with pytest.warns(ConvergenceWarning, match="diverged.*epoch 2 of 5"):
         drkn = DRKNClassifier(SVC(), epochs=5, **SMALL).fit(*three_classes[:2])
     assert np.isfinite(drkn.predict_proba(three_classes[2])).all()
@@ -356,7 +355,7 @@ def test_it_runs_where_numba_can_keep_nothing(tmp_path):
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
         "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
     }
-    program = "from foldproof.drkn import sectors; print(sectors._direction(1.0))"
+    program = "from foldproof.drkn.model import sector_tables; print(sector_tables._direction(1.0))"
     done = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, env=os.environ | settings
     )

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from foldproof.drkn import load, predict_file, training
+from foldproof.drkn import load, predict_file
+from foldproof.drkn.training import descent
 from foldproof.files import delimited
 
 pytestmark = pytest.mark.usefixtures("few_steps")
@@ -104,14 +105,14 @@ def test_predicting_in_chunks_gives_the_same_output(cli, tmp_path, monkeypatch):
 
 
 def test_an_interrupt_saves_the_last_good_model(cli, files, monkeypatch):
-    real, steps = training.gradients, iter(range(100))
+    real, steps = descent.gradients, iter(range(100))
 
     def interrupted(*arguments):
         if next(steps) == 4:  # an epoch has 3 steps
             raise KeyboardInterrupt
         return real(*arguments)
 
-    monkeypatch.setattr(training, "gradients", interrupted)
+    monkeypatch.setattr(descent, "gradients", interrupted)
     result = cli("drkn", "train", files[0], "-o", files[2], *QUICK, "--holdout", 0)
     assert result.status == 130
     assert "interrupted; kept the last good model, from epoch 1 of 3" in result.out

@@ -11,7 +11,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted
 
-from foldproof.drkn import DRKNClassifier, folds, training
+from foldproof.drkn import DRKNClassifier
+from foldproof.drkn.model import fold_tree
+from foldproof.drkn.training import descent
 from foldproof.errors import InputError
 
 SMALL = {"folds": 6, "knots": 32, "random_state": 0}
@@ -24,7 +26,7 @@ def test_training_on_many_classes_does_not_stretch_the_kernel_to_a_spike():
     svm = make_pipeline(StandardScaler(), SVC(C=10, gamma=0.1))
     drkn = DRKNClassifier(svm, folds=10, holdout=0, epochs=8, batch_size=32, random_state=0)
     kernel = drkn.fit(X[:300], y[:300]).model_.kernel
-    stretch = folds.reference(kernel.up, kernel.down, X)[0] / np.linalg.norm(X, axis=1)
+    stretch = fold_tree.reference(kernel.up, kernel.down, X)[0] / np.linalg.norm(X, axis=1)
     assert stretch.mean() < 1.3
     assert drkn.score(X[300:], y[300:]) > drkn.svm_.score(X[300:], y[300:]) - 0.06
 
@@ -33,9 +35,9 @@ def test_training_on_many_classes_does_not_stretch_the_kernel_to_a_spike():
 def test_a_model_that_only_memorises_is_not_handed_back(fitted, monkeypatch):
     def spiked(model, moves):
         profile = 1.0 * (np.arange(len(model.kernel.profile)) == 0)
-        return training.replace(model, kernel=training.replace(model.kernel, profile=profile))
+        return descent.replace(model, kernel=descent.replace(model.kernel, profile=profile))
 
-    monkeypatch.setattr(training, "_moved", spiked)
+    monkeypatch.setattr(descent, "_moved", spiked)
     X, y = np.random.default_rng(0).normal(size=(200, 6)), np.arange(200) % 2
     X += y[:, None]
     svm = SVC(gamma=1.0)

@@ -8,9 +8,11 @@ from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
 
-from foldproof.drkn import DRKNClassifier, load, ridge, save, training
-from foldproof.drkn.refit import Refit
-from foldproof.drkn.rows import ClassRows
+from foldproof.drkn import DRKNClassifier, load, save
+from foldproof.drkn.data.target_rows import ClassRows
+from foldproof.drkn.svm import ridge
+from foldproof.drkn.training import descent
+from foldproof.drkn.training.refit import Refit
 from foldproof.errors import TooLargeError
 
 
@@ -54,9 +56,11 @@ def test_data_with_two_scales_get_a_mixture():
 
 def test_the_refit_is_kept_when_the_epochs_spoil_it(monkeypatch, tmp_path):
     def spoiled(trainer, *_):
-        return training.Run(replace(trainer.start, intercept=np.array([9, -9])), 1, (), "trained")
+        return descent.TrainingRun(
+            replace(trainer.start, intercept=np.array([9, -9])), 1, (), "trained"
+        )
 
-    monkeypatch.setattr(training.Trainer, "run", spoiled)
+    monkeypatch.setattr(descent.Trainer, "run", spoiled)
     X, y = two_scales(1000)
     drkn = DRKNClassifier(kernel="gaussian", trials=2, epochs=1, random_state=0)
     drkn.fit(X[:300], y[:300])
@@ -100,7 +104,7 @@ def test_a_mishap_in_the_first_epoch_keeps_a_better_refit(status, holdout, monke
     def step(*_):
         raise KeyboardInterrupt if status == "interrupted" else TooLargeError("")
 
-    monkeypatch.setattr(training, "gradients", step)
+    monkeypatch.setattr(descent, "gradients", step)
     X, y = two_scales(1000)
     drkn = DRKNClassifier(kernel="gaussian", trials=2, holdout=holdout, random_state=0)
     with pytest.warns(ConvergenceWarning, match=f"{status}.*the refit"):

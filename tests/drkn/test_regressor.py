@@ -13,7 +13,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVR, NuSVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from foldproof.drkn import DRKNClassifier, DRKNRegressor, export_onnx, load, save, search
+from foldproof.drkn import DRKNClassifier, DRKNRegressor, export_onnx, load, save
+from foldproof.drkn.svm import tuning
 from foldproof.errors import InputError
 
 X, y = make_friedman1(600, 7, noise=0.5, random_state=1)
@@ -93,7 +94,7 @@ def test_weights_set_bad_rows_aside_and_one_heavy_row_does_not_take_over(tuned):
 
 
 def test_a_large_set_starts_from_least_squares(monkeypatch, tuned):
-    monkeypatch.setattr(search, "SVM_ROWS", 100)
+    monkeypatch.setattr(tuning, "SVM_ROWS", 100)
     monkeypatch.setattr(SVR, "fit", None)
     drkn = DRKNRegressor(max_centres=90, **QUICK).fit(X, y)
     assert len(drkn.model_.centres) == 90

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from foldproof.drkn import PAPER_SETS, count_files, downloads, experiment, reproduce
-from foldproof.drkn.datasets import DATASETS
-from foldproof.drkn.summary import METHODS, Reproduction
+from foldproof.drkn import PAPER_SETS, count_files, reproduce
+from foldproof.drkn.reproduction import downloads, experiment
+from foldproof.drkn.reproduction.datasets import DATASETS
+from foldproof.drkn.reproduction.findings import METHODS, Reproduction
 from foldproof.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("few_steps")

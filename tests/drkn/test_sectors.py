@@ -8,29 +8,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foldproof.constructions import build
-from foldproof.drkn import folds, kernels, model, sectors
-from foldproof.drkn.kernels import FoldKernel, GaussianKernel
-from foldproof.drkn.rows import ClassRows
+from foldproof.drkn.data.target_rows import ClassRows
+from foldproof.drkn.model import fold_tree, kernel_sum, radial_kernels, sector_tables
+from foldproof.drkn.model.radial_kernels import FoldKernel, GaussianKernel
 from foldproof.errors import InputError, TooLargeError
 
 
 def kernel_near_the_norm(d, count, noise, rng):
-    up, down = (w + noise * rng.normal(size=w.shape) for w in folds.norm_weights(d, count))
+    up, down = (w + noise * rng.normal(size=w.shape) for w in fold_tree.norm_weights(d, count))
     return FoldKernel(up, down, rng.normal(size=17), 3.0)
 
 
 @pytest.mark.parametrize("d", [1, 2, 3, 7, 12])
 def test_the_start_is_lemma_4s_network(d):
     points = np.random.default_rng(d).normal(size=(50, d))
-    values, _ = folds.reference(*folds.norm_weights(d, 5), points)
+    values, _ = fold_tree.reference(*fold_tree.norm_weights(d, 5), points)
     assert values == pytest.approx(build("norm", d=d, radius=1, folds=5)(points), abs=1e-14)
 
 
 @pytest.mark.parametrize("count", [2, 5, 10])
 def test_an_untrained_block_is_the_regular_polygon(count):
     # Lemma 3's block reads the coordinate along the nearest of 2^(n-1) evenly spaced directions.
-    up, down = folds.norm_weights(2, count)
-    table = sectors.split(up[0], down[0]).table[:-1]
+    up, down = fold_tree.norm_weights(2, count)
+    table = sector_tables.split(up[0], down[0]).table[:-1]
     steps = np.arctan2(table[:, 2], table[:, 1]) / (2 * np.pi) * 2 ** (count - 1)
     assert len(table) == 2**count
     assert np.hypot(table[:, 1], table[:, 2]) == pytest.approx(1)
@@ -47,7 +47,7 @@ def test_tables_give_the_values_and_gradients_of_plain_numpy(d, count, noise, se
     found = backward(weights)
 
     knots = np.linspace(0, 3, 17)
-    norms, back = folds.reference(kernel.up, kernel.down, (centres[:, None] - x).reshape(-1, d))
+    norms, back = fold_tree.reference(kernel.up, kernel.down, (centres[:, None] - x).reshape(-1, d))
     slopes = np.diff(kernel.profile, prepend=kernel.profile[0], append=kernel.profile[-1]) * 16 / 3
     d_up, d_down, d_points = back(weights.ravel() * slopes[np.searchsorted(knots, norms)])
     d_profile = [weights.ravel() @ np.interp(norms, knots, hat) for hat in np.eye(17)]
@@ -76,13 +76,13 @@ def test_overflowing_inputs_count_as_far_away():
 
 
 def test_a_block_may_outgrow_its_first_room_but_not_the_limit(monkeypatch):
-    up, down = (w[0] for w in folds.norm_weights(2, 2))
+    up, down = (w[0] for w in fold_tree.norm_weights(2, 2))
     rng = np.random.default_rng(3)
     up, down = up + 0.2 * rng.normal(size=up.shape), down + 0.2 * rng.normal(size=down.shape)
-    assert sectors.split(up, down).first[-1] > 16
-    monkeypatch.setattr(sectors, "MAX_NODES", 16)
+    assert sector_tables.split(up, down).first[-1] > 16
+    monkeypatch.setattr(sector_tables, "MAX_NODES", 16)
     with pytest.raises(TooLargeError, match="fewer folds"):
-        sectors.split(up, down)
+        sector_tables.split(up, down)
 
 
 def small_model(kind, rng, squash=False):
@@ -91,14 +91,14 @@ def small_model(kind, rng, squash=False):
         kernel = kernel_near_the_norm(3, 4, 0.05, rng)
     offset, scale, intercept = rng.normal(size=(3, 3))
     centres, coefficients = rng.normal(size=(2, 6, 3))
-    return model.Model(
+    return kernel_sum.Model(
         np.arange(3), offset, scale / 2, kernel, centres, coefficients, intercept, squash
     )
 
 
 @pytest.mark.parametrize(("kind", "squash"), [("fold", False), ("fold", True), ("gauss", False)])
 def test_gradients_match_finite_differences(kind, squash, monkeypatch):
-    monkeypatch.setattr(model, "_PAIRS", 42)  # three chunks of rows
+    monkeypatch.setattr(kernel_sum, "_PAIRS", 42)  # three chunks of rows
     rng = np.random.default_rng(1)
     start = replace(small_model(kind, rng, squash), sharpness=1.7)
     rows = ClassRows.of(
@@ -111,9 +111,9 @@ def test_gradients_match_finite_differences(kind, squash, monkeypatch):
         else:
             kernel = replace(start.kernel, **{name: getattr(start.kernel, name) + move})
             moved = replace(start, kernel=kernel)
-        return rows.loss(model.logits(moved, moved.scores(rows.X)))
+        return rows.loss(kernel_sum.logits(moved, moved.scores(rows.X)))
 
-    found = model.gradients(start, rows)
+    found = kernel_sum.gradients(start, rows)
     assert len(found) == (6 if kind == "fold" else 4)
     for name, gradient in found.items():
         way = rng.normal(size=np.shape(gradient))
@@ -123,13 +123,13 @@ def test_gradients_match_finite_differences(kind, squash, monkeypatch):
 
 
 def test_neither_threads_nor_the_memo_change_a_single_bit(monkeypatch):
-    monkeypatch.setattr(kernels, "MEMO_BYTES", 2**17)  # room for some of the pairs
+    monkeypatch.setattr(radial_kernels, "MEMO_BYTES", 2**17)  # room for some of the pairs
     rng = np.random.default_rng(2)
     kernel = kernel_near_the_norm(8, 5, 0.02, rng)
     x, centres = rng.normal(size=(9, 8)) / 2, rng.normal(size=(1500, 8)) / 2
     weights = rng.normal(size=(1500, 9))
     alone = kernel.forward(x, centres)[1](weights)
-    with model.threads(3) as mapper:
+    with kernel_sum.threads(3) as mapper:
         together = kernel.forward(x, centres, mapper, training=True)[1](weights)
     assert all(np.array_equal(alone[name], together[name]) for name in alone)
     # The shares add up: the values are linear in the profile, whichever share holds their pairs.
@@ -149,14 +149,14 @@ def test_the_least_stretch_is_that_of_the_worst_direction(count, noise, seed):
     kernel = kernel_near_the_norm(2, count, noise, np.random.default_rng(seed))
     angles = np.linspace(0, 2 * np.pi, 20_000)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    seen = folds.reference(kernel.up, kernel.down, circle)[0].min()
-    found = sectors.split(kernel.up[0], kernel.down[0]).least_stretch
+    seen = fold_tree.reference(kernel.up, kernel.down, circle)[0].min()
+    found = sector_tables.split(kernel.up[0], kernel.down[0]).least_stretch
     assert max(found, 0) == pytest.approx(max(seen, 0), abs=0.02)
     assert max(found, 0) <= max(seen, 0) + 1e-12
 
 
 def test_a_norm_that_training_has_shrunk_reaches_farther():
-    up, down = folds.norm_weights(4, 6)
+    up, down = fold_tree.norm_weights(4, 6)
     down[:, -1] *= 0.5  # each of two levels halves the length
     kernel = FoldKernel(up, down, np.array([1.0, 0]), 3.0)
     x = np.outer([1, 6, 11, 13], [0.5, 0.5, 0.5, 0.5])

@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier
-from foldproof.drkn.splits import grouped, held_out
+from foldproof.drkn.data.splits import grouped, held_out
 from foldproof.errors import InputError
 
 

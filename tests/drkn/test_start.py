@@ -12,11 +12,13 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.svm import SVC
 
-from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier, folds, ridge, scales, search
-from foldproof.drkn.distances import distances
-from foldproof.drkn.guarantee import laplacian_error
-from foldproof.drkn.least_squares import LeastSquaresSVM
-from foldproof.drkn.rows import ClassRows
+from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier
+from foldproof.drkn.data.target_rows import ClassRows
+from foldproof.drkn.model import fold_tree
+from foldproof.drkn.model.distances import distances
+from foldproof.drkn.svm import ridge, scales, tuning
+from foldproof.drkn.svm.least_squares import LeastSquaresSVM
+from foldproof.drkn.training.guarantee import laplacian_error
 from foldproof.errors import InputError
 
 LAPLACIAN = SVC(C=3, kernel=partial(laplacian_kernel, gamma=0.3))
@@ -25,7 +27,7 @@ LAPLACIAN = SVC(C=3, kernel=partial(laplacian_kernel, gamma=0.3))
 @pytest.mark.parametrize(("d", "count"), [(1, 2), (2, 3), (7, 5)])
 def test_the_sum_tree_is_the_l1_norm_to_the_last_bit(d, count):
     points = np.random.default_rng(d).integers(-9, 10, size=(80, d)) / 4
-    values, _ = folds.reference(*folds.sum_weights(d, count), points)
+    values, _ = fold_tree.reference(*fold_tree.sum_weights(d, count), points)
     assert np.array_equal(values, np.abs(points).sum(axis=1))
 
 
@@ -127,7 +129,7 @@ def test_least_squares_on_every_row_is_kernel_ridge_regression():
 
 
 def test_a_large_set_solves_no_svm_and_keeps_its_guarantee(monkeypatch):
-    monkeypatch.setattr(search, "SVM_ROWS", 200)
+    monkeypatch.setattr(tuning, "SVM_ROWS", 200)
     monkeypatch.setattr(scales, "BATCH", 100)
     monkeypatch.setattr(SVC, "fit", None)
     X, y = chessboard(1200, 1)

@@ -15,12 +15,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from foldproof.arguments import read_jobs
-from foldproof.drkn import ridge, scales
-from foldproof.drkn.distances import distances, gram
-from foldproof.drkn.least_squares import CENTRES, LeastSquaresSVM, LeastSquaresSVR
-from foldproof.drkn.rows import NumberRows, Rows
-from foldproof.drkn.scalers import Stretch
-from foldproof.drkn.svm import Plan
+from foldproof.drkn.data.target_rows import NumberRows, TargetRows
+from foldproof.drkn.model.distances import distances, gram
+from foldproof.drkn.svm import ridge, scales
+from foldproof.drkn.svm.extraction import SVMPlan
+from foldproof.drkn.svm.least_squares import CENTRES, LeastSquaresSVM, LeastSquaresSVR
+from foldproof.drkn.svm.scalers import Stretch
 from foldproof.network.core import Floats
 
 Progress = Callable[[int, int], None]
@@ -42,7 +42,7 @@ NEAR_RIDGE = (0.25, 16.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class SVMCandidate:
     """An SVM on standardised features, with the kernel exp(−gamma·Σ_k shares[k]·|Δ_k|^power)."""
 
     C: float
@@ -55,42 +55,42 @@ class Candidate:
         return 1.0 if self.shares is None else self.shares ** (1 / self.power)
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> SVMPlan:
         """The classifier."""
         return self._plan(SVC(C=self.C, random_state=0))
 
-    def regression_plan(self, miss: float) -> Plan:
+    def regression_plan(self, miss: float) -> SVMPlan:
         """The SVR that is like a ridge of 1/C, whose residuals have the size `miss`.
 
         The ridge gives such a row the coefficient miss·C. LIBSVM's `tol` is in the targets' unit.
         """
         return self._plan(SVR(C=self.C * miss, epsilon=0.3 * miss, tol=0.01 * miss))
 
-    def _plan(self, machine: Any) -> Plan:
+    def _plan(self, machine: Any) -> SVMPlan:
         if self.power == 2:
             machine.set_params(gamma=self.gamma)
         else:
             machine.set_params(kernel=partial(laplacian_kernel, gamma=self.gamma))
-        return Plan(_front(None if self.shares is None else self.stretch), machine)
+        return SVMPlan(_front(None if self.shares is None else self.stretch), machine)
 
 
 def plain(
-    rows: Rows,
+    rows: TargetRows,
     power: int,
     trials: int,
     rng: np.random.RandomState,
     n_jobs: int | None = None,
     progress: Progress | None = None,
-) -> Candidate:
+) -> SVMCandidate:
     """The best C and γ of a random search, with every feature on the same scale."""
     sample = _sample(_standardised(rows), rng)
     Cs, gammas = _draw(C_RANGE, trials, rng), _draw(GAMMA_RANGE, trials, rng) / rows.X.shape[1]
-    candidates = [Candidate(float(C), float(g), power) for C, g in zip(Cs, gammas, strict=True)]
+    candidates = [SVMCandidate(float(C), float(g), power) for C, g in zip(Cs, gammas, strict=True)]
     return _best(candidates, sample, n_jobs, progress)
 
 
 def learned(
-    rows: Rows,
+    rows: TargetRows,
     powers: Sequence[int],
     trials: int,
     rng: np.random.RandomState,
@@ -100,7 +100,7 @@ def learned(
     centres: int | None,
     n_jobs: int | None,
     progress: Progress,
-) -> tuple[Plan, float]:
+) -> tuple[SVMPlan, float]:
     """Learn scales for each kernel, and search near them. A `large` set takes them as they are.
 
     With the plan comes a ridge that suits its kernel.
@@ -115,7 +115,7 @@ def learned(
         size = best.ridge if numbers else max(best.ridge / 30, 0.01)
         kind = LeastSquaresSVR if numbers else LeastSquaresSVM
         machine = kind(best.power, size, centres or CENTRES, seed)
-        return Plan(_front(best.gammas ** (1 / best.power)), machine), size
+        return SVMPlan(_front(best.gammas ** (1 / best.power)), machine), size
 
     candidates = []
     others = (len(metrics) - 1) * trials // 4  # the kernel with the lower loss gets the rest
@@ -126,10 +126,10 @@ def learned(
         for C, factor, trust in zip(*draws, strict=True):
             shares = metric.gammas ** min(1, 1.5 * trust)
             gamma = float(factor * metric.gammas.mean())
-            candidates.append(Candidate(float(C), gamma, metric.power, shares / shares.mean()))
+            candidates.append(SVMCandidate(float(C), gamma, metric.power, shares / shares.mean()))
     sample = rows.sample(SEARCH_ROWS, rng)
 
-    def loss(candidate: Candidate) -> float:
+    def loss(candidate: SVMCandidate) -> float:
         """Ridge regression stands in for the SVM. It is quicker, and its loss is less noisy."""
         x = sample.X * candidate.stretch * candidate.gamma ** (1 / candidate.power)
         return ridge.left_out_loss(gram(x, x, candidate.power), sample, 1 / candidate.C)
@@ -158,12 +158,12 @@ def _front(stretch: Floats | None) -> list[tuple[str, Any]]:
     return steps
 
 
-def _standardised(rows: Rows) -> Rows:
+def _standardised(rows: TargetRows) -> TargetRows:
     scaler = StandardScaler().set_output(transform="default")
     return replace(rows, X=scaler.fit_transform(rows.X))
 
 
-def _sample(rows: Rows, rng: np.random.RandomState) -> Rows:
+def _sample(rows: TargetRows, rng: np.random.RandomState) -> TargetRows:
     """Random rows in order of class, so that every third group makes a stratified fold."""
     sample = rows.sample(SEARCH_ROWS, rng)
     return sample[np.argsort(sample.targets, kind="stable")]
@@ -176,8 +176,8 @@ def _draw(ends: tuple[float, float], count: int, rng: np.random.RandomState) -> 
 
 
 def _best(
-    candidates: list[Candidate], rows: Rows, n_jobs: int | None, progress: Progress | None
-) -> Candidate:
+    candidates: list[SVMCandidate], rows: TargetRows, n_jobs: int | None, progress: Progress | None
+) -> SVMCandidate:
     """The one with the fewest cross-validated errors. A tie goes to the lower C, the smoother.
 
     The candidates race: after each fold, those that are clearly behind the leader drop out.
@@ -199,7 +199,7 @@ def _best(
     return racing[errors.sum(axis=1).argmin()]
 
 
-def _one_vs_rest(inner: Floats, rows: Rows, cross: Floats, candidate: Candidate) -> Any:
+def _one_vs_rest(inner: Floats, rows: TargetRows, cross: Floats, candidate: SVMCandidate) -> Any:
     """Fit on rows whose distances are `inner`, and label those that are `cross` from them."""
     classes = np.unique(rows.targets)
     if len(classes) == 1:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg
 
-from foldproof.drkn.folds import depth, norm_weights, sum_weights
-from foldproof.drkn.kernels import FoldKernel, LaplacianKernel
-from foldproof.drkn.model import Model, scaled
+from foldproof.drkn.model.fold_tree import depth, norm_weights, sum_weights
+from foldproof.drkn.model.kernel_sum import Model, scaled
+from foldproof.drkn.model.radial_kernels import FoldKernel, LaplacianKernel
 from foldproof.errors import InputError
 from foldproof.network.core import Floats
 from foldproof.targets import profile

@@ -14,16 +14,16 @@ from sklearn.base import clone, is_regressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import root_mean_squared_error
 
-from foldproof.drkn.classifier import DRKNClassifier
 from foldproof.drkn.data import examples, labels
 from foldproof.drkn.data.columns import Column
-from foldproof.drkn.estimator import DRKN, outcome
-from foldproof.drkn.guarantee import Guarantee
-from foldproof.drkn.model import Model
+from foldproof.drkn.data.splits import Places, grouped, held_out
+from foldproof.drkn.estimators import DRKNClassifier
+from foldproof.drkn.file_prediction import unknown_labels
+from foldproof.drkn.fitting import DRKN, outcome
+from foldproof.drkn.model.kernel_sum import Model
 from foldproof.drkn.options import check_options
-from foldproof.drkn.prediction import unknown_labels
-from foldproof.drkn.search import Progress
-from foldproof.drkn.splits import Places, grouped, held_out
+from foldproof.drkn.svm.tuning import Progress
+from foldproof.drkn.training.guarantee import Guarantee
 from foldproof.errors import InputError
 from foldproof.files import AnyPath
 from foldproof.files.sniffing import Format

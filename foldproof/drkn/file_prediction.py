@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from foldproof.display.escapes import spreadsheet
 from foldproof.drkn.data import examples, labels
 from foldproof.drkn.data.columns import Column, Columns
-from foldproof.drkn.model import Model, probabilities
+from foldproof.drkn.model.kernel_sum import Model, probabilities
 from foldproof.files import AnyPath, replacing
 from foldproof.files.cells import number
 from foldproof.files.sniffing import Format

@@ -17,19 +17,20 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from foldproof.drkn import search, start, svm
 from foldproof.drkn.data.columns import Columns
-from foldproof.drkn.distances import POWERS
-from foldproof.drkn.guarantee import Guarantee, guarantee
-from foldproof.drkn.kernels import LaplacianKernel
-from foldproof.drkn.model import Model
+from foldproof.drkn.data.target_rows import TargetRows
+from foldproof.drkn.model.distances import POWERS
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.radial_kernels import LaplacianKernel
 from foldproof.drkn.options import check_options
-from foldproof.drkn.refit import Refit
-from foldproof.drkn.rows import Rows
-from foldproof.drkn.search import Progress
-from foldproof.drkn.svm import Plan
-from foldproof.drkn.training import REFIT, START, SVM, TRAINED, Run, Trainer
-from foldproof.drkn.trial import Trial, calibration_rows, held_rows
+from foldproof.drkn.svm import extraction, tuning
+from foldproof.drkn.svm.extraction import SVMPlan
+from foldproof.drkn.svm.tuning import Progress
+from foldproof.drkn.training import conversion
+from foldproof.drkn.training.descent import REFIT, START, SVM, TRAINED, Trainer, TrainingRun
+from foldproof.drkn.training.guarantee import Guarantee, guarantee
+from foldproof.drkn.training.holdout import Holdout, calibration_rows, held_rows
+from foldproof.drkn.training.refit import Refit
 from foldproof.errors import InputError
 from foldproof.network.core import Floats
 
@@ -93,7 +94,7 @@ class FromSVM(BaseEstimator):
         check_is_fitted(self, "model_")
         return validate_data(self, X, dtype=np.float64, reset=False)
 
-    def _fit(self, rows: Rows, progress: Progress | None, on_epoch: Watcher | None) -> None:
+    def _fit(self, rows: TargetRows, progress: Progress | None, on_epoch: Watcher | None) -> None:
         seeds = check_random_state(self.random_state).randint(2**31, size=3)
         search_rng, trial_rng, rng = map(np.random.RandomState, seeds)  # no stage disturbs another
         held = held_rows(rows, self.holdout, trial_rng)
@@ -114,16 +115,16 @@ class FromSVM(BaseEstimator):
         first = self._start(exact, rows, rng)
         weighted = rows.times(plan.class_weights(self._y(rows)))
         calibration = calibration_rows(weighted, held, trial_rng) if self.holdout else None
-        trial = Trial(weighted[held], calibration, self.fallback, self.n_jobs)
+        trial = Holdout(weighted[held], calibration, self.fallback, self.n_jobs)
 
         # From here on there is a model, and Ctrl-C keeps the best so far.
         refit, status = None, TRAINED
         try:
             if ridge:
-                sample = weighted[~held].for_tuning().sample(search.SEARCH_ROWS, search_rng)
+                sample = weighted[~held].for_tuning().sample(tuning.SEARCH_ROWS, search_rng)
                 refit = Refit.best(first, POWERS[exact.kernel.name], sample, ridge)
             if held.any():
-                rival = svm.as_model(self._aside(plan.fit, rows[~held]))
+                rival = extraction.as_model(self._aside(plan.fit, rows[~held]))
                 stage = _stage(progress, searched, tried)
                 status = self._try(trial, rival, refit, weighted[~held], trial_rng, stage)
         except KeyboardInterrupt:
@@ -154,10 +155,10 @@ class FromSVM(BaseEstimator):
 
     def _try(
         self,
-        trial: Trial,
+        trial: Holdout,
         exact: Model,
         refit: Refit | None,
-        seen: Rows,
+        seen: TargetRows,
         rng: np.random.RandomState,
         progress: Progress,
     ) -> str:
@@ -175,12 +176,12 @@ class FromSVM(BaseEstimator):
     def _train(
         self,
         first: Model,
-        rows: Rows,
+        rows: TargetRows,
         rng: np.random.RandomState,
         progress: Progress,
         on_epoch: Watcher | None,
         which: str = "",
-    ) -> Run:
+    ) -> TrainingRun:
         def after(epoch: int, model: Model, loss: float) -> None:
             if self.verbose:
                 print(f"{which}epoch {epoch} of {self.epochs}: loss {loss:.4g}", file=sys.stderr)
@@ -191,21 +192,21 @@ class FromSVM(BaseEstimator):
         options = self.epochs, count, self.batch_size, rate, self._paper, self.n_jobs
         return Trainer(first, rows, *options).run(rng, progress, after)
 
-    def _aside(self, job: Callable[..., Any], rows: Rows) -> Any:
+    def _aside(self, job: Callable[..., Any], rows: TargetRows) -> Any:
         """job(X, y, weights), run so that Ctrl-C is heard."""
         names = getattr(self, "feature_names_in_", None)
         X = rows.X if names is None else pd.DataFrame(rows.X, columns=names)
-        (result,) = search.interruptible(lambda X: job(X, self._y(rows), rows.weights), [X], 1)
+        (result,) = tuning.interruptible(lambda X: job(X, self._y(rows), rows.weights), [X], 1)
         return result
 
-    def _settled(self, rows: Rows) -> tuple[Plan, Any]:
-        if svm.is_regression(self.svm) != is_regressor(self):
+    def _settled(self, rows: TargetRows) -> tuple[SVMPlan, Any]:
+        if extraction.is_regression(self.svm) != is_regressor(self):
             kind = "an SVR" if is_regressor(self) else "an SVC"
             raise InputError(f"a {type(self).__name__} starts from {kind}; pass one, or None")
-        return self._aside(partial(svm.settled, self.svm, rows.groups), rows)
+        return self._aside(partial(extraction.settled, self.svm, rows.groups), rows)
 
     def _read_svm(self) -> Model:
-        model = svm.as_model(self.svm_)
+        model = extraction.as_model(self.svm_)
         if model.features != self.n_features_in_:
             raise InputError(
                 f"the SVM takes {model.features} features and X has {self.n_features_in_}; "
@@ -216,9 +217,9 @@ class FromSVM(BaseEstimator):
             raise InputError(f"the SVM was fitted on the columns {list(its)}; give X in that order")
         return replace(model, columns=Columns.of_array(model.features, ours))
 
-    def _start(self, exact: Model, rows: Rows, rng: np.random.RandomState) -> Model:
+    def _start(self, exact: Model, rows: TargetRows, rng: np.random.RandomState) -> Model:
         if self.max_centres is not None and self.max_centres < len(exact.centres):
-            exact = start.fewer_centres(exact, self.max_centres, rows.X, rng)
+            exact = conversion.fewer_centres(exact, self.max_centres, rows.X, rng)
         return self._convert(exact, rows)
 
     # What the estimators do in their own ways.
@@ -229,24 +230,24 @@ class FromSVM(BaseEstimator):
 
     def _rows(
         self, x: Floats, y: NDArray[Any], weights: Floats, groups: NDArray[Any] | None
-    ) -> Rows:
+    ) -> TargetRows:
         raise NotImplementedError
 
-    def _y(self, rows: Rows) -> NDArray[Any]:
+    def _y(self, rows: TargetRows) -> NDArray[Any]:
         """The targets as the user gave them."""
         return rows.targets
 
     def _search(
-        self, rows: Rows, total: int, rng: np.random.RandomState, progress: Progress
-    ) -> tuple[Plan, float | None]:
+        self, rows: TargetRows, total: int, rng: np.random.RandomState, progress: Progress
+    ) -> tuple[SVMPlan, float | None]:
         """An SVM, and if a refit is to follow, a ridge for it. This is the paper's SVM."""
-        best = search.plain(rows, POWERS["gaussian"], self.trials, rng, self.n_jobs, progress)
+        best = tuning.plain(rows, POWERS["gaussian"], self.trials, rng, self.n_jobs, progress)
         return replace(best, shares=np.ones(rows.X.shape[1])).plan, None
 
-    def _convert(self, model: Model, rows: Rows) -> Model:
+    def _convert(self, model: Model, rows: TargetRows) -> Model:
         raise NotImplementedError
 
-    def _pace(self, first: Model, rows: Rows) -> tuple[int, float]:
+    def _pace(self, first: Model, rows: TargetRows) -> tuple[int, float]:
         """The rows in an epoch, and the factor on the rates."""
         return len(rows), self.learning_rate
 
@@ -269,13 +270,13 @@ class DRKN(FromSVM):
         return guarantee(self.svm_model_, self.start_)
 
     def _search(
-        self, rows: Rows, total: int, rng: np.random.RandomState, progress: Progress
-    ) -> tuple[Plan, float | None]:
+        self, rows: TargetRows, total: int, rng: np.random.RandomState, progress: Progress
+    ) -> tuple[SVMPlan, float | None]:
         if self._paper:
             return super()._search(rows, total, rng, progress)
         powers = [power for name, power in POWERS.items() if self.kernel in ("auto", name)]
-        large = total > search.SVM_ROWS
-        plan, ridge = search.learned(
+        large = total > tuning.SVM_ROWS
+        plan, ridge = tuning.learned(
             rows, powers, self.trials, rng, apart=self.learn_scales, large=large,
             centres=self.max_centres, n_jobs=self.n_jobs, progress=progress,
         )  # fmt: skip
@@ -283,14 +284,14 @@ class DRKN(FromSVM):
         free = all(each is None for each in (self.folds, self.knots, self.max_centres))
         return plan, ridge if free and self.epochs and not large else None
 
-    def _convert(self, model: Model, rows: Rows) -> Model:
+    def _convert(self, model: Model, rows: TargetRows) -> Model:
         shift = rows.score_shift * rows.spread
-        network = start.fold_network(model, self.folds, self.knots, shift, paper=self._paper)
+        network = conversion.fold_network(model, self.folds, self.knots, shift, paper=self._paper)
         # Copies for each class would undo a cap.
         apart = self._paper and self.max_centres is None
-        return start.centres_by_class(network) if apart else network
+        return conversion.centres_by_class(network) if apart else network
 
-    def _pace(self, first: Model, rows: Rows) -> tuple[int, float]:
+    def _pace(self, first: Model, rows: TargetRows) -> tuple[int, float]:
         count = len(rows)
         if self.svm is None and not self._paper:
             count = min(count, math.ceil(EPOCH_WORK / first.centres.size))

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from foldproof.drkn import scalers, svm
 from foldproof.drkn.data.columns import Columns
-from foldproof.drkn.kernels import FoldKernel, GaussianKernel, LaplacianKernel
-from foldproof.drkn.model import Model
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.radial_kernels import FoldKernel, GaussianKernel, LaplacianKernel
+from foldproof.drkn.svm import extraction, scalers
 from foldproof.errors import InputError, require_extra
 from foldproof.files import AnyPath, replacing
 from foldproof.files.archive import Archive, Format, require
@@ -49,7 +49,7 @@ def load(path: AnyPath) -> Model:
 def export_onnx(model: Any, path: AnyPath) -> None:
     """Write a Model, or a fitted estimator's, as ONNX with each shared weight stored once."""
     require_extra("onnx", "an ONNX file")
-    from foldproof.drkn import onnx_graph
+    from foldproof.drkn.model import onnx_graph
 
     model = _model(model)
     content = onnx_graph.encode(model, plain_classes(model))
@@ -70,7 +70,7 @@ def plain_classes(model: Model) -> list[Any] | None:
 
 
 def _model(given: Any) -> Model:
-    steps, inner = svm.unwrapped(given)
+    steps, inner = extraction.unwrapped(given)
     model = getattr(inner, "model_", inner)
     if not isinstance(model, Model):
         name = type(inner).__name__

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from foldproof.drkn import svm
-from foldproof.drkn.estimator import DRKN, FromSVM, positive
-from foldproof.drkn.kernels import GaussianKernel
-from foldproof.drkn.model import Model
-from foldproof.drkn.rows import ClassRows, Rows
+from foldproof.drkn.data.target_rows import ClassRows, TargetRows
+from foldproof.drkn.fitting import DRKN, FromSVM, positive
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.radial_kernels import GaussianKernel
+from foldproof.drkn.svm import extraction
 from foldproof.errors import InputError
 from foldproof.network.core import Floats
 
@@ -38,9 +38,9 @@ class _Classifier(ClassifierMixin, FromSVM):
 
     def _rows(
         self, x: Floats, y: NDArray[Any], weights: Floats, groups: NDArray[Any] | None
-    ) -> Rows:
+    ) -> TargetRows:
         check_classification_targets(y)
-        factors = svm.row_weights(self.class_weight, y, weights)
+        factors = extraction.row_weights(self.class_weight, y, weights)
         kept = positive(factors)
         self.classes_, targets = np.unique_inverse(y[kept])
         if len(self.classes_) < 2:
@@ -52,10 +52,10 @@ class _Classifier(ClassifierMixin, FromSVM):
             # Our own search sets C, so sample weights are only relative. Class weights multiply it.
             rows = rows.normalised()
         if self.class_weight == "balanced":  # of the weights as they are now
-            return rows.times(svm.row_weights("balanced", targets, rows.weights))
+            return rows.times(extraction.row_weights("balanced", targets, rows.weights))
         return rows.times(factors[kept])
 
-    def _y(self, rows: Rows) -> NDArray[Any]:
+    def _y(self, rows: TargetRows) -> NDArray[Any]:
         return self.classes_[rows.targets]
 
     def _read_svm(self) -> Model:
@@ -128,7 +128,7 @@ class RBFNetworkClassifier(_Classifier):
     Its parameters and attributes mean what DRKNClassifier's do.
     """
 
-    def _convert(self, model: Model, rows: Rows) -> Model:
+    def _convert(self, model: Model, rows: TargetRows) -> Model:
         if not isinstance(model.kernel, GaussianKernel):
             raise InputError("an RBF network starts from a Gaussian SVM; use kernel='rbf'")
         return model

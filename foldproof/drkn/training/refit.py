@@ -11,11 +11,11 @@ from functools import cache, reduce
 
 import numpy as np
 
-from foldproof.drkn import ridge
-from foldproof.drkn.distances import distances
-from foldproof.drkn.kernels import FoldKernel
-from foldproof.drkn.model import Model, scaled
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.data.target_rows import TargetRows
+from foldproof.drkn.model.distances import distances
+from foldproof.drkn.model.kernel_sum import Model, scaled
+from foldproof.drkn.model.radial_kernels import FoldKernel
+from foldproof.drkn.svm import ridge
 from foldproof.network.core import Floats
 
 MIXTURES = ((1.0,), (1 / 3, 1.0, 3.0), (2 / 3, 2.0, 6.0), (1 / 6, 1.0, 6.0))
@@ -35,7 +35,7 @@ class Refit:
     ridge: float
 
     @classmethod
-    def best(cls, start: Model, power: int, rows: Rows, near: float) -> "Refit":
+    def best(cls, start: Model, power: int, rows: TargetRows, near: float) -> "Refit":
         """By the leave-one-out loss: first the mixture, and then a ridge that is `near` this."""
         x = scaled(start, rows.X)
         apart = distances(x, x, power)
@@ -51,7 +51,7 @@ class Refit:
         """The profile, where r^power is `apart`."""
         return reduce(np.add, (np.exp(-rate * apart) for rate in self.rates)) / len(self.rates)
 
-    def of(self, start: Model, rows: Rows) -> Model:
+    def of(self, start: Model, rows: TargetRows) -> Model:
         """The start's folds and scales, with this profile and with every row as a centre."""
         assert isinstance(start.kernel, FoldKernel)
         x = scaled(start, rows.X)

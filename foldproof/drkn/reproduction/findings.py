@@ -8,9 +8,9 @@ import numpy as np
 
 from foldproof.display import Column, Table
 from foldproof.display.style import save_figure
-from foldproof.drkn.datasets import DATASETS, PAPER_SETS
-from foldproof.drkn.figure import figure5
-from foldproof.drkn.training import REFIT
+from foldproof.drkn.reproduction.datasets import DATASETS, PAPER_SETS
+from foldproof.drkn.reproduction.figure import figure5
+from foldproof.drkn.training.descent import REFIT
 from foldproof.files import replacing
 from foldproof.network.core import Floats
 from foldproof.numbers.exact import decimal_up

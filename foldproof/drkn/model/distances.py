@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from foldproof.drkn.sectors import compiled
+from foldproof.drkn.model.sector_tables import compiled
 from foldproof.network.core import Floats
 
 POWERS = {"laplacian": 1, "gaussian": 2}

@@ -13,7 +13,7 @@ from sklearn.datasets import load_digits
 
 from foldproof.arguments import one_of
 from foldproof.drkn.data import examples, labels
-from foldproof.drkn.datasets import DATASETS, PAPER_SETS, Shape
+from foldproof.drkn.reproduction.datasets import DATASETS, PAPER_SETS, Shape
 from foldproof.errors import InputError
 from foldproof.files import AnyPath, make_folder, replacing
 from foldproof.network.core import Floats

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from foldproof.arguments import one_of, read_jobs, whole
-from foldproof.drkn import downloads
-from foldproof.drkn.datasets import DATASETS, PAPER_SETS
-from foldproof.drkn.experiment import Split, divide
-from foldproof.drkn.search import Progress
-from foldproof.drkn.summary import METHODS, WHOLE, Reproduction
+from foldproof.drkn.reproduction import downloads
+from foldproof.drkn.reproduction.datasets import DATASETS, PAPER_SETS
+from foldproof.drkn.reproduction.experiment import Split, divide
+from foldproof.drkn.reproduction.findings import METHODS, WHOLE, Reproduction
+from foldproof.drkn.svm.tuning import Progress
 from foldproof.errors import InputError
 from foldproof.files import AnyPath, make_folder, replacing
 

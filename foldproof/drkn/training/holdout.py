@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
-from foldproof.drkn.model import Model
-from foldproof.drkn.rows import ClassRows, Rows
-from foldproof.drkn.splits import held_out
-from foldproof.drkn.training import REFIT, START, SVM, TRAINED
+from foldproof.drkn.data.splits import held_out
+from foldproof.drkn.data.target_rows import ClassRows, TargetRows
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.training.descent import REFIT, START, SVM, TRAINED
 
 LEAST_HELD, MOST_HELD = 5, 3000
 """Fewer held-out rows would show nothing, and more are not needed."""
@@ -18,14 +18,16 @@ STRAY = 2 / 3
 """A guess at how far a new row is from the last like it, as a share of the way to a neighbour."""
 
 
-def held_rows(rows: Rows, share: float, rng: np.random.RandomState) -> NDArray[np.bool_]:
+def held_rows(rows: TargetRows, share: float, rng: np.random.RandomState) -> NDArray[np.bool_]:
     """About this share of the rows, or none if they could not speak for the rest."""
     held = held_out(rows.strata, rows.groups, min(int(share * len(rows)), MOST_HELD), rng)
     tunable = np.ptp(rows.groups[~held]) > 0  # tuning leaves groups out too, so it needs two
     return held & (held.sum() >= LEAST_HELD and tunable and rows.alone.mean() <= 0.5)
 
 
-def calibration_rows(rows: Rows, held: NDArray[np.bool_], rng: np.random.RandomState) -> Rows:
+def calibration_rows(
+    rows: TargetRows, held: NDArray[np.bool_], rng: np.random.RandomState
+) -> TargetRows:
     """The held-out rows, and stand-ins for the classes that could spare none.
 
     A stand-in is a training row moved in a random direction. The row itself has a far wider lead
@@ -47,11 +49,11 @@ def calibration_rows(rows: Rows, held: NDArray[np.bool_], rng: np.random.RandomS
 
 
 @dataclass(eq=False)
-class Trial:
+class Holdout:
     """What the `held` rows say of each model, under the status that would keep it."""
 
-    held: Rows
-    calibration: Rows | None
+    held: TargetRows
+    calibration: TargetRows | None
     fallback: bool
     n_jobs: int | None
     sharpness: dict[str, float | None] = field(default_factory=dict)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldproof.drkn.distances import gram, weighted_terms
-from foldproof.drkn.ridge import loss_and_slopes
-from foldproof.drkn.rows import NumberRows, Rows
+from foldproof.drkn.data.target_rows import NumberRows, TargetRows
+from foldproof.drkn.model.distances import gram, weighted_terms
+from foldproof.drkn.svm.ridge import loss_and_slopes
 from foldproof.network.core import Floats
 
 STEPS, BATCH, RATE = 30, 700, 0.2
@@ -27,7 +27,7 @@ class Metric:
     loss: float
 
 
-def learn(rows: Rows, power: int, seed: int, *, apart: bool = True) -> Metric:
+def learn(rows: TargetRows, power: int, seed: int, *, apart: bool = True) -> Metric:
     """Descend on random batches of standardised rows. Without `apart`, all share one scale."""
     rng, d = np.random.RandomState(seed), rows.X.shape[1]
     # The logarithms of: each feature's share, the common γ, and the ridge.
@@ -53,7 +53,7 @@ def learn(rows: Rows, power: int, seed: int, *, apart: bool = True) -> Metric:
 
 
 def loss_and_gradient(
-    rows: Rows, power: int, gammas: Floats, ridge: float
+    rows: TargetRows, power: int, gammas: Floats, ridge: float
 ) -> tuple[float, Floats, float]:
     """`ridge.left_out_loss`, and its slopes by the logarithms of the gammas and of the ridge."""
     x = np.ascontiguousarray(rows.X * gammas ** (1 / power))

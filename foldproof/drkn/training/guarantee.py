@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foldproof.certificates import certify
-from foldproof.drkn import folds
-from foldproof.drkn.kernels import FoldKernel, LaplacianKernel
-from foldproof.drkn.model import Model
+from foldproof.drkn.model import fold_tree
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.radial_kernels import FoldKernel, LaplacianKernel
 from foldproof.errors import InputError
 from foldproof.network import Layer, Network
 from foldproof.numbers.exact import decimal_up, round_up
@@ -94,7 +94,9 @@ def laplacian_error(kernel: FoldKernel) -> float:
     sides = [Layer.of([[-sign, -sign], [1, -1]], [sign, 0], relu=False) for sign in (1, -1)]
     for up, down in zip(kernel.up, kernel.down, strict=True):
         if (key := up.tobytes() + down.tobytes()) not in known:
-            paths = (Network([halves, s, *folds.layers(up[None], down[None], 2)]) for s in sides)
+            paths = (
+                Network([halves, s, *fold_tree.layers(up[None], down[None], 2)]) for s in sides
+            )
             known[key] = max(certify(path, "1", 1, max_error=1e-10).upper for path in paths)
         stretch *= 1 + Fraction(min(known[key], 1))
     profile = Network([halves, Layer.of([[1, 1]], relu=False), *kernel.profile_layers()])

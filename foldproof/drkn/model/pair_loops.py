@@ -9,7 +9,7 @@ test for negative ones.
 import numpy as np
 from numpy.typing import NDArray
 
-from foldproof.drkn.sectors import Sectors, compiled
+from foldproof.drkn.model.sector_tables import SectorTable, compiled
 from foldproof.network.core import Floats
 
 Indices = NDArray[np.uint32]
@@ -26,7 +26,7 @@ A unit of the turn has `steps` equal steps, and a level's guide has the first ro
 It is no class of ours, since Numba's cache would keep that class's name from release to release."""
 
 
-def join(levels: list[Sectors]) -> tuple[Tables, NDArray[np.int64]]:
+def join(levels: list[SectorTable]) -> tuple[Tables, NDArray[np.int64]]:
     """The tables, and the row at which each level's ends."""
     tables = [level.table for level in levels]
     ends = np.cumsum([len(table) for table in tables])

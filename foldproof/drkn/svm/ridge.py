@@ -9,23 +9,23 @@ import numpy as np
 from scipy.linalg import cho_solve, lapack
 from scipy.sparse import csr_array
 
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.data.target_rows import TargetRows
 from foldproof.network.core import Floats
 
 
-def solve(kernel: Floats, rows: Rows, ridge: float) -> Floats:
+def solve(kernel: Floats, rows: TargetRows, ridge: float) -> Floats:
     """The α for which the scores are (K + 1)·α + rows.base."""
     return cho_solve((_cholesky(kernel, rows, ridge), True), rows.aims - rows.base)
 
 
-def left_out_loss(kernel: Floats, rows: Rows, ridge: float) -> float:
+def left_out_loss(kernel: Floats, rows: TargetRows, ridge: float) -> float:
     """The weighted mean of the squared errors, each from a fit without its row's group."""
     root = _root(kernel, rows, ridge)
     misses = _inverse_blocks(root, rows) @ (root.T @ (root @ _unit_aims(rows)))
     return float(rows.shares @ (misses**2).sum(axis=1))
 
 
-def loss_and_slopes(kernel: Floats, rows: Rows, ridge: float) -> tuple[float, Floats, float]:
+def loss_and_slopes(kernel: Floats, rows: TargetRows, ridge: float) -> tuple[float, Floats, float]:
     """`left_out_loss`, and its slopes by the kernel's entries and by the ridge's logarithm."""
     root = _root(kernel, rows, ridge)
     A, blocks = root.T @ root, _inverse_blocks(root, rows)
@@ -38,29 +38,29 @@ def loss_and_slopes(kernel: Floats, rows: Rows, ridge: float) -> tuple[float, Fl
     return loss, d_kernel, float(d_kernel.diagonal() @ _ridges(rows, ridge))
 
 
-def _unit_aims(rows: Rows) -> Floats:
+def _unit_aims(rows: TargetRows) -> Floats:
     """0 and 1 for classes. Numbers get the same variance as two even classes have."""
     return (rows.aims - rows.base) / (2 * rows.spread)
 
 
-def _ridges(rows: Rows, ridge: float) -> Floats:
+def _ridges(rows: TargetRows, ridge: float) -> Floats:
     """Each row's own: a heavy row is fitted more closely. The floor keeps its square finite."""
     return ridge / np.maximum(rows.weights, 1e-30)
 
 
-def _cholesky(kernel: Floats, rows: Rows, ridge: float) -> Floats:
+def _cholesky(kernel: Floats, rows: TargetRows, ridge: float) -> Floats:
     """The lower triangle L for which L·Lᵀ = A⁻¹."""
     system = kernel.T + 1  # in Fortran's order, for LAPACK to overwrite
     system[np.diag_indices(len(rows))] += _ridges(rows, ridge) + 1e-6
     return lapack.dpotrf(system, lower=1, overwrite_a=1)[0]
 
 
-def _root(kernel: Floats, rows: Rows, ridge: float) -> Floats:
+def _root(kernel: Floats, rows: TargetRows, ridge: float) -> Floats:
     """The R for which Rᵀ·R = A."""
     return lapack.dtrtri(_cholesky(kernel, rows, ridge), lower=1, overwrite_c=1)[0]
 
 
-def _inverse_blocks(root: Floats, rows: Rows) -> csr_array:
+def _inverse_blocks(root: Floats, rows: TargetRows) -> csr_array:
     """(A_gg)⁻¹ for each group, in its place in one matrix. Groups of one size go together."""
     order = np.argsort(rows.groups, kind="stable")
     sizes = np.bincount(rows.groups)[rows.groups[order]]

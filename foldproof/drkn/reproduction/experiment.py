@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 
-from foldproof.drkn import search, svm
-from foldproof.drkn.classifier import DRKNClassifier, RBFNetworkClassifier
-from foldproof.drkn.datasets import Dataset
-from foldproof.drkn.distances import POWERS
-from foldproof.drkn.downloads import Data
-from foldproof.drkn.model import Model
-from foldproof.drkn.rows import ClassRows
-from foldproof.drkn.splits import grouped
-from foldproof.drkn.training import REFIT
+from foldproof.drkn.data.splits import grouped
+from foldproof.drkn.data.target_rows import ClassRows
+from foldproof.drkn.estimators import DRKNClassifier, RBFNetworkClassifier
+from foldproof.drkn.model.distances import POWERS
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.reproduction.datasets import Dataset
+from foldproof.drkn.reproduction.downloads import Data
+from foldproof.drkn.svm import extraction, tuning
+from foldproof.drkn.training.descent import REFIT
 from foldproof.network.core import Floats
 
 CURVE_ROWS = 1000
@@ -54,18 +54,18 @@ class Split:
         elif method == "ours":
             result = self._network(DRKNClassifier(trials=self.trials), certified=True)
         else:
-            fitted = self._fitted(search.Candidate(known["svm"]["C"], known["svm"]["gamma"], 2))
+            fitted = self._fitted(tuning.SVMCandidate(known["svm"]["C"], known["svm"]["gamma"], 2))
             paper, rbf = DRKNClassifier(fitted, recipe="paper"), RBFNetworkClassifier(fitted)
             result = self._network((rbf if method == "rbf" else paper).set_params(holdout=0))
         return result | {"train": len(self.X), "seconds": round(time.process_time() - began, 1)}
 
-    def _fitted(self, candidate: search.Candidate) -> Any:
+    def _fitted(self, candidate: tuning.SVMCandidate) -> Any:
         return candidate.plan.fit(self.X, self.y, np.ones(len(self.X)))
 
     def _svm(self, power: int) -> Result:
         rows = ClassRows.of(self.X, np.unique_inverse(self.y)[1])
-        best = search.plain(rows, power, self.trials, np.random.RandomState(self.seed), self.n_jobs)
-        model = svm.as_model(self._fitted(best))
+        best = tuning.plain(rows, power, self.trials, np.random.RandomState(self.seed), self.n_jobs)
+        model = extraction.as_model(self._fitted(best))
         sizes = {"test": len(self.X_test), "centres": len(model.centres)}
         return {
             "C": best.C,

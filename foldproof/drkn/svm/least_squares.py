@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import linalg
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from foldproof.drkn.distances import gram
-from foldproof.drkn.kernels import EXACT
-from foldproof.drkn.model import Model
+from foldproof.drkn.model.distances import gram
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.radial_kernels import EXACT
 from foldproof.network.core import Floats
 
 CENTRES, ROUNDS = 4000, 3

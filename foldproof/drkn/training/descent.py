@@ -9,10 +9,10 @@ from typing import Literal
 
 import numpy as np
 
-from foldproof.drkn.kernels import FoldKernel, Gradients, Mapper
-from foldproof.drkn.model import Model, gradients, logits, threads
-from foldproof.drkn.rows import Rows
-from foldproof.drkn.splits import Places
+from foldproof.drkn.data.splits import Places
+from foldproof.drkn.data.target_rows import TargetRows
+from foldproof.drkn.model.kernel_sum import Model, gradients, logits, threads
+from foldproof.drkn.model.radial_kernels import FoldKernel, Gradients, Mapper
 from foldproof.errors import TooLargeError
 from foldproof.network.core import Floats
 
@@ -32,7 +32,7 @@ SGD_TRIAL_STEPS = 30
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     """How training ended. `model` is the one after `epochs` epochs; `losses[0]` is the start's."""
 
     model: Model
@@ -46,7 +46,7 @@ class Trainer:
     """One training job. `paper` selects plain SGD with no intercept, in the place of Adam."""
 
     start: Model
-    rows: Rows
+    rows: TargetRows
     epochs: int
     epoch_rows: int
     batch_size: int
@@ -59,7 +59,7 @@ class Trainer:
         rng: np.random.RandomState,
         on_step: Callable[[int, int], None],
         on_epoch: Callable[[int, Model, float], None],
-    ) -> Run:
+    ) -> TrainingRun:
         """Train. A good model's loss is at most 10% + 0.05 above the start's, its error 10 points.
 
         For numbers, a point is 1% of their spread. The loss alone would miss a collapse under
@@ -91,8 +91,8 @@ class Trainer:
         except KeyboardInterrupt:
             interrupted = True
         if kept == self.epochs and not interrupted:
-            return Run(best, kept, tuple(losses), "trained")
-        return Run(best, kept, tuple(losses), "interrupted" if interrupted else "diverged")
+            return TrainingRun(best, kept, tuple(losses), "trained")
+        return TrainingRun(best, kept, tuple(losses), "interrupted" if interrupted else "diverged")
 
     def _batches(self, rng: np.random.RandomState) -> Iterator[Places]:
         while True:

@@ -19,11 +19,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR
 from sklearn.utils.validation import check_is_fitted
 
-from foldproof.drkn import scalers
-from foldproof.drkn.kernels import EXACT
-from foldproof.drkn.least_squares import LeastSquares
-from foldproof.drkn.model import Model
-from foldproof.drkn.splits import Places
+from foldproof.drkn.data.splits import Places
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.radial_kernels import EXACT
+from foldproof.drkn.svm import scalers
+from foldproof.drkn.svm.least_squares import LeastSquares
 from foldproof.errors import InputError
 from foldproof.network.core import Floats
 
@@ -32,7 +32,7 @@ _MACHINES = SVC, NuSVC, SVR, NuSVR
 
 
 @dataclass(frozen=True)
-class Plan:
+class SVMPlan:
     """An SVM's settings, without its searches: the scalers in front of it, and the machine."""
 
     steps: Steps
@@ -43,7 +43,7 @@ class Plan:
     """The machine's name in a pipeline."""
 
     @classmethod
-    def of(cls, svm: Any) -> "Plan":
+    def of(cls, svm: Any) -> "SVMPlan":
         """The plan of an SVM whose searches have run. Any other model is refused."""
         steps, inner = unwrapped(svm)
         for _, step in steps:
@@ -99,7 +99,9 @@ def row_weights(class_weight: Any, y: NDArray[Any], weights: Floats) -> Floats:
     return (weights.sum() / (len(classes) * np.bincount(places, weights)))[places]
 
 
-def settled(svm: Any, groups: Places, X: Any, y: NDArray[Any], weights: Floats) -> tuple[Plan, Any]:
+def settled(
+    svm: Any, groups: Places, X: Any, y: NDArray[Any], weights: Floats
+) -> tuple[SVMPlan, Any]:
     """The plan of a user's SVM, and the SVM itself if it can be used as it is, or else None.
 
     A search is run if it has not been. Its SVCs are one-vs-one inside, so with more than two
@@ -108,7 +110,7 @@ def settled(svm: Any, groups: Places, X: Any, y: NDArray[Any], weights: Floats) 
     """
     even, layers = bool((weights == 1).all()), _layers(svm)
     if (fitted := _is_fitted(svm)) and not even:
-        return Plan.of(svm), None
+        return SVMPlan.of(svm), None
     if fitted and _had_weights(svm):
         warnings.warn(
             "the SVM was fitted with sample weights, which it does not keep; give them to fit "
@@ -125,7 +127,7 @@ def settled(svm: Any, groups: Places, X: Any, y: NDArray[Any], weights: Floats) 
         svm.fit(X, y, **{} if even or apart else {f"{path}sample_weight": weights})
         fitted = even or not apart
     usable = fitted and (apart or not searches or is_regressor(svm) or len(np.unique(y)) == 2)
-    return Plan.of(svm), svm if usable and _is_fitted(unwrapped(svm)[1]) else None
+    return SVMPlan.of(svm), svm if usable and _is_fitted(unwrapped(svm)[1]) else None
 
 
 def as_model(svm: Any) -> Model:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from foldproof.drkn.kernels import FoldKernel
-from foldproof.drkn.model import Model
+from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.radial_kernels import FoldKernel
 
 OPSET, IR_VERSION = 17, 8
 

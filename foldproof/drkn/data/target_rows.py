@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from foldproof.drkn.splits import Places, grouped
+from foldproof.drkn.data.splits import Places, grouped
 from foldproof.network.core import Floats
 
 FEW = 10
@@ -19,7 +19,7 @@ MOST_APART = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Rows(ABC):
+class TargetRows(ABC):
     """Features and targets. A row's weight, which is above 0, says how closely to fit it."""
 
     X: Floats
@@ -116,7 +116,7 @@ class Rows(ABC):
         """The gradient of each row's loss by its logits."""
 
 
-class ClassRows(Rows):
+class ClassRows(TargetRows):
     """Each target is a place among the classes. The loss is the cross-entropy."""
 
     score_shift = 0.05
@@ -156,7 +156,7 @@ class ClassRows(Rows):
         return float(np.exp(minimize_scalar(loss, bounds=(-8, 8), method="bounded").x))
 
 
-class NumberRows(Rows):
+class NumberRows(TargetRows):
     """Each target is a number. The loss is the squared error, as a share of their variance."""
 
     score_shift = 0.005

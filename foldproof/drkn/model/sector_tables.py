@@ -34,7 +34,7 @@ _SLIVER = 1e-14
 """A narrower sector joins its neighbour. A block is continuous, so this is a rounding error."""
 
 
-class Sectors(NamedTuple):
+class SectorTable(NamedTuple):
     """One block's tree. The nodes after k folds are those from first[k] to first[k + 1]."""
 
     first: NDArray[np.int64]
@@ -71,11 +71,11 @@ def _fold_maps(up: Floats, down: Floats) -> Floats:
     return (down[:, None] * _ON[:, None]) @ up[:, None]
 
 
-def split(up: Floats, down: Floats) -> Sectors:
+def split(up: Floats, down: Floats) -> SectorTable:
     """The sectors of the block with these folds."""
     room = 4 * 2 ** len(up)
     while room <= MAX_NODES:
-        sectors = Sectors(
+        sectors = SectorTable(
             np.zeros(len(up) + 2, np.int64),
             np.empty((room, 2)),
             np.empty((room, 2, 2)),
@@ -88,7 +88,9 @@ def split(up: Floats, down: Floats) -> Sectors:
     raise TooLargeError(f"a block has over {MAX_NODES:,} sectors; use fewer folds")
 
 
-def gradients(sectors: Sectors, up: Floats, down: Floats, d_table: Floats) -> tuple[Floats, Floats]:
+def gradients(
+    sectors: SectorTable, up: Floats, down: Floats, d_table: Floats
+) -> tuple[Floats, Floats]:
     """The gradients of (up, down), from that of each sector's (a, b)."""
     d_maps = np.zeros((sectors.first[-1], 2, 2))
     d_maps[sectors.first[-2] :, 0] = d_table[:-1]

@@ -17,8 +17,14 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
 
 from foldproof.arguments import read_jobs
 from foldproof.drkn.data.columns import Columns
-from foldproof.drkn.kernels import FoldKernel, GaussianKernel, Gradients, Kernel, Mapper
-from foldproof.drkn.rows import Rows
+from foldproof.drkn.data.target_rows import TargetRows
+from foldproof.drkn.model.radial_kernels import (
+    FoldKernel,
+    GaussianKernel,
+    Gradients,
+    Kernel,
+    Mapper,
+)
 from foldproof.errors import InputError
 from foldproof.network import Network
 from foldproof.network.core import Floats
@@ -171,7 +177,7 @@ def _calibrated(model: Model, scores: Floats) -> Floats:
     return model.sharpness * scores if model.sharpness else logits(model, scores)
 
 
-def gradients(model: Model, rows: Rows, mapper: Mapper = map) -> Gradients:
+def gradients(model: Model, rows: TargetRows, mapper: Mapper = map) -> Gradients:
     """The gradient of the loss, under the names of the model's and its kernel's fields."""
     assert isinstance(model.kernel, FoldKernel | GaussianKernel)
     x, forward, total_weight = scaled(model, rows.X), model.kernel.forward, rows.weights.sum()

@@ -20,7 +20,7 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
-from foldproof.drkn.model import Model
+from foldproof.drkn.model.kernel_sum import Model
 from foldproof.errors import InputError
 from foldproof.network.core import Floats
 

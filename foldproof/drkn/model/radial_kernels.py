@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from foldproof.drkn import folds, pairs, sectors
-from foldproof.drkn.distances import distances
+from foldproof.drkn.model import fold_tree, pair_loops, sector_tables
+from foldproof.drkn.model.distances import distances
 from foldproof.network import Layer, Network
 from foldproof.network.core import Floats
 
@@ -83,7 +83,7 @@ class FoldKernel:
 
     def fits(self, d: int) -> bool:
         """Whether the arrays are those of a kernel on d inputs."""
-        tree = folds.depth(d), self.up.size // (8 * folds.depth(d))
+        tree = fold_tree.depth(d), self.up.size // (8 * fold_tree.depth(d))
         return (
             (self.up.shape, self.down.shape) == ((*tree, 4, 2), (*tree, 2, 4))
             and 2 <= tree[1] <= MAX_FOLDS
@@ -105,7 +105,7 @@ class FoldKernel:
 
     @cached_property
     def _is_sum(self) -> bool:
-        up, down = folds.sum_weights(2, self.up.shape[1])
+        up, down = fold_tree.sum_weights(2, self.up.shape[1])
         return bool((self.up == up).all() and (self.down == down).all())
 
     def forward(
@@ -113,20 +113,26 @@ class FoldKernel:
     ) -> tuple[Floats, Backward]:
         # Plain writable arrays give the compiled loops one signature, and so one compilation.
         d = x.shape[1]
-        levels = list(mapper(sectors.split, self.up.copy(), self.down))
-        tables, ends = pairs.join(levels)
-        points, centres = (np.array(folds.padded(p), float, order="C") for p in (x, centres))
-        fixed = folds.tree(d).astype(np.uint32), tables, self.profile.copy(), self.spacing, points
+        levels = list(mapper(sector_tables.split, self.up.copy(), self.down))
+        tables, ends = pair_loops.join(levels)
+        points, centres = (np.array(fold_tree.padded(p), float, order="C") for p in (x, centres))
+        fixed = (
+            fold_tree.tree(d).astype(np.uint32),
+            tables,
+            self.profile.copy(),
+            self.spacing,
+            points,
+        )
         # The learned norm is not ‖·‖, but no level shrinks a length by more than its least stretch.
         shrink = np.clip([level.least_stretch for level in levels], 0, 1).prod()
         reach = 1.000001 * float(self.support) / shrink if shrink > 1e-3 else math.inf
         kernel, lanes = np.full((len(centres), len(x)), self.profile[-1]), _lanes(len(centres), d)
 
         def ahead(s: slice) -> tuple[Any, ...]:
-            near = pairs.near(points, centres[s], reach)
+            near = pair_loops.near(points, centres[s], reach)
             memo = _memo(len(near), points.shape[1], training * MEMO_BYTES // len(lanes))
             given = *fixed, centres[s], near, memo, np.empty(len(near))
-            pairs.forward(*given, kernel[s])
+            pair_loops.forward(*given, kernel[s])
             return given
 
         kept = list(mapper(ahead, lanes))
@@ -136,13 +142,15 @@ class FoldKernel:
 
             def back(s: slice, given: tuple[Any, ...]) -> tuple[Floats, Floats]:
                 sums = np.zeros((ends[-1], 2)), np.zeros(len(self.profile))
-                pairs.backward(*given, d_kernel[s], d_centres[s], *sums)
+                pair_loops.backward(*given, d_kernel[s], d_centres[s], *sums)
                 return sums
 
             by_lane = zip(*mapper(back, lanes, kept), strict=True)
             d_rows, d_profile = (reduce(np.add, each) for each in by_lane)
             d_profile[-1] += d_kernel.sum() - d_profile.sum()  # the pairs that are out of reach
-            by_level = mapper(sectors.gradients, levels, self.up, self.down, np.split(d_rows, ends))
+            by_level = mapper(
+                sector_tables.gradients, levels, self.up, self.down, np.split(d_rows, ends)
+            )
             d_up, d_down = map(np.array, zip(*by_level, strict=True))
             return {"up": d_up, "down": d_down, "profile": d_profile, "centres": d_centres[:, :d]}
 
@@ -150,7 +158,7 @@ class FoldKernel:
 
     def network(self, d: int) -> Network:
         """The same function of v − x, as ReLU layers."""
-        return Network([*folds.layers(self.up, self.down, d), *self.profile_layers()])
+        return Network([*fold_tree.layers(self.up, self.down, d), *self.profile_layers()])
 
     def profile_layers(self) -> list[Layer]:
         """h alone."""
@@ -169,10 +177,10 @@ Kernel = ExactKernel | FoldKernel
 EXACT = {kind.power: kind for kind in (LaplacianKernel, GaussianKernel)}
 
 
-def _memo(count: int, d: int, room: int) -> pairs.Indices:
+def _memo(count: int, d: int, room: int) -> pair_loops.Indices:
     """Space for the sectors that the first of `count` pairs meet, within `room` bytes."""
-    tiles = min(math.ceil(count / pairs.TILE), room // (4 * (d - 1) * pairs.TILE))
-    return np.empty((tiles, d - 1, pairs.TILE), np.uint32)
+    tiles = min(math.ceil(count / pair_loops.TILE), room // (4 * (d - 1) * pair_loops.TILE))
+    return np.empty((tiles, d - 1, pair_loops.TILE), np.uint32)
 
 
 def _lanes(centres: int, d: int) -> list[slice]:

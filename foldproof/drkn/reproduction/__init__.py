@@ -1,0 +1,1 @@
+"""The paper's Table 1 and Figure 5, run again on its data."""

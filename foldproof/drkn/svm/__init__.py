@@ -1,0 +1,1 @@
+"""The first stage: tune an SVM or take the user's, and read it as a Model."""

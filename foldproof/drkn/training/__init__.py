@@ -1,0 +1,1 @@
+"""The later stages: convert the SVM, certify that start, refit it and descend."""
