@@ -8,10 +8,10 @@ from foldproof.claims.stating.claim import Claim
 from foldproof.claims.stating.measures import exact_measure, sampled_max
 from foldproof.claims.stating.over_inputs import over_inputs
 from foldproof.claims.stating.parameters import Integers, Lipschitz, Reals
-from foldproof.claims.stating.source import Argument, Citation, Evidence, Source, Theorem
+from foldproof.claims.stating.source import Argument, Citation, Design, Evidence, Source, Theorem
 
 __all__ = [
-    "Argument", "Audit", "Citation", "Claim", "Evidence", "Integers", "Lipschitz", "Reals",
-    "Result", "Source", "Theorem", "all_sources", "as_test", "at_least", "below", "check",
+    "Argument", "Audit", "Citation", "Claim", "Design", "Evidence", "Integers", "Lipschitz",
+    "Reals", "Result", "Source", "Theorem", "all_sources", "as_test", "at_least", "below", "check",
     "exact_measure", "exactly", "order", "over_inputs", "sampled_max",
 ]  # fmt: skip

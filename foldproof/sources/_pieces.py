@@ -62,6 +62,6 @@ def beside(ours: Any, *, quoted: Any, quantity: str = "error", **sizes: Any) -> 
     return {"bounds": {quantity: ours, name: quoted, **sizes}, "measures": {name: formula}}
 
 
-def after(name: str, citation: Citation, *claims: fp.Claim) -> Source:
+def after(name: str, citation: Citation, *claims: fp.Claim, **rest: Any) -> Source:
     """A source whose claims are about our own constructions, after those of the cited paper."""
-    return Source(name, citation, claims, main=[claim.id for claim in claims], after=True)
+    return Source(name, citation, claims, main=[claim.id for claim in claims], after=True, **rest)

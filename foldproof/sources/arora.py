@@ -27,4 +27,5 @@ SOURCE = after(
         parameters={d: fp.Integers(2)}, build=maximum, target="max", domain=fp.Space(),
         bounds={"error": 0, "layers": sympy.ceiling(log2(d))},
     ),
+    tables={"max": fp.Design("arora-2018-max")},
 )  # fmt: skip

@@ -47,4 +47,5 @@ SOURCE = after(
         build=maximum_of_five, target="max", domain=fp.Space(),
         bounds={"error": 0, "layers": 2, "neurons": 32},
     ),
+    tables={"max": fp.Design("bakaev-2025-max")},
 )  # fmt: skip

@@ -53,4 +53,5 @@ SOURCE = after(
         target="norm", domain="ball",
         bounds={"error": R * _LEVELS * _ANGLE**2 / 2, "layers": (nu + 1) * _LEVELS},
     ),
+    tables={"norm": fp.Design("ben-tal-2001-norm", {nu: range(1, 400)})},
 )  # fmt: skip

@@ -53,4 +53,6 @@ SOURCE = after(
         parameters={m: [1, 2, 8], design: [square, product]}, build=lambda m, design: design(m),
         domain=fp.Space(), bounds={"max_weight": 1},
     ),
+    tables={"square": fp.Design("elbrachter-2021-square"),
+            "product": fp.Design("elbrachter-2021-product", {m: EVERY})},
 )  # fmt: skip

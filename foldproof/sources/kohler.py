@@ -30,4 +30,5 @@ SOURCE = after(
         domain=lambda a: fp.Box((-a, a), (-a, a)),
         **beside(a**2 / 4**R, quoted=2 * a**2 / 4**R, layers=R, width=6),
     ),
+    tables={"product": fp.Design("kohler-2021-product", {a: [1]})},
 )  # fmt: skip

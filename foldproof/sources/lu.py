@@ -41,6 +41,7 @@ def product(k: int, L: Any, a: Any = 0, b: Any = 1) -> Any:
 
 
 _K = {k: sympy.Max(1, sympy.ceiling(log2(N) / 2))}
+_SHAPES = {N: [1, *(4**j + 1 for j in range(1, 12))], L: range(1, 200)}  # the least N for each k
 
 SOURCE = after(
     "lu",
@@ -60,4 +61,6 @@ SOURCE = after(
         **beside((b - a) ** 2 / 4 ** (k * L), quoted=6 * (b - a) ** 2 / N**L, layers=L,
                  width=9 * N + 1),
     ),
+    tables={"square": fp.Design("lu-2021-square", _SHAPES),
+            "product": fp.Design("lu-2021-product", _SHAPES | {a: [0, -1], b: [1]})},
 )  # fmt: skip

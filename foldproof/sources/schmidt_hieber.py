@@ -61,4 +61,5 @@ SOURCE = after(
         **beside((r - 1) * 2 ** (-2 * m - 4), quoted=r**2 * 2**-m,
                  layers=(m + 3) * sympy.ceiling(log2(r)), width=3 * r),
     ),
+    tables={"product": fp.Design(_PRODUCT.id)},
 )  # fmt: skip

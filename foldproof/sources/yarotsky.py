@@ -51,4 +51,6 @@ SOURCE = after(
         build=lambda m, axis: chain(fp.affine([[1 - axis], [axis]]), product(m)),
         target="0", domain=fp.Box((-1, 1)), bounds={"error": 0},
     ),
+    tables={"square": fp.Design("yarotsky-2017-square"),
+            "product": fp.Design("yarotsky-2017-product", {m: EVERY, M: [1]})},
 )  # fmt: skip

@@ -125,11 +125,14 @@ class Citation:
         """The authors' family names."""
         return [author.partition(",")[0] for author in self.authors]
 
+    @property
+    def key(self) -> str:
+        """What LaTeX cites it by: the first author and the year."""
+        letters = normalize("NFKD", self.names[0].lower())
+        return "".join(c for c in letters if c.isascii() and c.isalpha()) + str(self.year or "")
+
     def bibtex(self) -> str:
-        """A BibTeX entry, whose key is the first author and the year."""
-        key = "".join(
-            c for c in normalize("NFKD", self.names[0].lower()) if c.isascii() and c.isalpha()
-        )
+        """A BibTeX entry."""
         fields = {
             "author": latex(" and ".join(self.authors)),
             "title": f"{{{latex(self.title)}}}",
@@ -137,11 +140,21 @@ class Citation:
             "howpublished": latex(self.published),
         }
         lines = "".join(f"  {name} = {{{x}}},\n" for name, x in fields.items() if x)
-        return f"@misc{{{key}{self.year or ''},\n{lines}}}"
+        return f"@misc{{{self.key},\n{lines}}}"
 
     def __str__(self) -> str:
         *others, last = self.names
         return f"{', '.join(others)}{' and ' * bool(others)}{last}, {self.title}"
+
+
+@dataclass(frozen=True)
+class Design:
+    """A source's row in a table: the smallest network of one of its claims that meets an error."""
+
+    claim: str
+    """The claim's id."""
+    parameters: Mapping[Any, Any] = field(default_factory=dict)
+    """Values to search in place of the claim's own, which may be only those that are checked."""
 
 
 @dataclass(frozen=True)
@@ -158,11 +171,16 @@ class Source:
     """Whether `foldproof check` includes it without `--all`."""
     after: bool = False
     """Whether its claims are about our own constructions, after the paper's ideas."""
+    tables: Mapping[str, Design] = field(default_factory=dict)
+    """Its row in each kind of `foldproof table` in which it has one, such as "square"."""
 
     def __post_init__(self) -> None:
         by_id([self, *self.claims])
-        for stray in set(self.main) - {claim.id for claim in self.claims}:
-            raise InputError(f"the source {self.id} has no claim {stray}; take it out of main")
+        named = {*self.main, *(design.claim for design in self.tables.values())}
+        for stray in named - {claim.id for claim in self.claims}:
+            raise InputError(
+                f"the source {self.id} has no claim {stray}; take it out of main or tables"
+            )
 
 
 def by_id(items: Iterable[Any], where: str = "there are") -> dict[str, Any]:
