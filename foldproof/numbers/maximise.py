@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foldproof.numbers.best_first import BestFirst, Regions, boxes_of, halved
 from foldproof.numbers.budget import WITHIN, Budget
-from foldproof.numbers.interval import Floats, Indices, Interval, quietly
+from foldproof.numbers.interval import Flags, Floats, Indices, Interval, quietly
 from foldproof.numbers.jet import Jet
 
 FINE, _FEW = 1 + 1e-7, 256
@@ -44,6 +45,29 @@ class Maximum(NamedTuple):
         return np.argsort(-self.values, kind="stable")[:count]
 
 
+class _Boxes(BestFirst):
+    """A column has the ends of a box, the first box that it came from, and its bound."""
+
+    def __init__(self, first: Interval) -> None:
+        n, k = first.lo.shape
+        super().__init__(2 * k + 2)
+        self.found = Maximum(np.zeros(n), first.mid, np.full(n, -np.inf))
+
+    def close(self, regions: Regions) -> None:
+        np.maximum.at(self.found.upper, regions[-2].astype(np.intp), regions[-1])
+
+    def visit(self, estimate: Estimator, regions: Regions) -> Flags:
+        """Lower the bounds in place, record the best points, and say which boxes a split helps."""
+        boxes, origin = boxes_of(regions[:-2]), regions[-2].astype(np.intp)
+        upper, points, values = estimate(boxes, origin)
+        np.maximum.at(self.found.values, origin, values.lo)
+        leads = values.lo >= self.found.values[origin]
+        self.found.points[origin[leads]] = points[leads]
+        regions[-1] = np.fmin(upper, regions[-1])
+        noise = np.nan_to_num(3 * values.hi - 2 * values.lo, nan=0, posinf=0)
+        return (regions[-1] > noise) & ((boxes.lo < boxes.mid) & (boxes.mid < boxes.hi)).any(axis=1)
+
+
 @quietly
 def maximise(
     estimate: Estimator,
@@ -59,47 +83,21 @@ def maximise(
     A box is left alone once its bound is at most `enough(best value)`, which by default is a little
     tighter than the budget asks. Stopping at any time leaves the bounds valid.
     """
-    n = len(boxes.lo)
-    result = Maximum(np.zeros(n), boxes.mid, np.full(n, -np.inf))
-
-    def visit(boxes: Interval, origin: Indices) -> tuple[Floats, Floats]:
-        """Record the best points. Return the bounds, and the level of rounding noise in each."""
-        uppers, floors = [np.zeros(0)], [np.zeros(0)]
-        for start in range(0, len(origin), batch):
-            mine = origin[start : start + batch]
-            upper, points, values = estimate(boxes[start : start + batch], mine)
-            np.maximum.at(result.values, mine, values.lo)
-            leads = values.lo >= result.values[mine]
-            result.points[mine[leads]] = points[leads]
-            uppers.append(np.where(np.isnan(upper), np.inf, upper))
-            floors.append(np.nan_to_num(3 * values.hi - 2 * values.lo, nan=0, posinf=0))
-        return np.concatenate(uppers), np.concatenate(floors)
-
-    origin = np.arange(n)
-    upper, floor = visit(boxes, origin)
-    visited = n
-    while len(origin):
-        best = max(budget.lower, float(result.values.max()))
-        goal = enough(best) if enough else _enough(budget, best, upper)
-        if budget.within == math.inf and visited > _CHEAP:
+    search, (n, k) = _Boxes(boxes), boxes.lo.shape
+    regions = np.vstack([boxes.lo.T, boxes.hi.T, np.arange(n), np.full(n, np.inf)])
+    while regions.size:
+        batches = (regions[:, i : i + batch] for i in range(0, regions.shape[1], batch))
+        search.add(regions, np.concatenate([search.visit(estimate, x) for x in batches]))
+        best, uppers = max(budget.lower, float(search.found.values.max())), search.open[-1]
+        goal = enough(best) if enough else _enough(budget, best, uppers)
+        if budget.within == math.inf and search.visited > _CHEAP:
             goal = budget.enough(best)
-        stop = budget.spent or visited > max_boxes or len(origin) > _MAX_OPEN
-        wide = ((boxes.lo < boxes.mid) & (boxes.mid < boxes.hi)).any(axis=1)
-        still = (upper > np.maximum(goal, floor)) & wide & (not stop)
-        np.maximum.at(result.upper, origin[~still], upper[~still])
-
-        order = np.flatnonzero(still)
-        if len(order) > (most := max(batch // 4, len(order) // 16, 1)):
-            order = order[np.argpartition(-upper[order], most)]
-        chosen, waiting = order[:most], order[most:]
-        parts, source = _split(boxes[chosen], 4 if len(chosen) * 16 <= min(batch, 1024) else 2)
-        part_upper, part_floor = visit(parts, origin[chosen][source])
-        visited += len(source)
-        boxes = Interval.join([boxes[waiting], parts])
-        origin = np.concatenate([origin[waiting], origin[chosen][source]])
-        upper = np.concatenate([upper[waiting], np.minimum(part_upper, upper[chosen][source])])
-        floor = np.concatenate([floor[waiting], part_floor])
-    return result
+        if budget.spent or search.visited > max_boxes or len(uppers) > _MAX_OPEN:
+            goal = math.inf
+        regions = search.take(goal, lambda n: max(batch // 4, n // 16, 1))
+        for _ in range(4 if regions.shape[1] * 16 <= min(batch, 1024) else 2):
+            regions = halved(regions, k, (regions[k : 2 * k] - regions[:k]).argmax(axis=0))
+    return search.found
 
 
 def _enough(budget: Budget, best: float, upper: Floats) -> float:
@@ -108,17 +106,6 @@ def _enough(budget: Budget, best: float, upper: Floats) -> float:
     if (upper > best * FINE).sum() <= _FEW:
         ratio = min(ratio, FINE)
     return replace(budget, within=ratio).enough(best)
-
-
-def _split(boxes: Interval, times: int) -> tuple[Interval, Indices]:
-    """Halve every box across its longest side, several times, and say where each part came from."""
-    source = np.arange(len(boxes.lo))
-    for _ in range(times):
-        longest = (boxes.hi - boxes.lo).argmax(axis=1)[:, None] == np.arange(boxes.lo.shape[1])
-        left = Interval(boxes.lo, np.where(longest, boxes.mid, boxes.hi))
-        right = Interval(np.where(longest, boxes.mid, boxes.lo), boxes.hi)
-        boxes, source = Interval.join([left, right]), np.tile(source, 2)
-    return boxes, source
 
 
 def mean_value(function: Callable[[Sequence[Jet], Indices], Jet]) -> Estimator:

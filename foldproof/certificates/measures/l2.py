@@ -21,9 +21,10 @@ from foldproof.certificates.methods.telescope.method import deep, first_telescop
 from foldproof.certificates.methods.telescope.polynomials import univariate
 from foldproof.certificates.methods.telescope.ridges import Form, Piecewise, Ridge
 from foldproof.certificates.problem import Problem
+from foldproof.numbers.best_first import BestFirst, boxes_of, halved
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fmpq
-from foldproof.numbers.interval import Flags, Floats, Indices, Interval, quietly
+from foldproof.numbers.interval import Flags, Floats, Interval, quietly
 from foldproof.numbers.spans import ONE, ZERO, Span
 
 _MAX_FLOATS = 2**23
@@ -155,69 +156,51 @@ def _by_pieces(problem: Problem, budget: Budget) -> Enclosure:
 
 @quietly
 def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
-    """Halve the boxes whose integrals are least certain."""
-    free = problem.free
+    """Halve the boxes whose integrals are least certain.
+
+    A column of the search has a box, the two bounds on its integral, and the gap between them.
+    """
+    free, d = problem.free, problem.d
     if not fits(problem.network, len(free)):
         raise GiveUpError
     stages = Stages.of(problem.network.layers, free)
-    model, batch = Error.of(problem, stages).model, int(np.clip(2**29 // stages.cost, 4, 2**13))
-    outer = Interval.between(problem.sides)
-    inner = np.array(
-        [(round_up(lo), round_down(hi)) for lo, hi in problem.domain.inner or problem.sides]
-    )[free]
-    widths = outer.hi[free] - outer.lo[free]
-
-    def integrals(boxes: Interval) -> Floats:
-        """The mean square of c + Σ sᵢ·εᵢ over a cube is c² + Σ sᵢ²/3."""
-        error = model(Interval(boxes.lo.T, boxes.hi.T))
-        square = sum(
-            (Interval.point(s) ** 2 / 3 for s in error.slopes.values()),
-            Interval.point(error.centre) ** 2,
-        )
-        # The model's cube may be a few roundings larger than the box.
-        ulps = 2.0**-50 * (boxes.magnitude + 2.0**-1000)[:, free] / (boxes.hi - boxes.lo)[:, free]
-        slack = Interval.point(error.slack) + Interval.point(error.size) * 4 * ulps.max(
-            axis=1, initial=0
-        )
-        norm = square.sqrt() + Interval(-slack.hi, slack.hi)
-        volume = Interval.point(np.ones(len(boxes.lo)))
-        kept = volume
-        for axis, (lo, hi) in zip(free, inner, strict=True):
-            side = Interval.point(boxes.hi[:, axis]) - boxes.lo[:, axis]
-            cut = Interval.point(np.minimum(boxes.hi[:, axis], hi)) - np.maximum(
-                boxes.lo[:, axis], lo
-            )
-            volume, kept = volume * side, kept * cut.max(Interval.point(0.0))
-        # A part of the box may lie outside the domain: a rim where an end is no float, or more.
-        rim = (volume - kept) * Interval.point(error.size) ** 2
-        lower = np.fmax((norm**2 * volume - rim).lo, 0.0) * _inside(problem, boxes)
-        return np.stack([lower, np.fmin((norm**2 * volume).hi, np.inf)]).T
-
-    boxes, values = outer[None], integrals(outer[None])
+    error, batch = Error.of(problem, stages), int(np.clip(2**29 // stages.cost, 4, 2**13))
+    whole, search = Interval.between(problem.sides), BestFirst(2 * d + 3)
+    ends, widths = np.append(whole.lo, whole.hi)[:, None], (whole.hi - whole.lo)[free, None]
     while True:
-        low, high = (Interval.point(column).sum().sqrt() for column in values.T)
+        ends = ends[:, problem.domain.meets(boxes_of(ends))]
+        parts = (boxes_of(ends[:, i : i + batch]) for i in range(0, ends.shape[1], batch))
+        low, high = np.hstack([np.zeros((2, 0)), *(_integrals(error, boxes) for boxes in parts)])
+        search.add(np.vstack([ends, low, high, high - low]), np.ones(len(low), bool))
+        low, high = (Interval.point(row).sum().sqrt() for row in search.open[-3:-1])
         lower = 0.0 if problem.target.assumption else max(0.0, float(low.lo))
         found = Enclosure(float(high.hi), lower=lower)
-        stop = budget.spent or boxes.lo.size > _MAX_FLOATS or not len(free)
+        stop = budget.spent or d * search.open.shape[1] > _MAX_FLOATS or not len(free)
         if stop or float(high.hi) <= min(budget.enough(lower), 1e308):
             return found
         budget.report(found)
-        order = np.argsort(values[:, 0] - values[:, 1])
-        chosen, waiting = np.split(order, [min(max(64, len(order) // 3), 16 * batch)])
-        halves = _halved(boxes[chosen], free, widths)
-        halves = halves[problem.domain.meets(halves)]
-        parts = (integrals(halves[i : i + batch]) for i in range(0, len(halves.lo), batch))
-        boxes, values = (
-            Interval.join([boxes[waiting], halves]),
-            np.vstack([values[waiting], *parts]),
-        )
+        ends = search.take(-math.inf, lambda n: min(max(64, n // 3), 16 * batch))[: 2 * d]
+        ends = halved(ends, d, free[((ends[d + free] - ends[free]) / widths).argmax(axis=0)])
 
 
-def _halved(boxes: Interval, free: Indices, widths: Floats) -> Interval:
-    axis = free[((boxes.hi - boxes.lo)[:, free] / widths).argmax(axis=1)]
-    cut = axis[:, None] == np.arange(boxes.lo.shape[1])
-    left = Interval(boxes.lo, np.where(cut, boxes.mid, boxes.hi))
-    return Interval.join([left, Interval(np.where(cut, boxes.mid, boxes.lo), boxes.hi)])
+def _integrals(error: Error, boxes: Interval) -> tuple[Floats, Floats]:
+    """Bounds on each box. The mean square of c + Σ sᵢ·εᵢ over a cube is c² + Σ sᵢ²/3."""
+    problem, model = error.problem, error.model(Interval(boxes.lo.T, boxes.hi.T))
+    free, point = problem.free, Interval.point
+    square = sum((point(s) ** 2 / 3 for s in model.slopes.values()), point(model.centre) ** 2)
+    # The model's cube may be a few roundings larger than the box.
+    ulps = 2.0**-50 * (boxes.magnitude + 2.0**-1000)[:, free] / (boxes.hi - boxes.lo)[:, free]
+    slack = point(model.slack) + point(model.size) * 4 * ulps.max(axis=1, initial=0)
+    norm = square.sqrt() + Interval(-slack.hi, slack.hi)
+    volume = kept = point(np.ones(len(boxes.lo)))
+    for axis in free:
+        side, (lo, hi) = boxes[:, axis], (problem.domain.inner or problem.sides)[axis]
+        cut = point(np.minimum(side.hi, round_down(hi))) - np.maximum(side.lo, round_up(lo))
+        volume, kept = volume * (point(side.hi) - side.lo), kept * cut.max(point(0.0))
+    # A part of the box may lie outside the domain: a rim where an end is no float, or more.
+    rim = (volume - kept) * point(model.size) ** 2
+    lower = np.fmax((norm**2 * volume - rim).lo, 0.0) * _inside(problem, boxes)
+    return lower, np.fmin((norm**2 * volume).hi, np.inf)
 
 
 def _inside(problem: Problem, boxes: Interval) -> Flags | bool:

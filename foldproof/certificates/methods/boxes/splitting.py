@@ -11,14 +11,15 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from foldproof.arguments import read_jobs
-from foldproof.certificates.methods.boxes.best import Best
 from foldproof.certificates.methods.boxes.error import Bounds
-from foldproof.numbers.interval import Floats, Indices, Interval
+from foldproof.numbers.best_first import BestFirst, halved
+from foldproof.numbers.budget import Budget
+from foldproof.numbers.interval import Floats, Interval
 
 MAX_FLOATS = 2**24
 """The room for open boxes. Sorting them takes as much again."""
@@ -29,7 +30,7 @@ _DIVE = 0.6
 
 Bound = Callable[[Interval], Bounds]
 # Boxes are kept as the columns of one array: the low ends, the high ends, and then these two rows.
-_UPPER, _AXIS = -2, -1
+_AXIS, _UPPER = -2, -1
 
 
 class Work(NamedTuple):
@@ -42,50 +43,50 @@ class Work(NamedTuple):
     visited: int
 
 
-class Frontier:
-    """Boxes that cover the domain, but for parts whose bound is at most `closed`."""
+class Goal(Protocol):
+    """What the points found so far say of the bound at which a box needs no more work."""
 
-    def __init__(self, bound: Bound, whole: Interval, batch: int, best: Best) -> None:
+    budget: Budget
+
+    def consider(self, hints: Floats) -> None: ...
+
+    def goal(self, *, fine: bool = False) -> float: ...
+
+    def goal_given(self, hints: Floats) -> float: ...
+
+
+class Frontier(BestFirst):
+    """The search on boxes, each of which is halved across the side that its bound blames."""
+
+    def __init__(self, bound: Bound, whole: Interval, batch: int, best: Goal) -> None:
+        super().__init__(2 * len(whole.lo) + 2)
         self.bound, self.half, self.best = bound, max(batch // 2, 1), best
         self._stopped = threading.Event()
-        root = np.concatenate([whole.lo, whole.hi, [np.inf, 0]])[:, None]
-        self.open, self.closed, hints, self.visited = self._visit(root, 0.0)
-        best.consider(hints)
-
-    @property
-    def upper(self) -> float:
-        return float(self.open[_UPPER].max(initial=self.closed))
+        self._gather([self._visit(np.concatenate([whole.lo, whole.hi, [0, np.inf]])[:, None], 0.0)])
 
     def narrow(self) -> bool:
         """Work on the highest quarter of the boxes that are still open. False if there are none."""
-        uppers, goal = self.open[_UPPER], max(self.best.goal(fine=self.visited < _FEW), self.closed)
-        above = uppers > goal
-        self.closed = float(uppers[~above].max(initial=self.closed))
-        order = np.flatnonzero(above)
-        if not len(order):
-            self.open = self._take(order)
+        goal = max(self.best.goal(fine=self.visited < _FEW), self.closed)
+        full = (self.open[_UPPER] > goal).sum() * len(self.open) > MAX_FLOATS
+        share, least, most = 32 if full else 4, max(self.half // 8, 1), 128 * self.half
+        chosen = self.take(goal, lambda n: min(max(n // share, least), most))
+        if not (count := chosen.shape[1]):
             return False
-        full = len(order) * len(self.open) > MAX_FLOATS
-        count = max(len(order) // (32 if full else 4), self.half // 8, 1)
-        if (count := min(count, 128 * self.half, len(order))) < len(order):
-            order = order[np.argpartition(-uppers[order], count)]
         parts = 1 if 4 * count < self.half else 2 * math.ceil(count / self.half / 2)
-        tasks = np.array_split(order[:count], min(parts, count))
-        work_on = self._dive if full else self._split
+        tasks = np.array_split(chosen, min(parts, count), axis=1)
         with self._threads(len(tasks)) as each:
-            done = [*each(lambda task: work_on(self._take(task), goal), tasks)]
-        self.open = np.hstack([self._take(order[count:]), *(work.open for work in done)])
+            self._gather([*each(self._dive if full else self._split, tasks, [goal] * len(tasks))])
+        return True
+
+    def _gather(self, done: list[Work]) -> None:
+        self.open = np.hstack([self.open, *(work.open for work in done)])
         self.closed = max(self.closed, *(work.closed for work in done))
         self.visited += sum(work.visited for work in done)
         self.best.consider(np.vstack([work.hints for work in done]))
-        return True
-
-    def _take(self, columns: Indices) -> Floats:
-        return self.open.take(columns, axis=1)
 
     def _visit(self, boxes: Floats, goal: float) -> Work:
         """Bound new boxes, which come with the bounds of their parents."""
-        upper, axis, hints = self.bound(Interval(*np.split(boxes[:_UPPER], 2)))
+        upper, axis, hints = self.bound(Interval(*np.split(boxes[:_AXIS], 2)))
         upper = np.minimum(upper, boxes[_UPPER])
         boxes[_UPPER], boxes[_AXIS] = upper, axis
         still = (upper > goal) & (axis >= 0)
@@ -93,14 +94,10 @@ class Frontier:
         return Work(boxes.compress(still, axis=1), closed, hints, len(upper))
 
     def _split(self, boxes: Floats, goal: float) -> Work:
-        d, n = len(boxes) // 2 - 1, boxes.shape[1]
+        d = len(boxes) // 2 - 1
         if self._stopped.is_set() or self.best.budget.spent:
             return Work(boxes, 0.0, np.zeros((0, d)), 0)
-        axis, left = boxes[_AXIS].astype(np.intp), np.arange(n)
-        halves = np.hstack([boxes, boxes])
-        cut = Interval(boxes[axis, left], boxes[d + axis, left]).mid
-        halves[d + axis, left] = halves[axis, n + left] = cut
-        return self._visit(halves, goal)
+        return self._visit(halved(boxes, d, boxes[_AXIS].astype(np.intp)), goal)
 
     def _dive(self, boxes: Floats, goal: float) -> Work:
         """Lower the bounds of some boxes, and forget the parts that showed it."""

@@ -7,8 +7,7 @@ bounded at the vertices. Pieces are halved until that is tight.
 
 from __future__ import annotations
 
-import heapq
-from collections.abc import Iterable
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -19,6 +18,7 @@ from foldproof.certificates.methods.boxes.best import Best
 from foldproof.certificates.methods.boxes.target import coordinates, enclose_target, room_in_ball
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.affine import Affine, radius_about
+from foldproof.numbers.best_first import BestFirst
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.interval import Floats, Indices, Interval, quietly
 from foldproof.targets import Formula
@@ -41,51 +41,39 @@ def has_few_pieces(problem: Problem) -> bool:
 
 
 def by_polytopes(problem: Problem, budget: Budget) -> Enclosure | None:
-    try:
-        return _by_halving(problem, problem.target.formula(problem.d), budget)
-    except OverflowError:  # a vertex is beyond the floats
-        return None
+    """A column of the search has a piece's key in `cuts`, its number of vertices, and its bound."""
+    search, best = BestFirst(3), Best(problem, budget)
+    formula = problem.target.formula(problem.d)
+    cuts: dict[float, tuple[Polytope, int, float]] = {}
 
-
-def _by_halving(problem: Problem, formula: Formula | None, budget: Budget) -> Enclosure:
-    """Halve the pieces with the highest bounds. The heap has (−bound, order, piece, axis, at)."""
-    heap: list[tuple[float, int, Polytope, int, float]] = []
-    best, closed, held, visited = Best(problem, budget), 0.0, 0, 0
-
-    def add(pieces: Iterable[Polytope]) -> None:
-        nonlocal closed, held, visited
-        pieces = iter(pieces)
+    def add(pieces: Iterator[Polytope]) -> None:
         while batch := [*islice(pieces, 2 * _BATCH)]:
-            if held > 2 * _MAX_VERTICES:
+            if search.open[1].sum() > 2 * _MAX_VERTICES:
                 raise GiveUpError
             uppers, axes, middles, hints = _bounds(problem, formula, batch)
             best.consider(hints)
-            goal = best.goal()
-            for upper, piece, axis, middle in zip(uppers, batch, axes, middles, strict=True):
-                visited += 1
-                if upper <= goal or axis < 0:
-                    closed = max(closed, float(upper))
-                else:
-                    heapq.heappush(heap, (-float(upper), visited, piece, axis, middle))
-                    held += len(piece.rows)
+            keys = search.visited + np.arange(len(batch))
+            still = (axes >= 0) & ~(uppers <= best.goal())
+            cuts.update({keys[i]: (batch[i], axes[i], middles[i]) for i in np.flatnonzero(still)})
+            search.add(np.array([keys, [len(piece.rows) for piece in batch], uppers]), still)
 
-    add(linear_pieces(problem.network, problem.sides, budget))
-    while heap and -heap[0][0] > max(best.goal(), closed) and held <= _MAX_VERTICES:
-        if budget.spent:
-            break
-        halves: list[Polytope] = []
-        while heap and -heap[0][0] > best.goal() and len(halves) < 2 * _BATCH:
-            upper, _, piece, axis, middle = heapq.heappop(heap)
-            top, bottom = middle.as_integer_ratio()
-            parts = piece.cut(bottom * piece.rows[:, 1 + axis] - top * piece.rows[:, 0])
-            held -= len(piece.rows)
-            if len(parts) == 2:
-                halves += parts
-            else:
-                closed = max(closed, -upper)
-        add(halves)
-    upper = max(closed, -heap[0][0] if heap else 0.0)
-    return Enclosure(upper, [best.point], {"polytopes": visited})
+    try:
+        add(linear_pieces(problem.network, problem.sides, budget))
+        while not budget.spent and search.open[1].sum() <= _MAX_VERTICES:
+            chosen = search.take(max(best.goal(), search.closed), lambda n: _BATCH)
+            if not chosen.size:
+                break
+            halves = [_halves(*cuts.pop(key)) for key in chosen[0]]
+            search.close(chosen[:, [len(parts) < 2 for parts in halves]])
+            add(part for parts in halves if len(parts) == 2 for part in parts)
+    except OverflowError:  # a vertex is beyond the floats
+        return None
+    return Enclosure(search.upper, [best.point], {"polytopes": search.visited})
+
+
+def _halves(piece: Polytope, axis: int, middle: float) -> list[Polytope]:
+    top, bottom = middle.as_integer_ratio()
+    return piece.cut(bottom * piece.rows[:, 1 + axis] - top * piece.rows[:, 0])
 
 
 @quietly
