@@ -148,20 +148,20 @@ class Affine:
     def _reciprocal(self) -> Affine:
         # 1/(m + t) = 1/m − t/m² + (t/m)²/(m + t)
         m = self.centre
-        rest = np.copysign((self.spread / m) ** 2 / self._clearance, m)
+        rest = np.copysign((self.spread / m) ** 2 / self.clearance, m)
         return self._line(1 / m, -1 / m / m, np.minimum(rest, 0), np.maximum(rest, 0))
 
     def sqrt(self) -> Affine:
         # √(m + t) = √m + t/2√m − √m·(t/m)²/2(1 + √(1 + t/m))²
         m, root = self.centre, np.sqrt(self.centre)
-        rest = root * (self.spread / m / (1 + np.sqrt(self._clearance / m))) ** 2 / 2
+        rest = root * (self.spread / m / (1 + np.sqrt(self.clearance / m))) ** 2 / 2
         return self._line(root, 0.5 / root, -rest, 0.0)
 
     def log(self) -> Affine:
         # 0 ≤ s − log(1 + s) ≤ s²/2(1 − |s|), for s = t/m
         m = self.centre
         value, error = elementary.log(m)
-        rest = (self.spread / m) ** 2 * (m / self._clearance) / 2
+        rest = (self.spread / m) ** 2 * (m / self.clearance) / 2
         return self._line(value, 1 / m, -rest, 0.0, error)
 
     def exp(self) -> Affine:
@@ -191,33 +191,16 @@ class Affine:
     def atan(self) -> Affine:
         # |atan″ x| = 2|x|/(1 + x²)²
         value, error = elementary.atan(self.centre)
-        near = self._clearance
+        near = self.clearance
         curvature = np.minimum(np.minimum(0.65, 2 * self.size), 2 / near / near / near + TINY)
-        return self._odd(value, 1 / (1 + self.centre**2), -curvature, error)
+        return self.odd(value, 1 / (1 + self.centre**2), -curvature, error)
 
     def atan2(self, x: Affine) -> Affine:
         # The divisor is clear of 0, or the slack is infinite. So no finite one holds the jump.
         steep = -(x / self).atan() + PI / 2 * np.sign(self.centre)
         return (self / x).atan().where(x.centre > np.abs(self.centre), steep)
 
-    def tanh(self) -> Affine:
-        # |tanh″ x| = 2|tanh x|/cosh² x
-        value, error = elementary.tanh(self.centre)
-        tail = 8 * np.add(*elementary.exp(-1.99 * self._clearance))
-        curvature = np.minimum(np.minimum(0.77, 2 * self.size), tail)
-        return self._odd(value, 1 - value**2, -curvature, error * (1 + 3 * self.spread))
-
-    def asin(self) -> Affine:
-        # asin″ x = x/(1 − x²)^(3/2)
-        m, far = self.centre, self.size * (1 + 2 * EPSILON)
-        value, error = elementary.asin(m)
-        room = (1 - far) * (1 + far)
-        return self._odd(value, 1 / np.sqrt((1 - m) * (1 + m)), far / room / np.sqrt(room), error)
-
-    def acos(self) -> Affine:
-        return -self.asin() + PI / 2
-
-    def _odd(self, value: Floats, slope: Floats, curvature: Floats, error: Floats) -> Affine:
+    def odd(self, value: Floats, slope: Floats, curvature: Floats, error: Floats) -> Affine:
         """An odd function whose second derivative, right of zero, is between 0 and `curvature`."""
         rest = curvature * self.spread * self.spread / 2
         right = rest * (self.centre > -self.spread)
@@ -225,7 +208,7 @@ class Affine:
         return self._line(value, slope, np.minimum(left, right), np.maximum(left, right), error)
 
     @property
-    def _clearance(self) -> Floats:
+    def clearance(self) -> Floats:
         """The distance from zero."""
         return np.maximum(np.abs(self.centre) - self.spread, 0.0)
 

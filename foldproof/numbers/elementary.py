@@ -15,13 +15,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from flint import arb, ctx
 from numpy.typing import NDArray
 
-from foldproof.numbers.exact import BITS, to_fraction
+from foldproof.numbers.exact import BITS, nearest, to_fraction
 
 Floats = NDArray[np.float64]
 
@@ -128,12 +129,32 @@ def asin(x: Floats) -> Value:
 
 
 @np.errstate(all="ignore")
-def acos(x: Floats) -> Value:
-    half = atan(np.sqrt((1 - x) / (1 + x)))  # the tangent adds 3u
-    return Value(2 * half.value, 2 * half.error)
+def erf(x: Floats) -> Value:
+    """Taylor's polynomial at the nearest multiple of 1/8. Past 6, erf is within u/5 of 1."""
+    size = np.fmin(np.abs(x), 6.0)
+    knot = np.rint(8 * size)
+    # The step is exact. The terms are at most 2.01, 1.01 and together 0.1 times erf x: 10u in all.
+    value = _horner(_erf_series()[:, knot.astype(np.intp)], size - knot / 8)
+    return _rounded(np.copysign(value, x), ~np.isnan(x))
 
 
-def _horner(coefficients: Sequence[float], x: Floats) -> Floats:
+@cache
+def _erf_series() -> Floats:
+    """A column for each knot t. The slope g of erf has g′ = −2x·g, which gives its coefficients.
+
+    By Cramér's bound on the Hermite functions, coefficient 13 is below 3·10⁻⁴ everywhere.
+    """
+    columns = []
+    with ctx.workprec(BITS):
+        for t in (arb(k) / 8 for k in range(49)):
+            g = [arb(0), 2 / arb.pi().sqrt() * (-t * t).exp()]
+            for n in range(1, 12):
+                g.append(-2 * (t * g[-1] + g[-2]) / n)
+            columns.append([nearest(t.erf()), *(nearest(g[n] / n) for n in range(1, 13))])
+    return np.array(columns).T
+
+
+def _horner(coefficients: Sequence[float] | Floats, x: Floats) -> Floats:
     total = coefficients[-1] * x
     for coefficient in coefficients[-2:0:-1]:
         total += coefficient

@@ -165,19 +165,17 @@ class Interval:
     def real_power(self, power: Interval) -> Interval:
         """self ** power on the part that is not negative, as for `sqrt`."""
         floor = Interval(self.lo, np.maximum(self.hi, math.ulp(0.0)))  # Arb has no log of 0
-        return (power * floor.log()).exp().where(self.hi >= 0, EVERYTHING)
+        value = (power * floor.rising("log")).rising("exp").max(ZERO)
+        return value.where(self.hi >= 0, EVERYTHING)
 
-    def exp(self) -> Interval:
-        return self._increasing("exp").max(ZERO)
+    def rising(self, name: str) -> Interval:
+        """A function of `elementary` that never falls."""
+        left, right = self._ends(name)
+        return Interval(left.lo, right.hi)
 
-    def log(self) -> Interval:
-        return self._increasing("log")
-
-    def tanh(self) -> Interval:
-        return self._increasing("tanh").meet(_UNIT)
-
-    def atan(self) -> Interval:
-        return self._increasing("atan")
+    def wave(self, name: str, phase: Interval) -> Interval:
+        """A function of `elementary` that is 1 at even phases, and −1 at odd ones."""
+        return _peaks(Interval.hull(*self._ends(name)), phase, _UNIT)
 
     def atan2(self, x: Interval) -> Interval:
         """The angle of (x, self) in (−π, π], and 0 at the origin. It peaks at a corner."""
@@ -188,17 +186,6 @@ class Interval:
     def jumps(self, x: Interval) -> Flags:
         """Whether the angle of (x, self) passes from −π to π."""
         return (x.lo < 0) & (self.lo < 0) & (self.hi >= 0)
-
-    def asin(self) -> Interval:
-        """Of the part within ±1, as for `sqrt`."""
-        inside = Interval(np.clip(self.lo, -1, 1), np.clip(self.hi, -1, 1))
-        return inside._increasing("asin").where((self.lo <= 1) & (self.hi >= -1), EVERYTHING)
-
-    def cos(self) -> Interval:
-        return self._wave("cos", self / PI, _UNIT)
-
-    def sin(self) -> Interval:
-        return self._wave("sin", self / PI - 0.5, _UNIT)
 
     @quietly
     def tri(self) -> Interval:
@@ -229,13 +216,6 @@ class Interval:
             both.lo[hard], both.hi[hard] = slow.lo, slow.hi
         return both[0], both[1]
 
-    def _increasing(self, name: str) -> Interval:
-        left, right = self._ends(name)
-        return Interval(left.lo, right.hi)
-
-    def _wave(self, name: str, phase: Interval, span: Interval) -> Interval:
-        return _peaks(Interval.hull(*self._ends(name)), phase, span)
-
 
 def _outward(lo: Any, hi: Any) -> Interval:
     """`Interval.outward` for callers that are quiet already. On short arrays, that is the cost."""
@@ -245,8 +225,8 @@ def _outward(lo: Any, hi: Any) -> Interval:
 
 
 def _angle(y: Floats, x: Floats) -> Interval:
-    flat = (Interval.point(y) / x).atan() + PI * np.where(x > 0, 0, np.where(y < 0, -1, 1))
-    steep = PI / 2 * np.sign(y) - (Interval.point(x) / y).atan()
+    flat = (Interval.point(y) / x).rising("atan") + PI * np.where(x > 0, 0, np.where(y < 0, -1, 1))
+    steep = PI / 2 * np.sign(y) - (Interval.point(x) / y).rising("atan")
     return ZERO.where((x == 0) & (y == 0), flat.where(np.abs(y) < np.abs(x), steep))
 
 
@@ -256,8 +236,7 @@ def _peaks(ends: Interval, phase: Interval, span: Interval) -> Interval:
     crest = 2 * np.floor(phase.hi / 2) >= phase.lo
     shifted = phase - 1
     trough = 2 * np.floor(shifted.hi / 2) >= shifted.lo
-    wave = Interval(np.where(trough, span.lo, ends.lo), np.where(crest, span.hi, ends.hi))
-    return wave.meet(span)
+    return Interval(np.where(trough, span.lo, ends.lo), np.where(crest, span.hi, ends.hi))
 
 
 ZERO = Interval.point(0.0)

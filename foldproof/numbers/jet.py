@@ -68,7 +68,7 @@ class Jet:
 
     def __pow__(self, power: int) -> Jet:
         rate = power * self.value ** (power - 1) if power and self.slopes else ZERO
-        return self._chain(self.value**power, rate)
+        return self.chain(self.value**power, rate)
 
     def __abs__(self) -> Jet:
         return Jet(abs(self.value), self.max(-self).slopes)
@@ -84,29 +84,12 @@ class Jet:
     def min(self, other: Jet) -> Jet:
         return -(-self).max(-other)
 
-    def sqrt(self) -> Jet:
-        root = self.value.sqrt()
-        return self._chain(root, 0.5 / root)
-
     def real_power(self, power: Jet) -> Jet:
-        value = self.value.real_power(power.value)
+        x, value = self.value, self.value.real_power(power.value)
         if power.slopes:
-            return Jet(value, (power * self.log()).exp().slopes)
-        return self._chain(value, power.value * self.value.real_power(power.value - 1))
-
-    def exp(self) -> Jet:
-        value = self.value.exp()
-        return self._chain(value, value)
-
-    def log(self) -> Jet:
-        return self._chain(self.value.log(), (1 / self.value).where(self.value.lo > 0, EVERYTHING))
-
-    def tanh(self) -> Jet:
-        value = self.value.tanh()
-        return self._chain(value, 1 - value**2)
-
-    def atan(self) -> Jet:
-        return self._chain(self.value.atan(), 1 / (1 + self.value**2))
+            log = self.chain(x.rising("log"), (1 / x).where(x.lo > 0, EVERYTHING))
+            return (power * log).chain(value, value.where(x.lo > 0, EVERYTHING))
+        return self.chain(value, power.value * x.real_power(power.value - 1))
 
     def atan2(self, x: Jet) -> Jet:
         square = self.value**2 + x.value**2
@@ -114,27 +97,19 @@ class Jet:
         slopes = _added(self._scaled(x.value / square), x._scaled(-self.value / square))
         return Jet(self.value.atan2(x.value), slopes)
 
-    def asin(self) -> Jet:
-        return self._chain(self.value.asin(), 1 / (1 - self.value**2).sqrt())
-
-    def sin(self) -> Jet:
-        return self._chain(self.value.sin(), self.value.cos() if self.slopes else ZERO)
-
-    def cos(self) -> Jet:
-        return self._chain(self.value.cos(), -self.value.sin() if self.slopes else ZERO)
-
     @quietly
     def tri(self) -> Jet:
         half = np.floor(2 * self.value.lo)
         straight = (2 * self.value.hi <= half + 1) & (np.abs(half) < 2**52)
         rate = Interval.point(1 - 2 * (half % 2)).where(straight, Interval.outward(-1.0, 1.0))
-        return self._chain(self.value.tri(), rate)
+        return self.chain(self.value.tri(), rate)
+
+    def chain(self, value: Interval, rate: Interval) -> Jet:
+        """A function of this one, from enclosures of its value and of its derivative."""
+        return Jet(value, self._scaled(rate))
 
     def _scaled(self, factor: Interval) -> dict[int, Interval]:
         return {axis: slope * factor for axis, slope in self.slopes.items()}
-
-    def _chain(self, value: Interval, rate: Interval) -> Jet:
-        return Jet(value, self._scaled(rate))
 
 
 def _added(a: dict[int, Interval], b: dict[int, Interval]) -> dict[int, Interval]:

@@ -23,6 +23,7 @@ from sympy import Expr, Symbol
 from foldproof.arguments import rational
 from foldproof.errors import InputError, TooLargeError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fraction
+from foldproof.numbers.functions import ELEMENTARY
 
 __all__ = ["Scope", "ends", "expression", "holds", "log2", "sign", "value"]
 
@@ -36,20 +37,6 @@ MAX_TERMS = 100_000
 _PRECISIONS = (256, 1024, 4096, 16384)
 _MAX_BITS = 10**6
 """A power with more bits than this is enclosed, not written out."""
-_SMOOTH = [
-    "exp",
-    "log",
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "gamma",
-]
 _UNDEFINED = arb("nan")
 
 
@@ -365,7 +352,7 @@ def _apply(e: Any, args: list[Any]) -> Number:
         case sympy.factorial | sympy.binomial if exact and max(map(abs, args)) < MAX_TERMS:
             result = e.func(*map(sympy.S, args))
             return Fraction(result.p, result.q) if result.is_Rational else _UNDEFINED
-    if name not in _SMOOTH or e.func is not getattr(sympy, name):
+    if name not in (*ELEMENTARY, "gamma") or e.func is not getattr(sympy, name):
         raise InputError(f"cannot evaluate {e} rigorously; write it with elementary functions")
     return getattr(ball(args[0]), name)()
 

@@ -17,10 +17,10 @@ from typing import NamedTuple
 from foldproof.errors import InputError
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import decimal
-from foldproof.targets.derivatives import ONE, times
+from foldproof.numbers.functions import ELEMENTARY
 from foldproof.targets.domain import Side
 from foldproof.targets.formula import Formula
-from foldproof.targets.removable import cancelled
+from foldproof.targets.removable import cancelled, times
 from foldproof.targets.signs import Sides, expanded, least_sign, sign_at, span
 
 MAX_BOXES = 2000
@@ -101,14 +101,10 @@ def _needs(formula: Formula) -> Iterator[_Need]:
     op, args, n = formula.op, formula.args, formula.whole_exponent
     if op == "/" or (n is not None and n < 0):
         yield from _nonzero(args[op == "/"])
-    elif op in ("sqrt", "xlogx"):
+    elif op in ELEMENTARY and (needs := ELEMENTARY[op].needs):
+        yield from map(_Need._make, needs(Formula.of, args[0]))
+    elif op == "xlogx":
         yield _Need(args[0], "≥ 0")
-    elif op == "log":
-        yield _Need(args[0], "> 0")
-    elif op == "tan":
-        yield _Need(Formula("cos", args), "≠ 0")
-    elif op in ("asin", "acos"):
-        yield from (_Need(Formula(sign, (ONE, args[0])), "≥ 0") for sign in "+-")
     elif op == "^" and n is None:
         yield _Need(args[0], "≥ 0")
         # 0 has only positive powers.

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from flint import arb
 from numpy.typing import ArrayLike
 
+from foldproof.numbers.affine import Affine
 from foldproof.numbers.exact import BITS, ball, decimal, round_up, to_fraction
+from foldproof.numbers.functions import ELEMENTARY, Arithmetic, ball_power, column
 from foldproof.numbers.interval import EVERYTHING, PI, ZERO, Floats, Interval, quietly
 from foldproof.numbers.jet import Jet
-
-Arithmetic = Mapping[str, Callable[..., Any]]
-"""What each function means. Operators are Python's own unless the table overrides them."""
 
 _OPERATORS: Arithmetic = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
     "neg": operator.neg, "abs": abs, "whole_power": operator.pow,
 }  # fmt: skip
-_SMOOTH = ("sqrt", "exp", "log", "sin", "cos", "asin", "atan", "tanh")
-_DERIVED = ("tan", "acos", "sinh", "cosh")
 _LONG = 16
 """A longer sum or product is printed flat, however it is grouped."""
+
+
+def _operators(op: str) -> tuple[Any, Any]:
+    return lambda a, b: a.of(op, a, b), lambda a, b: a.of(op, b, a)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,22 @@ class Formula:
     @classmethod
     def variable(cls, name: str) -> Formula:
         return cls("variable", leaf=name)
+
+    @classmethod
+    def of(cls, op: str, *args: Formula | float) -> Formula:
+        """`op` applied to formulas or numbers. Python's operators build formulas this way too."""
+        return cls(
+            op, tuple(x if isinstance(x, Formula) else cls.number(Fraction(x)) for x in args)
+        )
+
+    __add__, __radd__ = _operators("+")
+    __sub__, __rsub__ = _operators("-")
+    __mul__, __rmul__ = _operators("*")
+    __truediv__, __rtruediv__ = _operators("/")
+    __pow__, __rpow__ = _operators("^")
+
+    def __neg__(self) -> Formula:
+        return Formula.of("neg", self)
 
     @property
     def variables(self) -> frozenset[str]:
@@ -83,8 +101,8 @@ class Formula:
         if op == "largest":
             operands = [arg.evaluate(arithmetic, values) for arg in args[1:]]
             return _largest(int(args[0].leaf), operands, arithmetic)
-        if (power := self.whole_exponent) is not None:
-            op, operands = "whole_power", [args[0].evaluate(arithmetic, values), power]
+        if (n := self.whole_exponent) is not None:
+            op, operands = "whole_power", [args[0].evaluate(arithmetic, values), n]
         else:
             operands = [arg.evaluate(arithmetic, values) for arg in args]
         return (arithmetic[op] if op in arithmetic else _OPERATORS[op])(*operands)
@@ -161,6 +179,16 @@ class Formula:
             yield from arg._operands() if arg.op == self.op in ("min", "max", "+", "*") else [arg]
 
 
+ONE = Formula.number(Fraction(1))
+
+
+def power(base: Formula, exponent: int | Fraction) -> Formula:
+    """base^exponent, simplified if that is 0 or 1."""
+    if exponent in (0, 1):
+        return base if exponent else ONE
+    return base**exponent
+
+
 def _largest(k: int, values: list[Any], arithmetic: Arithmetic) -> Any:
     """The k-th largest value, by an insertion sort that needs only max and min."""
     top: list[Any] = []
@@ -175,7 +203,7 @@ def _float(value: Fraction) -> np.float64:
     return np.float64(value if abs(value) < 2**1023 else round_up(value))
 
 
-FLOATS: Arithmetic = {name: getattr(np, name) for name in (*_SMOOTH, *_DERIVED)} | {
+FLOATS: Arithmetic = column("floats") | {
     "number": _float,
     "pi": lambda: np.float64(np.pi),
     "^": lambda x, power: np.where(x < 0, np.nan, np.power(x, power)),
@@ -211,19 +239,6 @@ def _ball_whole_power(x: arb, power: int) -> arb:
     return half * half * x if power % 2 else half * half
 
 
-def _ball_power(x: arb, power: arb) -> arb:
-    if x.is_finite() and x.contains(0) and power > 0:
-        return arb(0).union(x.upper() ** power)
-    return x**power if x > 0 else arb("nan")
-
-
-def _ball_asin(x: arb) -> arb:
-    # As for a root, rounding alone can take a ball past ±1.
-    if not x.is_finite() or abs(x) > 1:
-        return arb("nan")
-    return max(x.lower(), arb(-1)).asin().union(min(x.upper(), arb(1)).asin())
-
-
 def _ball_xlogx(w: arb) -> arb:
     # It falls from 0 until w = 1/e.
     top = w.upper()
@@ -232,7 +247,7 @@ def _ball_xlogx(w: arb) -> arb:
 
 def _jet_xlogx(w: Jet) -> Jet:
     top = Interval.point(np.maximum(w.value.hi, 1e-300))
-    value = (top * top.log()).hull(ZERO).where(top.hi < 0.36, EVERYTHING)
+    value = (top * top.rising("log")).hull(ZERO).where(top.hi < 0.36, EVERYTHING)
     return Jet(value, dict.fromkeys(w.slopes, EVERYTHING))
 
 
@@ -251,33 +266,36 @@ def _ball_tri(x: arb) -> arb:
     return ball(abs(centre - round(centre))) + arb(0, abs(x - ball(centre)).upper())
 
 
-BALLS: Arithmetic = {
-    name: getattr(arb, name) for name in (*_SMOOTH, *_DERIVED, "pi", "min", "max", "atan2")
-} | {
+BALLS: Arithmetic = column("balls") | {
     "number": ball,
+    "pi": arb.pi,
     "whole_power": _ball_whole_power,
-    "^": _ball_power,
-    "sqrt": lambda x: x.sqrt() if x > 0 else _ball_power(x, arb(0.5)),
+    "^": ball_power,
+    "min": arb.min,
+    "max": arb.max,
+    "atan2": arb.atan2,
     "relu": lambda x: x.max(arb(0)),
     "tri": _ball_tri,
-    "asin": _ball_asin,
-    "acos": lambda x: arb.pi() / 2 - _ball_asin(x),
     "either": lambda f, g, u: g if not f.is_finite() or g.rad() < f.rad() else f,
     "share": lambda: arb(0.5, 0.5),
     "xlogx": _ball_xlogx,
 }
 
+
+def _enclosures(kind: Any) -> dict[str, Any]:
+    """What jets and affine forms have in common."""
+    return {name: getattr(kind, name) for name in ("min", "max", "tri", "atan2")} | {
+        "number": lru_cache(maxsize=1024)(lambda value: kind.constant(Interval.around(value))),
+        "pi": lambda: kind.constant(PI),
+        "^": kind.real_power,
+        "relu": lambda x: x.max(kind.constant(0.0)),
+    }
+
+
+AFFINE: Arithmetic = column("affine") | _enclosures(Affine)
 JETS: Arithmetic = {
-    name: getattr(Jet, name) for name in (*_SMOOTH, "min", "max", "tri", "atan2")
-} | {
-    "number": lambda value: Jet.constant(Interval.around(value)),
-    "pi": lambda: Jet.constant(PI),
-    "^": Jet.real_power,
-    "relu": lambda x: x.max(Jet.constant(0.0)),
-    "tan": lambda x: x.sin() / x.cos(),
-    "acos": lambda x: -x.asin() + PI * 0.5,
-    "sinh": lambda x: (x.exp() - (-x).exp()) * 0.5,
-    "cosh": lambda x: (x.exp() + (-x).exp()) * 0.5,
+    **column("jets"),
+    **_enclosures(Jet),
     "either": _jet_either,
     "share": lambda: Jet.constant(Interval(np.array(0.0), np.array(1.0))),
     "xlogx": _jet_xlogx,
@@ -288,7 +306,7 @@ def symbolic() -> Arithmetic:
     """SymPy's arithmetic. It is made on request, because SymPy is slow to import."""
     import sympy
 
-    return {name: getattr(sympy, name) for name in (*_SMOOTH, *_DERIVED)} | {
+    return {name: getattr(sympy, name) for name in ELEMENTARY} | {
         "number": lambda value: sympy.Rational(value.numerator, value.denominator),
         "pi": lambda: sympy.pi,
         "^": sympy.Pow,

@@ -10,6 +10,7 @@ from unicodedata import normalize
 
 from foldproof.arguments import rational
 from foldproof.errors import InputError
+from foldproof.numbers.functions import ELEMENTARY
 from foldproof.targets.formula import Formula
 
 MAX_LENGTH = 2000
@@ -18,9 +19,8 @@ MAX_POWER = 1000
 """The limit on a constant exponent, and on the product of nested ones."""
 
 FUNCTIONS = {"min": 2, "max": 2, "largest": 2, "atan2": 2} | dict.fromkeys(
-    ["abs", "relu", "tri", "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan",
-     "sinh", "cosh", "tanh"], 1
-)  # fmt: skip
+    ["abs", "relu", "tri", *ELEMENTARY], 1
+)
 """Each function and how many arguments it takes; the first three take more too.
 
 tri(t) is the distance to the nearest integer, and largest(k, ...) the k-th largest of the rest.

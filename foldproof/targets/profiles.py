@@ -20,9 +20,8 @@ from foldproof.numbers.exact import ball, decimal, to_fraction
 from foldproof.numbers.interval import EVERYTHING, Floats, Interval, quietly
 from foldproof.numbers.jet import Jet
 from foldproof.targets.definedness import Examined, examine
-from foldproof.targets.derivatives import power
 from foldproof.targets.domain import Domain, Side
-from foldproof.targets.formula import Formula
+from foldproof.targets.formula import Formula, power
 from foldproof.targets.parser import balanced, parse
 from foldproof.targets.regularity import check_lipschitz, largest_slope
 from foldproof.targets.target import input_names

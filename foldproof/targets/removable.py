@@ -8,24 +8,39 @@ left is written with the symbol "share" for θ, which every enclosure reads as a
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import reduce
 
-from foldproof.targets.derivatives import ONE, derivative, power, times
-from foldproof.targets.formula import Formula
+from foldproof.numbers.functions import ELEMENTARY
+from foldproof.targets.formula import ONE, Formula, power
 from foldproof.targets.signs import Sides, least_sign, vanishes
 
 MAX_ORDER = 5
-_T = Formula.variable("t")
+_T, _ZERO = Formula.variable("t"), Formula.number(Fraction(0))
+
+_RATES: dict[str, Callable[..., list[Formula]]] = {
+    "+": lambda a, b: [ONE, ONE],
+    "-": lambda a, b: [ONE, Formula.number(Fraction(-1))],
+    "neg": lambda a: [Formula.number(Fraction(-1))],
+    "*": lambda a, b: [b, a],
+    "/": lambda a, b: [1 / b, -a / b**2],
+    "^": lambda a, b: [b * a**b / a, a**b * Formula.of("log", a)],
+    "abs": lambda a: [a / Formula.of("abs", a)],
+    "relu": lambda a: [_step(a)],
+    "max": lambda a, b: [_step(a - b), _step(b - a)],
+    "min": lambda a, b: [_step(b - a), _step(a - b)],
+}
+"""The slope of each operation along each of its arguments. At a kink it is undefined."""
 
 
 def cancelled(product: Formula, part: Formula, value: Fraction, whole: Sides) -> Formula | None:
     """A formula that equals the product all over `whole`, with no pole at `part` = `value`."""
     if Formula("share") in part.parts():
         return None  # two averages over θ are not one function of one θ
-    u = Formula("-", (part, Formula.number(value))) if value else part
-    shifted = Formula("+", (Formula.number(value), _T)) if value else _T
+    u = part - value if value else part
+    shifted = value + _T if value else _T
     between = times(Formula("share"), u)
     order, factors = Fraction(0), []
     logs: list[tuple[Formula, Fraction, Formula]] = []
@@ -33,7 +48,7 @@ def cancelled(product: Formula, part: Formula, value: Fraction, whole: Sides) ->
     def quotient(f: Formula) -> tuple[int, Formula]:
         k, slope = 0, f
         while k < MAX_ORDER and "t" in slope.variables and vanishes(slope, {"t": Fraction(0)}):
-            k, slope = k + 1, derivative(slope, "t")
+            k, slope = k + 1, _derivative(slope)
         if not k:
             return 0, f.substitute(t=u)
         slope = times(Formula.number(Fraction(1, math.factorial(k))), slope)
@@ -68,6 +83,35 @@ def cancelled(product: Formula, part: Formula, value: Fraction, whole: Sides) ->
     return Formula("either", (product, limit, u))
 
 
+def times(a: Formula, b: Formula) -> Formula:
+    """a·b, simplified if one of them is 0 or 1."""
+    return _ZERO if _ZERO in (a, b) else a if b == ONE else b if a == ONE else a * b
+
+
+def _derivative(formula: Formula) -> Formula:
+    """Along t, where both are defined. Only zeros and ones are simplified, so no pole is hidden."""
+    op, args = formula.op, formula.args
+    if "t" not in formula.variables:
+        return _ZERO
+    if op == "variable":
+        return ONE
+    if (n := formula.whole_exponent) is not None:
+        rates = [times(Formula.number(Fraction(n)), power(args[0], n - 1)), _ZERO]
+    elif op in ELEMENTARY:
+        rates = [ELEMENTARY[op].derivative(Formula.of, args[0], formula)]
+    elif op in _RATES:
+        rates = _RATES[op](*args)
+    else:
+        return ONE / _ZERO
+    terms = [times(rate, _derivative(arg)) for rate, arg in zip(rates, args, strict=True)]
+    terms = [term for term in terms if term != _ZERO] or [_ZERO]
+    return terms[0] if len(terms) == 1 else Formula("+", tuple(terms))
+
+
+def _step(a: Formula) -> Formula:
+    return Formula.of("relu", a) / a
+
+
 def _factors(formula: Formula, p: Fraction) -> Iterator[tuple[Formula, Fraction]]:
     """The factors of formula^p, each with its exponent, for a whole number p."""
     op, args = formula.op, formula.args
@@ -99,9 +143,9 @@ def _replaced(formula: Formula, old: Formula, new: Formula) -> Formula:
 
 def _product(factors: list[Formula]) -> Formula:
     """Unlike `times`, it keeps the factors beside a zero, since they may be undefined."""
-    return reduce(lambda a, b: Formula("*", (a, b)), factors)
+    return reduce(operator.mul, factors)
 
 
 def _defined(formula: Formula) -> Formula:
     """1 wherever the formula is defined, so that a rewriting does not widen the domain."""
-    return Formula("^", (formula, Formula.number(Fraction(0))))
+    return formula**0

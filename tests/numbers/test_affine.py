@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from flint import arb, ctx
 
-from foldproof.certificates.methods.boxes.target import AFFINE
 from foldproof.numbers.affine import Affine
 from foldproof.numbers.interval import quietly
 from foldproof.targets import parse
+from foldproof.targets.formula import AFFINE
 
 SMOOTH = [
     "x*y - x*(x - y)/3", "x^2 - y^5", "1/x", "(x + y)^-2", "sqrt(x)", "log(x)", "x^y", "exp(x)",
     "sin(x)", "cos(x)", "tan(x)", "atan(x)", "tanh(x)", "asin(x)", "acos(x)", "sinh(x) - cosh(y)",
-    "exp(-(x^2 + y^2))*sin(pi*x*y)", "atan2(y, x)", "atan2(x, -y)",
+    "exp(-(x^2 + y^2))*sin(pi*x*y)", "atan2(y, x)", "atan2(x, -y)", "erf(x)", "erf(4*x*y)",
 ]  # fmt: skip
 KINKED = ["abs(x)", "relu(x - y)", "min(x, y^2) + max(x, 0.1)", "tri(x)", "tri(x*y)*abs(y)"]
 

@@ -10,7 +10,7 @@ from foldproof.numbers import elementary
 
 RANGES = {
     "exp": (-800, 700), "log": (5e-324, 1.7e308), "sin": (-1e6, 1e6), "cos": (-1e6, 1e6),
-    "tanh": (-1e308, 1e308), "atan": (-1e308, 1e308), "asin": (-1, 1), "acos": (-1, 1),
+    "tanh": (-1e308, 1e308), "atan": (-1e308, 1e308), "asin": (-1, 1), "erf": (-1e308, 1e308),
 }  # fmt: skip
 
 
@@ -19,6 +19,7 @@ def arguments(low, high):
     rng = np.random.default_rng(0)
     turns = np.append(np.arange(9), rng.integers(0, 600_000, 40)) * math.pi / 4
     seams = [*turns, *(np.arange(1, 2000, 97) * math.log(2) / 2), 0.175, 0.5**0.5, 1, 2, low, high]
+    seams += [k / 16 for k in range(1, 100, 2)]
     near = np.outer(seams, 1 + np.arange(-2, 3) * 2.0**-52).ravel()
     sizes = [
         rng.uniform(0, 2, 400),
@@ -47,7 +48,7 @@ def test_the_error_is_bounded_and_small(name):
 @pytest.mark.parametrize(
     ("name", "x"),
     [("exp", 701), ("log", 0), ("log", -1), ("log", np.inf), ("sin", 2e6), ("cos", -np.inf),
-     ("asin", 1.01), ("acos", -1.01), *((name, np.nan) for name in RANGES)],
+     ("asin", 1.01), ("asin", -1.01), *((name, np.nan) for name in RANGES)],
 )  # fmt: skip
 def test_nothing_is_promised_outside_the_range(name, x):
     assert not getattr(elementary, name)(np.array([x], float)).error[0] < np.inf

@@ -19,6 +19,7 @@ from foldproof.numbers.exact import (
     round_down,
     round_up,
 )  # fmt: skip
+from foldproof.numbers.functions import ELEMENTARY
 from foldproof.numbers.interval import Interval
 
 many = settings(max_examples=max(200, settings().max_examples))
@@ -42,15 +43,15 @@ def test_arithmetic_encloses_the_exact_result(a, b, operation):
 
 
 @many
-@given(spans, st.sampled_from(["exp", "sin", "cos", "tanh", "atan"]))
+@given(spans, st.sampled_from(["exp", "sin", "cos", "tanh", "atan", "erf"]))
 def test_functions_enclose_the_true_value(span, name):
-    result = getattr(interval(span), name)()
+    result = ELEMENTARY[name].on_intervals(interval(span))
     with mpmath.workdps(60):
         assert all(result.lo[0] <= getattr(mpmath, name)(x) <= result.hi[0] for x in span)
 
 
 def test_waves_reach_their_crests_and_no_further():
-    wave = Interval(np.array([1.0, 0.1]), np.array([2.0, 0.2])).sin()
+    wave = ELEMENTARY["sin"].on_intervals(Interval(np.array([1.0, 0.1]), np.array([2.0, 0.2])))
     assert wave.hi.tolist() == pytest.approx([1, math.sin(0.2)])
     assert wave.lo.tolist() == pytest.approx([math.sin(1), math.sin(0.1)])
 

@@ -21,6 +21,7 @@ from foldproof.network.instances import symbols_of
 from foldproof.network.outline import Outline, assuming
 from foldproof.network.stand_ins import Unknown, hearing
 from foldproof.network.weights import symbolic
+from foldproof.numbers.functions import ELEMENTARY
 from foldproof.numbers.symbolic import as_sympy
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.meaning import WHOLES, combined
@@ -34,7 +35,7 @@ _LISTED = 16
 _PARTIAL: dict[str, Callable[..., Any]] = {
     "/": lambda _, b, evaluate: sympy.Pow(b, -1, evaluate=evaluate),
     "^": sympy.Pow,
-    **{name: getattr(sympy, name) for name in ("sqrt", "log", "tan", "asin", "acos")},
+    **{name: getattr(sympy, name) for name, row in ELEMENTARY.items() if row.needs},
 }
 """The operations of a target that lack a value somewhere."""
 

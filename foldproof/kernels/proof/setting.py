@@ -17,6 +17,7 @@ from sympy import Abs, Max, Min, Pow, S, Symbol, asin, cos, log, pi, sin, sinc, 
 from foldproof.kernels import vectors
 from foldproof.kernels.domains import LINE
 from foldproof.kernels.proof.bochner import UNREAL, r
+from foldproof.numbers.functions import ELEMENTARY
 from foldproof.targets.domain import Side
 from foldproof.targets.formula import Formula, symbolic
 
@@ -36,8 +37,8 @@ class matern(sympy.Function):
 
 _PARTIAL = (Pow, log, tan, asin, matern)
 _TOTAL = (
-    sympy.Add, sympy.Mul, Abs, Min, Max, sympy.floor, sympy.exp, sin, cos, sinc, sympy.atan,
-    sympy.sinh, sympy.cosh, sympy.tanh,
+    sympy.Add, sympy.Mul, Abs, Min, Max, sympy.floor, sinc,
+    *(getattr(sympy, name) for name, row in ELEMENTARY.items() if not row.needs),
 )  # fmt: skip
 
 

@@ -19,6 +19,7 @@ from flint import acb, arb, ctx, fmpq
 from foldproof.kernels.proof import bochner
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import ball, round_down, round_up
+from foldproof.numbers.functions import ELEMENTARY
 from foldproof.numbers.interval import Floats, Interval, quietly
 from foldproof.numbers.jet import Jet
 from foldproof.targets import Formula
@@ -224,8 +225,8 @@ def _complex(analytic: bool) -> dict[str, Callable[..., Any]]:
     def cut(name: str) -> Callable[[acb], acb]:
         return lambda x: getattr(x, name)(analytic=analytic)
 
-    entire = ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "pi")
-    return {name: getattr(acb, name) for name in entire} | {
+    uncut = [name for name, row in ELEMENTARY.items() if row.meromorphic]
+    return {name: getattr(acb, name) for name in [*uncut, "pi"]} | {
         "number": lambda value: acb(ball(value)),
         "^": power,
         "sqrt": lambda x: power(x, acb(0.5)),

@@ -5,30 +5,14 @@ from __future__ import annotations
 import threading
 from collections.abc import Container, Sequence
 from fractions import Fraction
-from functools import lru_cache
 
 import numpy as np
 
 from foldproof.numbers.affine import Affine, radius_about
-from foldproof.numbers.interval import PI, Floats, Interval
+from foldproof.numbers.interval import Floats, Interval
 from foldproof.numbers.jet import Jet
-from foldproof.targets.formula import Arithmetic, Formula
+from foldproof.targets.formula import AFFINE, Formula
 from foldproof.targets.target import Target, input_names
-
-AFFINE: Arithmetic = {
-    name: getattr(Affine, name)
-    for name in ("sqrt", "exp", "log", "sin", "cos", "asin", "acos", "atan", "tanh", "min", "max")
-} | {
-    "number": lru_cache(maxsize=1024)(lambda value: Affine.constant(Interval.around(value))),
-    "pi": lambda: Affine.constant(PI),
-    "^": Affine.real_power,
-    "tri": Affine.tri,
-    "atan2": Affine.atan2,
-    "relu": lambda x: x.max(Affine.constant(0.0)),
-    "tan": lambda x: x.sin() / x.cos(),
-    "sinh": lambda x: (x.exp() - (-x).exp()) * 0.5,
-    "cosh": lambda x: (x.exp() + (-x).exp()) * 0.5,
-}
 
 _ONE_AT_A_TIME = threading.Lock()
 """Jets may call Arb, whose precision is global, or a user's own function."""
