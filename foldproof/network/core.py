@@ -15,7 +15,7 @@ from scipy import sparse
 
 from foldproof.arguments import one_of
 from foldproof.errors import InputError
-from foldproof.network import display, precise
+from foldproof.network import notebook, precise
 from foldproof.network.layers import Block, Floats, Layer
 from foldproof.network.size import Size, measure
 from foldproof.network.source import Source
@@ -190,7 +190,7 @@ class Network:
         return f"<Network {self.inputs} → {self.outputs}: {sizes}, {self.dtype}>"
 
     def _repr_html_(self) -> str:
-        return display.as_html(repr(self)[1:-1], self.layers)
+        return notebook.as_html(repr(self)[1:-1], self.layers)
 
     def _points(self, points: ArrayLike) -> Floats:
         try:

@@ -22,8 +22,8 @@ from foldproof.numbers.jet import Jet
 from foldproof.targets.definedness import Examined, examine
 from foldproof.targets.domain import Domain, Side
 from foldproof.targets.formula import Formula, power
+from foldproof.targets.lipschitz import check_lipschitz, largest_slope
 from foldproof.targets.parser import balanced, parse
-from foldproof.targets.regularity import check_lipschitz, largest_slope
 from foldproof.targets.target import input_names
 
 NAMED = {

@@ -2,7 +2,7 @@
 
 `model` runs the graph once, with a Signal (`signals`) in the place of each tensor that depends on
 the input. The `operators` turn signals into affine maps and ReLUs, and `units` lays those out.
-A second run, into a `trace`, keeps each operation apart, so that its rounding can be bounded.
+A second run, as a `runtime` sees it, keeps each operation apart, to bound its rounding.
 """
 
 from foldproof.network.onnx_reader.model import read

@@ -23,8 +23,8 @@ from foldproof.network.limits import MAX_BYTES, MAX_PARTS, at_most
 from foldproof.network.onnx_reader.arithmetic import FLOATS, check_not_training
 from foldproof.network.onnx_reader.constants import Array, Shape, check_size, computing_in
 from foldproof.network.onnx_reader.operators import OPERATORS, check_operators, name_of
+from foldproof.network.onnx_reader.runtime import Trace
 from foldproof.network.onnx_reader.signals import BatchError, Signal, Value, rounded
-from foldproof.network.onnx_reader.trace import Trace
 from foldproof.network.onnx_reader.units import Affine, Units
 from foldproof.network.source import Program, Source
 from foldproof.numbers.budget import Budget

@@ -21,7 +21,7 @@ from foldproof.network.onnx_reader.constants import (
     split,
     widened,
 )
-from foldproof.network.onnx_reader.trace import Trace
+from foldproof.network.onnx_reader.runtime import Trace
 from foldproof.network.onnx_reader.units import Affine, Ints, Units
 
 
