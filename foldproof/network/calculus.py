@@ -29,7 +29,6 @@ from scipy import sparse
 from foldproof.arguments import flag, whole
 from foldproof.errors import InputError, TooLargeError
 from foldproof.network.core import Block, Network
-from foldproof.network.limits import MAX_ENTRIES, MAX_PARTS, at_most
 from foldproof.network.outline import (
     JOIN,
     SPLIT,
@@ -54,6 +53,7 @@ from foldproof.network.outline import (
     varying,
     with_rows,
 )
+from foldproof.network.size import MAX_ENTRIES, MAX_PARTS, at_most
 from foldproof.network.stand_ins import Unknown, Whole, hearing
 from foldproof.network.weights import are_floats, block_of, rounded, symbolic, weight, written
 from foldproof.numbers.symbolic import Scope, as_sympy, check_remainders

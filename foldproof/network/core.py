@@ -16,10 +16,11 @@ from scipy import sparse
 from foldproof.arguments import one_of
 from foldproof.errors import InputError
 from foldproof.network import notebook, precise
-from foldproof.network.layers import Block, Floats, Layer
+from foldproof.network.layers import Block, Layer
 from foldproof.network.size import Size, measure
 from foldproof.network.source import Source
 from foldproof.numbers.exact import round_up
+from foldproof.numbers.interval import Floats
 
 Dtype = Literal["float64", "float32", "float16"]
 

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from foldproof.errors import InputError
+from foldproof.numbers.interval import Floats
 
-Floats = NDArray[np.float64]
 Place = tuple[int, int]
 """A row and a column of a block. The column BIAS holds the biases."""
 BIAS = -1

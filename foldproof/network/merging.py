@@ -12,10 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from foldproof.network.core import Network, fits
-from foldproof.network.layers import Block, Floats, Layer
-from foldproof.network.limits import MAX_ENTRIES, at_most
+from foldproof.network.layers import Block, Layer
 from foldproof.network.matrices import Matrix
 from foldproof.network.runs import Piece, entries, pieces, runs
+from foldproof.network.size import MAX_ENTRIES, at_most
+from foldproof.numbers.interval import Floats
 
 _AT_ONCE = 2**20
 """Entries of a product that `largest_weight` holds at a time."""

@@ -10,7 +10,7 @@ from foldproof.files import AnyPath
 from foldproof.files.archive import Archive, Format, require
 from foldproof.network.core import Network
 from foldproof.network.layers import Block, Layer
-from foldproof.network.limits import MAX_BYTES, MAX_ENTRIES, MAX_PARTS, at_most
+from foldproof.network.size import MAX_BYTES, MAX_ENTRIES, MAX_PARTS, at_most
 
 _FORMAT = Format(
     mark="foldproof_network",
@@ -29,9 +29,8 @@ def write(network: Network, path: AnyPath) -> None:
     shapes = [(block.outputs, block.inputs, block.weights.nnz) for block in blocks]
     at_most(len(uses), MAX_PARTS, "uses of blocks")
     _check_entries(shapes, uses)
-    # Version 1 where it is enough, so that earlier releases open the file.
-    plain = network.is_exact and network.dtype != "float16"
-    dtype = network.dtype if plain else "float64"
+    single = network.is_exact and network.dtype != "float64"
+    dtype = "<f4" if single else "<f8"
     arrays: dict[str, Any] = {
         "layers": np.array([(len(x.blocks), x.relu) for x in network.layers], "<i8"),
         "uses": np.array(uses, "<i8"),
@@ -40,12 +39,10 @@ def write(network: Network, path: AnyPath) -> None:
         "columns": np.concatenate([b.weights.indices for b in blocks], dtype="<i4"),
         "weights": np.concatenate([b.weights.data for b in blocks], dtype=dtype),
         "biases": np.concatenate([b.bias for b in blocks], dtype=dtype),
+        "radii": np.array([number[b.radius] if b.radius else -1 for b in blocks], "<i8"),
+        "dtype": np.bytes_(network.dtype),
     }
-    if plain:
-        _FORMAT.write(path, arrays)
-    else:
-        radii = np.array([number[b.radius] if b.radius else -1 for b in blocks], "<i8")
-        _FORMAT.write(path, arrays | {"radii": radii, "dtype": np.bytes_(network.dtype)}, version=2)
+    _FORMAT.write(path, arrays, _FORMAT.newest)
 
 
 def read(path: AnyPath) -> Network:

@@ -6,7 +6,7 @@ from onnx import helper, numpy_helper
 from foldproof import __version__
 from foldproof.errors import InputError
 from foldproof.network.core import Network
-from foldproof.network.limits import MAX_BYTES, MAX_PARTS, MAX_UNITS, at_most
+from foldproof.network.size import MAX_BYTES, MAX_PARTS, MAX_UNITS, at_most
 
 OPSET, IR_VERSION = 13, 8
 _NODE_BYTES = 512

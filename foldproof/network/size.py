@@ -1,4 +1,4 @@
-"""What is counted in a network, defined once."""
+"""What is counted in a network, defined once, and how large a network file may be."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,10 +7,23 @@ from typing import Generic, TypeVar
 import numpy as np
 from scipy import sparse
 
+from foldproof.errors import TooLargeError
 from foldproof.network.layers import Layer, Layered
 from foldproof.network.runs import Piece, pieces, runs
 
 N = TypeVar("N")
+
+# Writers obey the same limits as readers, so every saved file loads.
+MAX_BYTES = 2**29
+"""Bytes of arrays in one file, once unpacked."""
+MAX_ENTRIES = 2**28
+"""Weights and units, with every copy of a shared block written out."""
+MAX_UNITS = 2**22
+"""Units in one layer of an ONNX file."""
+MAX_TENSOR = 2**24
+"""Entries of a tensor that an ONNX graph computes, for its whole batch."""
+MAX_PARTS = 100_000
+"""Blocks, uses of blocks, or ONNX nodes: each costs a Python object."""
 
 
 @dataclass(frozen=True)
@@ -65,3 +78,9 @@ def _paths(piece: Piece) -> int:
         pattern = pattern @ layer.weights.astype(bool)
     lengths = np.diff(pattern.indptr).astype(np.int64)
     return int(lengths[: len(sources)] @ repeats + lengths[len(sources) :].sum())
+
+
+def at_most(count: int, limit: int, what: str, way_out: str = "use a smaller network") -> None:
+    """Refuse a count that is past its limit."""
+    if count > limit:
+        raise TooLargeError(f"{count:,} {what} are past the limit of {limit:,}; {way_out}")

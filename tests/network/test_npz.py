@@ -35,6 +35,13 @@ def test_version_1_still_opens():
     assert network.dtype == "float64"
 
 
+def test_version_2_still_opens():
+    network = load(VERSION_1.with_name("version-2.npz"))
+    # (4, 1) → (2.25, 5), and the weight on the first input is known only to within 2⁻³⁰.
+    assert (network([4, 1]), network.dtype) == (-0.75, "float16")
+    assert network.deviation([4, 1])[0] == pytest.approx(4 * 2.0**-30)
+
+
 def test_shared_blocks_stay_shared(tmp_path):
     block = Block([[1, 2], [3, 4]])
     save(Network([Layer(((block, 10**5),))] * 100), tmp_path / "wide.npz")

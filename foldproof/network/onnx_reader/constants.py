@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from foldproof.errors import InputError
 from foldproof.network.core import fits
-from foldproof.network.layers import Floats
-from foldproof.network.limits import MAX_TENSOR, at_most
+from foldproof.network.size import MAX_TENSOR, at_most
 from foldproof.numbers.exact import round_up
+from foldproof.numbers.interval import Floats
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]

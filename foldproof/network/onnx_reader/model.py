@@ -19,13 +19,13 @@ from onnx import TensorProto, checker, external_data_helper, helper, numpy_helpe
 
 from foldproof.errors import InputError
 from foldproof.network.core import Network, fits
-from foldproof.network.limits import MAX_BYTES, MAX_PARTS, at_most
 from foldproof.network.onnx_reader.arithmetic import FLOATS, check_not_training
 from foldproof.network.onnx_reader.constants import Array, Shape, check_size, computing_in
 from foldproof.network.onnx_reader.operators import OPERATORS, check_operators, name_of
 from foldproof.network.onnx_reader.runtime import Trace
 from foldproof.network.onnx_reader.signals import BatchError, Signal, Value, rounded
-from foldproof.network.onnx_reader.units import Affine, Units
+from foldproof.network.onnx_reader.units import Sums, Units
+from foldproof.network.size import MAX_BYTES, MAX_PARTS, at_most
 from foldproof.network.source import Program, Source
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS
@@ -34,8 +34,8 @@ _FIRST_OPSET = 7
 """Earlier opsets broadcast by other rules."""
 _STANDARD = ("", "ai.onnx")
 _EXTERNAL_KEYS = ("location", "offset", "length", "checksum")
-_FLOATS = (TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
-_NUMBERS = (*_FLOATS, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL)
+_FLOAT_TYPES = (TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
+_NUMBERS = (*_FLOAT_TYPES, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL)
 _DAMAGE = (
     DecodeError, checker.ValidationError, gzip.BadGzipFile, zlib.error, EOFError,
     ValueError, TypeError, LookupError, RuntimeError, ArithmeticError, AttributeError,
@@ -126,7 +126,7 @@ class _Model:
         """The steps that a runtime takes for one point of the batch."""
         if self._program is None:
             trace = Trace(sum(self._sizes(batch)), budget)
-            values = Affine.stack([x.at_each(batch) for x in self._run(trace, batch)])
+            values = Sums.stack([x.at_each(batch) for x in self._run(trace, batch)])
             dtypes = tuple(dtype.name for dtype in sorted(trace.dtypes))
             self._program = Program(
                 trace.steps, trace.closed(values).units[1:], dtypes, self._is_layered()
@@ -178,7 +178,7 @@ class _Model:
     def _network(self, batch: int) -> Network:
         units = Units(sum(self._sizes(batch)), 2**26 + 16 * self.stored)
         outputs = self._run(units, batch)
-        layers = units.layers(Affine.stack([output.at_each(batch) for output in outputs]))
+        layers = units.layers(Sums.stack([output.at_each(batch) for output in outputs]))
         # The narrowest type to which the file rounds, or a wider one if the weights need it.
         least = min(dtype.itemsize for dtype in units.dtypes or [outputs[0].dtype])
         numbers = np.concatenate([block.numbers for x in layers for block, _ in x.blocks])
@@ -308,7 +308,7 @@ def _define(values: dict[str, Value], name: str, value: Value) -> None:
 def _input(value: onnx.ValueInfoProto) -> tuple[str, np.dtype[Any], Shape]:
     """The name, type and shape of an input, with 0 for a first axis of any length."""
     tensor = value.type.tensor_type
-    if tensor.elem_type not in _FLOATS:
+    if tensor.elem_type not in _FLOAT_TYPES:
         raise InputError(
             f"its input has type {TensorProto.DataType.Name(tensor.elem_type)}; "
             "export it in float16, float32 or float64"

@@ -21,12 +21,12 @@ from scipy import sparse
 
 from foldproof.network.matrices import Matrix
 from foldproof.network.onnx_reader.constants import precision
-from foldproof.network.onnx_reader.units import Affine
+from foldproof.network.onnx_reader.units import Sums
 from foldproof.network.source import Rounding, Step
 from foldproof.numbers.budget import Budget
 
 
-class _Sums(NamedTuple):
+class _Terms(NamedTuple):
     """The most terms, and the most inexact factors in a term, among the wires of a step."""
 
     terms: int = 1
@@ -41,10 +41,10 @@ class Trace:
     """The steps of a graph, made as its nodes are read. Signals use it as they use `Units`."""
 
     def __init__(self, inputs: int, budget: Budget) -> None:
-        self.inputs = Affine.of(np.arange(1, inputs + 1))
+        self.inputs = Sums.of(np.arange(1, inputs + 1))
         self.steps: list[Step] = []
         self.dtypes: set[np.dtype[Any]] = set()
-        self._sums, self._firsts = [_Sums()], [0, inputs + 1]
+        self._sums, self._firsts = [_Terms()], [0, inputs + 1]
         self._budget, self._exact = budget, False
 
     def spend(self, weights: int) -> None:
@@ -58,11 +58,11 @@ class Trace:
         yield
         self._exact = before
 
-    def combine(self, matrix: Matrix, parts: Sequence[Affine], dtype: np.dtype[Any]) -> Affine:
+    def combine(self, matrix: Matrix, parts: Sequence[Sums], dtype: np.dtype[Any]) -> Sums:
         """The matrix times the stacked parts, as an open sum."""
-        values = Affine.stack(parts)
+        values = Sums.stack(parts)
         if self._exact:
-            return self._record(self._step(values, matrix), _Sums())
+            return self._record(self._step(values, matrix), _Terms())
         self.dtypes.add(dtype)
         owners, sums = self._sums_of(values)
         pattern = _sizes(matrix).astype(bool).astype(float)
@@ -77,19 +77,19 @@ class Trace:
             largest=_largest(terms.max() + factors, dtype),
             rounding=None,
         )
-        return self._record(step, _Sums(max(1, int(terms.max())), factors, dtype, scaled))
+        return self._record(step, _Terms(max(1, int(terms.max())), factors, dtype, scaled))
 
-    def settled(self, values: Affine) -> Affine:
+    def settled(self, values: Sums) -> Sums:
         """The values with their sums closed."""
         is_open = any(x.dtype is not None for x in self._sums_of(values)[1])
         return self.closed(values) if is_open else values
 
-    def relu(self, values: Affine) -> Affine:
+    def relu(self, values: Sums) -> Sums:
         """max(values, 0)."""
         step = replace(self._closing(values), activation="relu")
-        return self._record(step, _Sums())
+        return self._record(step, _Terms())
 
-    def rounded(self, values: Affine, dtype: np.dtype[Any], times: int) -> Affine:
+    def rounded(self, values: Sums, dtype: np.dtype[Any], times: int) -> Sums:
         """The values with their sums closed, then rounded so many times more."""
         values = self.settled(values)
         if not times:
@@ -98,20 +98,20 @@ class Trace:
         step = replace(
             self._step(values), largest=_largest(times, dtype), rounding=_rounding(times, dtype)
         )
-        return self._record(step, _Sums())
+        return self._record(step, _Terms())
 
-    def closed(self, values: Affine) -> Affine:
+    def closed(self, values: Sums) -> Sums:
         """A new wire for each value, with its sum closed."""
         scaled = any(x.scaled for x in self._sums_of(values)[1])
         step = replace(self._closing(values), keeps_peak=scaled)
-        return self._record(step, _Sums(factors=int(scaled)))
+        return self._record(step, _Terms(factors=int(scaled)))
 
-    def _closing(self, values: Affine) -> Step:
+    def _closing(self, values: Sums) -> Step:
         sums = [x for x in self._sums_of(values)[1] if x.dtype is not None]
         each = [_rounding(x.terms - 1 + x.factors, x.dtype) for x in sums]
         return replace(self._step(values), rounding=Rounding(*np.max([Rounding(), *each], axis=0)))
 
-    def _step(self, values: Affine, matrix: Matrix | None = None) -> Step:
+    def _step(self, values: Sums, matrix: Matrix | None = None) -> Step:
         """A step that neither rounds nor overflows."""
         weights = values.matrix
         if matrix is not None and (columns := values.picks()) is not None:
@@ -126,13 +126,13 @@ class Trace:
             values.units, wires, weights.middle, weights.radius, sizes, lifts, math.inf, Rounding()
         )
 
-    def _record(self, step: Step, sums: _Sums) -> Affine:
+    def _record(self, step: Step, sums: _Terms) -> Sums:
         self.steps.append(step)
         self._sums.append(sums)
         self._firsts.append(step.wires.stop)
-        return Affine.of(np.arange(step.wires.start, step.wires.stop))
+        return Sums.of(np.arange(step.wires.start, step.wires.stop))
 
-    def _sums_of(self, values: Affine) -> tuple[Any, list[_Sums]]:
+    def _sums_of(self, values: Sums) -> tuple[Any, list[_Terms]]:
         """For each wire that the values use, its place in a list of the steps' sums."""
         owners = np.searchsorted(self._firsts, values.units, side="right") - 1
         distinct, places = np.unique(owners, return_inverse=True)

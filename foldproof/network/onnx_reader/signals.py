@@ -22,7 +22,8 @@ from foldproof.network.onnx_reader.constants import (
     widened,
 )
 from foldproof.network.onnx_reader.runtime import Trace
-from foldproof.network.onnx_reader.units import Affine, Ints, Units
+from foldproof.network.onnx_reader.units import Sums, Units
+from foldproof.numbers.interval import Indices
 
 
 class BatchError(InputError):
@@ -45,10 +46,10 @@ class Signal:
 
     graph: Units | Trace
     dtype: np.dtype[Any]
-    values: Affine
-    rows: Ints
+    values: Sums
+    rows: Indices
     """For each entry, which of the values it is."""
-    points: Ints
+    points: Indices
     """For each entry, its point of the batch, or −1 if it is a constant."""
 
     @property
@@ -59,7 +60,7 @@ class Signal:
     def ndim(self) -> int:
         return self.rows.ndim
 
-    def at_each(self, batch: int) -> Affine:
+    def at_each(self, batch: int) -> Sums:
         """The values that make up one point's share of the tensor, in row-major order."""
         if self.rows.size % batch:
             raise BatchError
@@ -75,7 +76,7 @@ class Signal:
         middle, radius = split(widened(other, 1, self.dtype))
         numbers, rows = np.unique(middle + 1j * radius, return_inverse=True)
         matrix = Matrix.around(numbers.real[:, None], numbers.imag[:, None])
-        values = Affine(np.zeros(1, int), matrix, plain=not numbers.any())
+        values = Sums(np.zeros(1, int), matrix, plain=not numbers.any())
         points = np.full(other.shape, -1)
         return replace(self, values=values, rows=rows.reshape(other.shape), points=points)
 
@@ -102,7 +103,7 @@ def joined(parts: Sequence[Value], axis: int) -> Value:
     first.graph.spend(sum(values.matrix.middle.nnz for values in distinct))
     return replace(
         first,
-        values=Affine.stack(distinct),
+        values=Sums.stack(distinct),
         rows=np.concatenate([x.rows + starts[x.values] for x in signals], axis),
         points=np.concatenate([x.points for x in signals], axis),
     )
@@ -199,7 +200,7 @@ def _broadcast(*signals: Signal) -> list[Any]:
     return [moved(x, lambda array: np.broadcast_to(array, shape)) for x in signals]
 
 
-def _pairs(a: Signal, b: Signal) -> tuple[list[Affine], Ints, Ints]:
+def _pairs(a: Signal, b: Signal) -> tuple[list[Sums], Indices, Indices]:
     """The distinct pairs of values that meet entry by entry; then each entry's pair and point."""
     a, b = _broadcast(a, b)
     rows, points = np.stack([a.rows, b.rows], -1), np.stack([a.points, b.points], -1)
@@ -207,7 +208,7 @@ def _pairs(a: Signal, b: Signal) -> tuple[list[Affine], Ints, Ints]:
     return [_taken(a, pairs[:, 0]), _taken(b, pairs[:, 1])], which, points
 
 
-def _distinct(x: Signal, rows: Ints, points: Ints) -> tuple[Ints, Ints, Ints]:
+def _distinct(x: Signal, rows: Indices, points: Indices) -> tuple[Indices, Indices, Indices]:
     """The distinct vectors along the last axis in order; then which each one is, and its point."""
     if not rows.size:
         raise InputError("it computes with an empty tensor; export the model without it")
@@ -222,6 +223,6 @@ def _distinct(x: Signal, rows: Ints, points: Ints) -> tuple[Ints, Ints, Ints]:
     return vectors[first[order]], np.argsort(order)[which].reshape(rows.shape[:-1]), point[..., 0]
 
 
-def _taken(x: Signal, rows: Ints) -> Affine:
+def _taken(x: Signal, rows: Indices) -> Sums:
     x.graph.spend(int(np.diff(x.values.matrix.middle.indptr)[rows].sum()) // 4)
     return x.values.take(rows)

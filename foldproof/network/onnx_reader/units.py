@@ -10,15 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from foldproof.network.core import fits
 from foldproof.network.layers import Layer
-from foldproof.network.limits import MAX_UNITS, at_most
 from foldproof.network.matrices import Matrix
-
-Ints = NDArray[np.int64]
+from foldproof.network.size import MAX_UNITS, at_most
+from foldproof.numbers.interval import Indices
 
 _LONGEST_SUM = 8
 """A sum that skips ahead is carried term by term, until its terms come from more layers than this.
@@ -28,23 +26,23 @@ Without that limit, a deep residual network would grow with the square of its de
 
 
 @dataclass(frozen=True, eq=False)
-class Affine:
+class Sums:
     """Values that are each a weighted sum of units."""
 
-    units: Ints
+    units: Indices
     """The unit that each column stands for. They ascend from unit 0."""
     matrix: Matrix
     plain: bool = False
     """Whether the values are just units or zeros, with no arithmetic done to them."""
 
     @classmethod
-    def of(cls, units: Ints) -> Affine:
+    def of(cls, units: Indices) -> Sums:
         """These units, which must ascend."""
         same = sparse.eye_array(len(units), len(units) + 1, k=1, format="csr")
         return cls(np.append(0, units), Matrix(same), plain=True)
 
     @classmethod
-    def stack(cls, parts: Sequence[Affine]) -> Affine:
+    def stack(cls, parts: Sequence[Sums]) -> Sums:
         """The values of the parts, one after another."""
         if len(parts) == 1:
             return parts[0]
@@ -55,19 +53,19 @@ class Affine:
     def __len__(self) -> int:
         return int(self.matrix.middle.shape[0])
 
-    def over(self, units: Ints) -> Matrix:
+    def over(self, units: Indices) -> Matrix:
         """The matrix with a column for each of these units, which include all that it uses."""
         return self.matrix.with_columns(np.searchsorted(units, self.units), len(units))
 
-    def take(self, rows: Ints) -> Affine:
+    def take(self, rows: Indices) -> Sums:
         """Some of the values, without the units that only the others use."""
         if np.array_equal(rows, np.arange(len(self))):
             return self
-        taken = Affine(self.units, self.matrix[rows])
+        taken = Sums(self.units, self.matrix[rows])
         units = self.units[np.union1d(taken.matrix.columns(), [0])]
-        return Affine(units, taken.over(units), self.plain)
+        return Sums(units, taken.over(units), self.plain)
 
-    def picks(self) -> Ints | None:
+    def picks(self) -> Indices | None:
         """The column of each value, if they are plain units and none occurs twice."""
         columns = self.matrix.middle.indices
         return columns if self.plain and len(np.unique(columns)) == len(self) else None
@@ -77,7 +75,7 @@ class Affine:
 class _Group:
     """Units that were made together."""
 
-    sums: Affine
+    sums: Sums
     """Their values before the ReLU, if they have one."""
     depth: int
     """ReLU layers up to and including these units."""
@@ -92,11 +90,11 @@ class Units:
 
     def __init__(self, inputs: int, allowance: int) -> None:
         at_most(inputs, MAX_UNITS, "units in a layer")
-        self.inputs = Affine.of(np.arange(1, inputs + 1))
+        self.inputs = Sums.of(np.arange(1, inputs + 1))
         self.dtypes: set[np.dtype[Any]] = set()
         """The types to which the graph rounds."""
         self._groups, self._firsts = [_Group(self.inputs, 0)], [1, inputs + 1]
-        self._made: dict[tuple[Affine, bool], Affine] = {}
+        self._made: dict[tuple[Sums, bool], Sums] = {}
         self._allowance, self._spent = allowance, 0
 
     def spend(self, weights: int) -> None:
@@ -104,23 +102,23 @@ class Units:
         self._spent += weights
         at_most(self._spent, self._allowance, "weights in use")
 
-    def relu(self, values: Affine) -> Affine:
+    def relu(self, values: Sums) -> Sums:
         """max(values, 0), which needs no new units if the values come straight from a ReLU."""
         if values.plain and all(g.depth and not g.level for g in self._groups_of(values)):
             return values
         return self.hold(values, relu=True)
 
-    def settled(self, values: Affine) -> Affine:
+    def settled(self, values: Sums) -> Sums:
         """The values as plain units, so that no later matrix is multiplied into theirs."""
         return values if values.plain else self.hold(values)
 
-    def rounded(self, values: Affine, dtype: np.dtype[Any], times: int) -> Affine:
+    def rounded(self, values: Sums, dtype: np.dtype[Any], times: int) -> Sums:
         """Real arithmetic does not round, so only the type is noted."""
         if times:
             self.dtypes.add(dtype)
         return values
 
-    def hold(self, values: Affine, *, relu: bool = False) -> Affine:
+    def hold(self, values: Sums, *, relu: bool = False) -> Sums:
         """Units that compute these values. Asking twice gives the same units."""
         if (values, relu) not in self._made:
             at_most(len(values), MAX_UNITS, "units in a layer")
@@ -128,29 +126,29 @@ class Units:
             place = (depth + 1, 0, depth + 1) if relu else (depth, level + 1, earliest)
             self._groups.append(_Group(values, *place))
             self._firsts.append(self._firsts[-1] + len(values))
-            self._made[values, relu] = Affine.of(np.arange(*self._firsts[-2:]))
+            self._made[values, relu] = Sums.of(np.arange(*self._firsts[-2:]))
         return self._made[values, relu]
 
-    def combine(self, matrix: Matrix, parts: Sequence[Affine], dtype: np.dtype[Any]) -> Affine:
+    def combine(self, matrix: Matrix, parts: Sequence[Sums], dtype: np.dtype[Any]) -> Sums:
         """The matrix times the stacked parts. If that would round, sum units hold the parts."""
         self.dtypes.add(dtype)
         deepest = max(self._place(part)[0] for part in parts)
         parts = [self._carried(part, deepest, dtype) for part in parts]
-        if result := self._product(matrix, Affine.stack(parts), dtype):
+        if result := self._product(matrix, Sums.stack(parts), dtype):
             return result
-        held = Affine.stack([x if x.plain or len(x.units) == 1 else self.hold(x) for x in parts])
+        held = Sums.stack([x if x.plain or len(x.units) == 1 else self.hold(x) for x in parts])
         result = self._product(matrix, held, dtype) or self._product(matrix, self.hold(held), dtype)
         assert result
         return result
 
-    def layers(self, outputs: Affine) -> list[Layer]:
+    def layers(self, outputs: Sums) -> list[Layer]:
         """A chain of layers that computes the outputs, made from the last layer to the first.
 
         A ReLU unit passes later layers in one unit, which adds no crease since it is not negative.
         Sum units are computed anew wherever they are needed. An input x passes as x₊ and (−x)₊.
         """
-        opposite = Affine(self.inputs.units, Matrix(-self.inputs.matrix.middle))
-        pairs = self.hold(Affine.stack([self.inputs, opposite]), relu=True).units[1:]
+        opposite = Sums(self.inputs.units, Matrix(-self.inputs.matrix.middle))
+        pairs = self.hold(Sums.stack([self.inputs, opposite]), relu=True).units[1:]
         layers, values, relu = [], outputs, False
         while True:
             depth, level, _ = self._place(values)
@@ -166,7 +164,7 @@ class Units:
             values, relu = self._layer(needed, depth, level), not level
             self.spend(values.matrix.middle.nnz + len(values))
 
-    def _layer(self, needed: Ints, depth: int, level: int) -> Affine:
+    def _layer(self, needed: Indices, depth: int, level: int) -> Sums:
         """Compute those of the needed units that come last, and pass the others on."""
         owners = np.searchsorted(self._firsts, needed, side="right") - 1
         due, parts = np.zeros(len(needed), bool), []
@@ -176,11 +174,11 @@ class Units:
                 due[start : start + count] = True
                 parts.append(group.sums.take(needed[start : start + count] - self._firsts[owner]))
         if due.all():
-            return Affine.stack(parts)
-        layer = Affine.stack([*parts, Affine.of(needed[~due])])
-        return Affine(layer.units, layer.matrix[np.argsort(np.argsort(~due, kind="stable"))])
+            return Sums.stack(parts)
+        layer = Sums.stack([*parts, Sums.of(needed[~due])])
+        return Sums(layer.units, layer.matrix[np.argsort(np.argsort(~due, kind="stable"))])
 
-    def _without_inputs(self, values: Affine, pairs: Ints) -> Affine:
+    def _without_inputs(self, values: Sums, pairs: Indices) -> Sums:
         """Write each input x as x₊ − (−x)₊."""
         n = len(self.inputs)
         inputs = values.units[(values.units > 0) & (values.units <= n)]
@@ -193,9 +191,9 @@ class Units:
         # Later units may be halves of pairs already, so the columns are sorted again.
         units, columns = np.unique(units, return_inverse=True)
         change = Matrix(sparse.block_array(rows, format="csr")).with_columns(columns, len(units))
-        return Affine(units, values.matrix @ change)
+        return Sums(units, values.matrix @ change)
 
-    def _carried(self, values: Affine, to: int, dtype: np.dtype[Any]) -> Affine:
+    def _carried(self, values: Sums, to: int, dtype: np.dtype[Any]) -> Sums:
         """The values, as v₊ − (−v)₊ if they have too many terms to carry to a later depth."""
         depth, _, earliest = self._place(values)
         if depth == to or depth - earliest <= _LONGEST_SUM:
@@ -205,21 +203,21 @@ class Units:
         difference = Matrix(sparse.hstack([same, -same], format="csr"))
         return self.combine(difference, [self.relu(both)], dtype)
 
-    def _product(self, matrix: Matrix, values: Affine, dtype: np.dtype[Any]) -> Affine | None:
+    def _product(self, matrix: Matrix, values: Sums, dtype: np.dtype[Any]) -> Sums | None:
         """The product, unless it loses exactness or does not fit the type of the graph."""
         if (columns := values.picks()) is not None:
-            return Affine(values.units, matrix.with_columns(columns, len(values.units)))
+            return Sums(values.units, matrix.with_columns(columns, len(values.units)))
         self.spend(int(np.diff(values.matrix.middle.indptr)[matrix.middle.indices].sum()))
         product = matrix @ values.matrix
         exact = product.radius is None and fits(product.middle.data, dtype)
         was_exact = matrix.radius is None and values.matrix.radius is None
-        return Affine(values.units, product) if exact or not was_exact else None
+        return Sums(values.units, product) if exact or not was_exact else None
 
-    def _groups_of(self, values: Affine) -> list[_Group]:
+    def _groups_of(self, values: Sums) -> list[_Group]:
         owners = np.searchsorted(self._firsts, values.units[1:], side="right") - 1
         return [self._groups[owner] for owner in np.unique(owners)]
 
-    def _place(self, values: Affine) -> tuple[int, int, int]:
+    def _place(self, values: Sums) -> tuple[int, int, int]:
         """The depth, level and earliest depth of the units that the values use."""
         places = [(g.depth, g.level, g.earliest) for g in self._groups_of(values)] or [(0, 0, 0)]
         depths, levels, earliest = zip(*places, strict=True)

@@ -13,7 +13,7 @@ from foldproof.network.onnx_reader.arithmetic import divide, largest, per_channe
 from foldproof.network.onnx_reader.constants import Shape, check_size, split
 from foldproof.network.onnx_reader.shapes import reshaped
 from foldproof.network.onnx_reader.signals import Signal, Value, add, constant, linear, moved
-from foldproof.network.onnx_reader.units import Ints
+from foldproof.numbers.interval import Indices
 
 
 def convolve(
@@ -92,7 +92,7 @@ def _apply(x: Value, matrix: Matrix, lengths: Shape, bias: Value | None) -> Valu
     return result if bias is None else add(result, per_channel(bias, result))
 
 
-def _pooling(x: Value, options: dict[str, Any]) -> tuple[Ints, Any, Any, Shape]:
+def _pooling(x: Value, options: dict[str, Any]) -> tuple[Indices, Any, Any, Shape]:
     if options.get("auto_pad", "NOTSET") != "NOTSET":
         gaps = max(options.get("dilations", [1])) > 1
         gaps |= np.less(options["kernel_shape"], options.get("strides", 1)).any()
@@ -107,7 +107,7 @@ def _pooling(x: Value, options: dict[str, Any]) -> tuple[Ints, Any, Any, Shape]:
 def _windows(
     lengths: Shape, *, kernel_shape: Sequence[int], strides: Any = 1, dilations: Any = 1,
     pads: Any = (0, 0), auto_pad: str = "NOTSET", ceil_mode: int = 0,
-) -> tuple[Ints, Any, Any, Shape]:  # fmt: skip
+) -> tuple[Indices, Any, Any, Shape]:  # fmt: skip
     """Three arrays with a row for each window, then the number of windows along each axis.
 
     They give each entry's place in the flattened tensor, whether it is inside the tensor, and
