@@ -51,7 +51,7 @@ class Elementary:
     def on_intervals(self, x: Interval) -> Interval:
         assert self.intervals
         y = self.intervals(x)
-        return y.meet(Interval(*map(np.float64, self.range))) if self.range else y  # type: ignore[arg-type]
+        return y.meet(Interval(*np.array(self.range, float))) if self.range else y
 
     @property
     def jets(self) -> Callable[[Jet], Jet] | None:
@@ -185,14 +185,11 @@ ELEMENTARY = {
 
 def column(name: str) -> dict[str, Callable[[Any], Any]]:
     """Every function in one arithmetic: "floats", "balls", "jets" or "affine"."""
-
-    def apply(function: str, x: Any) -> Any:
-        return meanings[function](x)
-
-    meanings = {
-        function: getattr(row, name) or partial(row.definition, apply)  # type: ignore[arg-type]
-        for function, row in ELEMENTARY.items()
-    }
+    meanings: dict[str, Callable[[Any], Any]] = {}
+    for function, row in ELEMENTARY.items():
+        if row.definition:
+            meanings[function] = partial(row.definition, lambda other, x: meanings[other](x))
+        meanings[function] = getattr(row, name) or meanings[function]
     return meanings
 
 

@@ -84,6 +84,10 @@ class Jet:
     def min(self, other: Jet) -> Jet:
         return -(-self).max(-other)
 
+    def sqrt(self) -> Jet:
+        root = self.value.sqrt()
+        return self.chain(root, 0.5 / root)
+
     def real_power(self, power: Jet) -> Jet:
         x, value = self.value, self.value.real_power(power.value)
         if power.slopes:
