@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 
 import foldproof
@@ -39,11 +40,12 @@ def run_python(block, names):
 
 
 def run_session(block, cli):
+    """A command must exit with 0, unless its line ends in a comment such as `# exit 1`."""
     for command, shown in re.findall(r"^\$ foldproof (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
         outcome = cli(*shlex.split(command, comments=True))
-        refused = shown.startswith("error:")
-        assert outcome.status in ((2,) if refused else (0, 1, 3)), outcome.err
-        printed = re.sub(" +\n", "\n", outcome.err if refused else outcome.out)
+        stated = re.search(r"# exit (\d+)$", command)
+        assert outcome.status == (int(stated[1]) if stated else 0), (command, outcome.err)
+        printed = re.sub(" +\n", "\n", outcome.err if outcome.status == 2 else outcome.out)
         for stretch in re.split(r" *\.\.\.\n?", shown):
             assert stretch in printed, command
             printed = printed[printed.index(stretch) + len(stretch) :]
@@ -73,13 +75,34 @@ def test_the_headline_figures_are_those_of_the_report():
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links(page):
-    for path, anchor in re.findall(
-        r"\]\((?!https?:)([^)#\s]+)#?([^)\s]*)\)", page.read_text("utf-8")
-    ):
-        assert (page.parent / path).exists(), path
+    text = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.S | re.M)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text):
+        linked = page.parent / path if path else page
+        assert linked.exists(), path
         if anchor:
-            headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings], anchor
+
+
+CALL_THE_SEARCH = ("claims.judging", "claims.proving.attempt", "claims.stating.source")
+GIVE_ONLY_WORDS = ("arguments", "certificates.measures", "display", "errors", "files", "verdict")
+
+
+def test_the_trusted_code_imports_nothing_that_the_manual_leaves_out():
+    section = (ROOT / "docs/proofs.md").read_text("utf-8").split("## What is trusted")[1]
+    paths = re.findall(r"`([\w/]+/(?:\w+\.py)?)`", re.search(r"(^\|.*\n)+", section, re.M)[0])
+    assert all((ROOT / "foldproof" / path).exists() for path in paths)
+    listed = [path.removesuffix(".py").strip("/").replace("/", ".") for path in paths]
+    graph = grimp.build_graph("foldproof", cache_dir=None)
+
+    def under(names):
+        prefixes = tuple(f"foldproof.{name}." for name in names)
+        return {module for module in graph.modules if f"{module}.".startswith(prefixes)}
+
+    assert under([*CALL_THE_SEARCH, "claims.proving.goals", "proofs.trusted"]) <= under(listed)
+    allowed = under([*listed, *GIVE_ONLY_WORDS]) | {"foldproof"}  # for its version
+    for module in under(listed) - under(CALL_THE_SEARCH):
+        assert graph.find_modules_directly_imported_by(module) <= allowed, module
 
 
 def test_the_reference_is_current():
