@@ -99,6 +99,20 @@ class TestEnclosures:
         for free in [(), (1, 3)]:
             check_network(kernel, network, free)
 
+    @pytest.mark.parametrize("relu", [False, True])
+    def test_several_outputs_are_enclosed_together(self, kernel, relu):
+        *hidden, last, _ = dense((3, 9, 7, 19)).layers
+        network = Network([*hidden, Layer(last.blocks, relu)])
+        enclose = kernel(Stages.of(network.layers, np.arange(3)))
+        for k in (0, 7, 18):
+            slack = check(
+                lambda *box, k=k: enclose(*box)[8 * k : 8 * k + 8],
+                lambda x, k=k: network.evaluate_exact(x)[k],
+                3,
+                range(3),
+            )
+            assert slack[::6].max() < 1e-11
+
     def test_running_out_of_symbols(self, kernel, monkeypatch):
         plenty = check_network(kernel, dense((3, 12, 12)))
         monkeypatch.setattr(stages, "_MAX_SYMBOLS", 3)
@@ -116,6 +130,11 @@ class TestEnclosures:
         passed = Network([both, Layer.of([[1, -1], [-1, 1]]), Layer.of([[1, -1]], relu=False)])
         assert check_network(kernel, passed).max() < 1e-11
         check_network(kernel, Network([both, *dense((2, 5)).layers]))
+
+    def test_sparse_layers_have_twins_too(self, monkeypatch):
+        monkeypatch.setattr(stages, "MAX_FLOATS", 1)
+        passed = Network([Layer.of([[1, 2, 3], [-1, -2, -3]]), Layer.of([[1, -1]], relu=False)])
+        assert check_network(KERNELS["NumPy"], passed).max() < 1e-11
 
     @pytest.mark.parametrize("step", [1e-15, 1e-6, 1e-2, 1])
     @pytest.mark.parametrize("symbols", [512, 7])

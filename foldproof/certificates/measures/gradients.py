@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from foldproof.certificates.methods.boxes.stages import Stages
+from foldproof.certificates.methods.boxes.stages import Stage, Stages
 from foldproof.network import Network
 from foldproof.network.precise import IntegerLayer, product
 from foldproof.numbers.affine import radius_about
@@ -54,8 +54,7 @@ class Gradients:
         self.cases = min(len(free) + 1, 4)
         # Of z and −z, exactly one is on. Rounded weights may hide a sliver where both are, or none.
         self.mirrored = [
-            [(i, j) for i, j, _ in stage.twins if network.is_exact and _opposite(stage, i, j)]
-            for stage in self.stages.layers
+            stage.twins[network.is_exact & _opposite(stage), :2] for stage in self.stages.layers
         ]
 
     @quietly
@@ -73,7 +72,7 @@ class Gradients:
         layers = zip(self.stages.layers, self.radii, self.mirrored, self._signs(boxes), strict=True)
         for stage, radii, mirrored, (on, unsure) in reversed([*layers]):
             if stage.relu:
-                first, second = np.array(mirrored, int).reshape(-1, 2).T
+                first, second = mirrored.T
                 follows = unsure[first] & unsure[second]
                 unsure[second] &= ~follows
                 place = seen + unsure.cumsum(axis=0) - 1
@@ -122,5 +121,9 @@ def _times(matrix: Any, values: Any) -> Any:
     return (matrix @ values.reshape(len(values), -1)).reshape(-1, *values.shape[1:])
 
 
-def _opposite(stage: Any, i: int, j: int) -> bool:
-    return stage.bias[i] == -stage.bias[j] and np.array_equal(stage.weights[i], -stage.weights[j])
+@quietly
+def _opposite(stage: Stage) -> Flags:
+    """Which pairs of twins are exactly z and −z."""
+    i, j, _ = stage.twins.T
+    apart = abs(stage.weights[i] + stage.weights[j]).sum(axis=1)
+    return (stage.bias[i] == -stage.bias[j]) & (apart == 0)

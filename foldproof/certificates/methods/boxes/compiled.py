@@ -41,7 +41,7 @@ def prepare(stages: Stages) -> Callable[[Floats, Floats], Floats]:
         shapes.append((first, *stage.weights.shape, stage.relu, len(stage.twins)))
         mine[stage.twins[:, 0]] = stage.twins[:, 1:]
         first += len(panels[-1])
-    # The output's weights come once more, side by side.
+    # The weights of a single output come once more, side by side.
     last = stages.layers[-1].weights[0]
     panels.append(np.pad(last, (0, -len(last) % LANES)).reshape(-1, LANES))
     weights = _aligned(first + len(panels[-1]), LANES)
@@ -59,7 +59,7 @@ def _enclose(
 ) -> Floats:
     k, rows = len(stages.free), _CENTRE + stages.rows
     y, z = (_aligned(rows + _BLOCK, stages.width + -stages.width % LANES) for _ in range(2))
-    result = np.empty((2 + 2 * k, centre.shape[1]))
+    result = np.empty((len(stages.layers[-1].bias) * (2 + 2 * k), centre.shape[1]))
     _boxes(
         weights, shapes, followers, stages.free, stages.rounding,
         np.ascontiguousarray(centre), np.ascontiguousarray(radius), result,
@@ -104,7 +104,7 @@ def _boxes(
             relu, twins = shapes[layer, 3] > 0, shapes[layer, 4] > 0
             for column in range(0, outputs, LANES):
                 panel = first + column // LANES * (inputs + 1)
-                if 0 < layer == len(shapes) - 1:
+                if 0 < layer == len(shapes) - 1 and outputs == 1:
                     _output(weights, panel + inputs + 1, y, z, old)
                 else:
                     _products(weights, panel, y, z, column, live, count, old)
@@ -127,18 +127,19 @@ def _boxes(
                 count += z[_RATE, j] != 0 or z[_HALF, j] != 0
             y, z = z, y
 
-        slack, owed = y[_NEXT_SLACK, 0], shares[-1]
-        for row in range(rows):
-            owed[row] = abs(y[row, 0]) if row >= born else 0.0
-            slack += owed[row]
-        for symbol in range(rows - 1, born - 1, -1):
-            part = owed[symbol]
-            for row in range(uintp(_CENTRE + 1), uintp(holders[symbol, 2])):
-                owed[row] += part * shares[uintp(symbol - born), row]
-        result[0, box], result[1, box] = y[_CENTRE, 0], slack * (1 + kappa)
-        for axis in range(k):
-            result[2 + axis, box] = y[_CENTRE + 1 + axis, 0]
-            result[2 + k + axis, box] = np.nan if crowded else owed[_CENTRE + 1 + axis]
+        for unit in range(shapes[-1, 1]):
+            slack, owed, top = y[_NEXT_SLACK, unit], shares[-1], unit * (2 + 2 * k)
+            for row in range(rows):
+                owed[row] = abs(y[row, unit]) if row >= born else 0.0
+                slack += owed[row]
+            for symbol in range(rows - 1, born - 1, -1):
+                part = owed[symbol]
+                for row in range(uintp(_CENTRE + 1), uintp(holders[symbol, 2])):
+                    owed[row] += part * shares[uintp(symbol - born), row]
+            result[top, box], result[top + 1, box] = y[_CENTRE, unit], slack * (1 + kappa)
+            for axis in range(k):
+                result[top + 2 + axis, box] = y[_CENTRE + 1 + axis, unit]
+                result[top + 2 + k + axis, box] = np.nan if crowded else owed[_CENTRE + 1 + axis]
 
 
 @_compiled

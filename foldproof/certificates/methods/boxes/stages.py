@@ -37,7 +37,7 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Stages:
-    """The layers of a network of one output. The last has no ReLU."""
+    """The layers of a network. The last has no ReLU."""
 
     layers: tuple[Stage, ...]
     free: Indices
@@ -49,12 +49,12 @@ class Stages:
     @classmethod
     def of(cls, layers: Sequence[Layer], free: Indices, twins: Sequence[Indices] = ()) -> Stages:
         if layers[-1].relu:
-            layers = [*layers, Layer.of([[1]], relu=False)]
+            layers = [*layers, Layer.of(sparse.eye_array(layers[-1].outputs), relu=False)]
         matrices = [layer.weights for layer in layers]
         entries = sum(math.prod(matrix.shape) for matrix in matrices)
         if entries <= min(max(2**20, 8 * sum(matrix.nnz for matrix in matrices)), MAX_FLOATS):
             matrices = [matrix.toarray() for matrix in matrices]
-            twins = twins or [*map(_mirrored, matrices, (layer.bias for layer in layers))]
+        twins = twins or [*map(_mirrored, layers)]
         twins = [*twins, *[np.zeros((0, 3), np.intp)] * len(layers)]
         stages = tuple(
             Stage(matrix, abs(matrix), layer.bias, layer.relu, pairs)
@@ -128,13 +128,16 @@ def _matched(a: Floats, b: Floats) -> Indices:
     return np.stack([rows, len(a) + columns, np.ones_like(rows)], axis=1)[close]
 
 
-def _mirrored(weights: Floats, bias: Floats) -> Indices:
+@quietly
+def _mirrored(layer: Layer) -> Indices:
     """The pairs z and −z, of which abs, a leaky ReLU and a value passed on unchanged are made."""
-    waiting: dict[bytes, int] = {}
+    waiting: dict[float, int] = {}
     pairs = []
-    for unit, row in enumerate(np.column_stack([weights, bias]) + 0.0):
-        if (first := waiting.pop(row.tobytes(), None)) is None:
-            waiting[(0.0 - row).tobytes()] = unit
+    # Any pairing is sound, so it is enough that the two are opposite at one random point.
+    values = layer.weights @ np.random.default_rng(0).random(layer.inputs) + layer.bias
+    for unit, value in enumerate(values.tolist() if layer.relu else []):
+        if (first := waiting.pop(value, None)) is None:
+            waiting[-value] = unit
         else:
             pairs.append((first, unit, -1))
     return np.array(pairs, np.intp).reshape(-1, 3)

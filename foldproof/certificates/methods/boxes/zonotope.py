@@ -51,10 +51,11 @@ class _Born(NamedTuple):
 
 
 def enclose(stages: Stages, centre: Floats, radius: Floats) -> Floats:
-    """The output on the boxes centre ± radius, of shape (inputs, n).
+    """The outputs on the boxes centre ± radius, of shape (inputs, n).
 
-    The rows of the result are the fields of an `Affine`: the centre, the slack, the slope along
-    each free input, and the blame of each. The blame is nan where the symbols ran out.
+    The rows of the result are the fields of an `Affine`, for each output in turn: the centre, the
+    slack, the slope along each free input, and the blame of each. The blame is nan where the
+    symbols ran out.
     """
     step = max(1, _FLOATS_AT_ONCE // (stages.width * stages.rows))
     parts = [slice(i, i + step) for i in range(0, centre.shape[1], step)]
@@ -95,15 +96,17 @@ def _enclose(stages: Stages, centre: Floats, radius: Floats) -> Floats:
         mid = (lo + hi) / 2
         reach = (hi - lo) / 2 + kappa * (np.abs(lo) + np.abs(hi)) + TINY
 
-    output, owed = forms[0], np.abs(forms[0])
-    total = (owed[1 + k :].sum(axis=0) + slack[0]) * (1 + kappa)
+    owed = np.abs(forms)
+    total = (owed[:, 1 + k :].sum(axis=1) + slack) * (1 + kappa)
     # A symbol's part of the slack is owed to the older symbols that move its unit.
-    owed[: 1 + k] = 0
+    owed[:, : 1 + k] = 0
     for born in reversed(births):
         count, _, older = born.shares.shape
-        owed[1 : 1 + older] += np.einsum("sn,snr->rn", owed[1 + older :][:count], born.shares)
-        owed[:, born.short] = np.nan
-    return np.vstack([output[0], total, output[1 : 1 + k], owed[1 : 1 + k]])
+        parts = owed[:, 1 + older : 1 + older + count]
+        owed[:, 1 : 1 + older] += np.einsum("osn,snr->orn", parts, born.shares)
+        owed[:, :, born.short] = np.nan
+    fields = forms[:, :1], total[:, None], forms[:, 1 : 1 + k], owed[:, 1 : 1 + k]
+    return np.concatenate(fields, axis=1).reshape(-1, n)
 
 
 def _relu(
