@@ -4,7 +4,7 @@ from foldproof.claims.asking.catalogue import all_sources
 from foldproof.claims.checker import as_test, check
 from foldproof.claims.results.result import Audit, Result
 from foldproof.claims.stating.bounds import at_least, below, exactly, order
-from foldproof.claims.stating.claim import Claim
+from foldproof.claims.stating.claim import Claim, Where
 from foldproof.claims.stating.measures import exact_measure, sampled_max
 from foldproof.claims.stating.over_inputs import over_inputs
 from foldproof.claims.stating.parameters import Integers, Lipschitz, Reals
@@ -12,6 +12,6 @@ from foldproof.claims.stating.source import Argument, Citation, Design, Evidence
 
 __all__ = [
     "Argument", "Audit", "Citation", "Claim", "Design", "Evidence", "Integers", "Lipschitz",
-    "Reals", "Result", "Source", "Theorem", "all_sources", "as_test", "at_least", "below", "check",
-    "exact_measure", "exactly", "order", "over_inputs", "sampled_max",
+    "Reals", "Result", "Source", "Theorem", "Where", "all_sources", "as_test", "at_least", "below",
+    "check", "exact_measure", "exactly", "order", "over_inputs", "sampled_max",
 ]  # fmt: skip

@@ -48,6 +48,7 @@ def check(
     limit, workers = read_seconds(time_limit), read_jobs(jobs)
     options = Options(Grid(grid or {}), point, limit, whole(seed, "seed", least=0), brief)
     asked = requests(claims or [source for source in all_sources().values() if source.default])
+    asked = [request.under(options.grid, point) for request in asked]
     takers = [r.claim for r in asked if r.takes_grid or isinstance(r.claim, Argument)]
     options.grid.require_takers(takers)
     pointwise = {name for name, measure in MEASURES.items() if measure.at}
@@ -96,7 +97,9 @@ def _in_parallel(asked: Sequence[Request], options: Options, workers: int) -> It
     # batches, and as the longest jobs they go first.
     sent = [(request.claim.id, request.named, request.takes_grid) for request in asked]
     by_hand = {
-        r.claim.id for r in asked if isinstance(r.claim, Theorem) or getattr(r.claim, "proof", None)
+        r.claim.id
+        for r in asked
+        if isinstance(r.claim, Theorem) or getattr(r.claim, "is_proved_by_hand", False)
     }
     proofs = [entry for entry in sent if entry[0] in by_hand]
     size = math.ceil(len(proofs) / math.ceil(workers / 3)) or 1
@@ -109,4 +112,5 @@ def _in_parallel(asked: Sequence[Request], options: Options, workers: int) -> It
 
 
 def _judged(options: Options, batch: Sequence[tuple[str, bool, bool]]) -> list[Result]:
-    return [Judge(Request(built_in()[id], None, *how), options).result() for id, *how in batch]
+    asked = (Request(built_in()[id], None, *how) for id, *how in batch)
+    return [Judge(r.under(options.grid, options.at), options).result() for r in asked]

@@ -59,7 +59,7 @@ class Judge:
         if not isinstance(claim, Claim) or claim.functions:
             return []
         asked = self._set or self.options.at is not None
-        return self._exploration.start() if asked or not claim.proof else []
+        return self._exploration.start() if asked or not claim.is_proved_by_hand else []
 
     def result(self, step: Callable[[], None] = lambda: None) -> Result:
         """`step` is called after each of the `starts`, and at the end."""

@@ -150,6 +150,16 @@ def identity(inputs: Count = 1) -> Result:
 
 
 @_operation
+def constant(inputs: Count, value: Any) -> Result:
+    """x ↦ value, with no neuron and no weight."""
+    inputs, value = _count(inputs, "inputs"), weight(value)
+    block: Block | Blank = Blank(1, inputs, 0)
+    if not (symbolic(inputs) or symbolic(value)):
+        block, *_ = _block(sparse.csr_array((1, inputs)), np.array([value]))
+    return realise(_sums(block), "constant", inputs, value)
+
+
+@_operation
 def total(inputs: Count) -> Result:
     """x ↦ x₁ + … + xₙ, in one sum unit."""
     inputs = _count(inputs, "inputs")

@@ -6,13 +6,14 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
 from foldproof.certificates.certificate import point_text
 from foldproof.claims.asking import catalogue, userfile
+from foldproof.claims.asking.grid import Grid
 from foldproof.claims.stating.claim import Claim
 from foldproof.claims.stating.source import Argument, Source, by_id
 from foldproof.errors import InputError
@@ -36,7 +37,16 @@ class Request:
     @property
     def is_built_in(self) -> bool:
         # Loading the sources takes a moment, which a user's own file need not wait for.
-        return not self.file and catalogue.built_in().get(self.claim.id) is self.claim
+        known = None if self.file else catalogue.built_in().get(self.claim.id)
+        return self.claim in (known, getattr(known, "stored", None))
+
+    def under(self, grid: Grid, at: Sequence[Any] | None) -> Request:
+        """Values or an input that a caller sets go to the claim's `stored` twin, if any."""
+        stored = getattr(self.claim, "stored", None)
+        if not (stored and self.takes_grid and (at or grid.of(stored))):
+            return self
+        takes_all = {*grid.unused(stored)} <= {*grid.unused(self.claim)}
+        return replace(self, claim=stored) if takes_all else self
 
     def replay(self, values: Mapping[str, Any], point: Sequence[Any] | None = None) -> str | None:
         """The command that checks the claim at these values, if a shell can name them."""

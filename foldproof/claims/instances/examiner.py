@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from foldproof.claims.family.family import Family
@@ -32,10 +33,20 @@ class Examiner:
         builders = claim.builders or dict.fromkeys([None])
         return cls(claim, {name: Family(claim, x) for name, x in builders.items()}, time_limit, at)
 
+    @cached_property
+    def parts(self) -> list[Examiner]:
+        """One for each of the claim's cases."""
+        return [Examiner.of(part, self.time_limit, self.at) for part in self.claim.parts]
+
     def __call__(self, given: Values) -> Instance:
         where = described({axis.name: given[axis.name] for axis in self.claim.axes})
         with self.claim.origin.blamed(f" (at {where})" if where else ""):
             values, objection, outside = coverage(self.claim, given)
+            for part in self.parts:
+                if not coverage(part.claim, given).outside:
+                    return part(given)
+            if self.parts and not objection:
+                objection = "none of the claim's cases covers these values"
             if objection:
                 return Instance(values, Verdict.UNDECIDED, skipped=objection, outside=outside)
             attempts = []

@@ -15,13 +15,16 @@ from foldproof.claims.proving import counterexamples
 from foldproof.claims.proving.goals import EXTREMES, Goals
 from foldproof.claims.proving.proof_search import ProofSearch
 from foldproof.claims.stating.claim import Claim
-from foldproof.claims.stating.coverage import scope
+from foldproof.claims.stating.coverage import covered, scope
 from foldproof.display.escapes import joined
 from foldproof.proofs import RejectedError
+from foldproof.proofs.inequalities import settle
 from foldproof.proofs.lemmas import Known
 from foldproof.proofs.printing import failed
 from foldproof.proofs.record import Conclusion
 from foldproof.proofs.trusted.arithmetic import UnreadableError
+from foldproof.proofs.trusted.checker import concluding
+from foldproof.proofs.trusted.steps import Statement
 from foldproof.proofs.writing import searching
 from foldproof.verdict import Verdict
 
@@ -48,6 +51,8 @@ class Attempt:
 
 def attempt(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
     """For a claim whose `instances` so far refute nothing."""
+    if examine.parts:
+        return _by_cases(examine, instances)
     attempts = []
     for family in examine.families.values():
         with searching(max(examine.time_limit, _SECONDS)):
@@ -56,6 +61,26 @@ def attempt(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
             return attempts[-1]
     failure = counterexamples.larger_instance(examine, instances)
     return Attempt(Verdict.REFUTED, "", failure=failure) if failure else attempts[0]
+
+
+def _by_cases(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
+    """Show that the claim's cases cover its parameters, and prove each."""
+    claim, own = examine.claim, len(examine.claim.hypotheses)
+    steps: list[Conclusion] = []
+    try:
+        for case in Case.all(claim, None):
+            each = (sympy.And(*map(case.at, part.hypotheses[own:])) for part in claim.parts)
+            goal = Statement(case.given, (sympy.Or(*each),))
+            covering = settle(goal, name="the cases cover all parameters")
+            steps.append(Conclusion(concluding(covering, goal)))
+    except _FAILURES as failure:
+        return _open([joined(["for the cases to cover all parameters, ", _why(failure)])])
+    for part in examine.parts:
+        found = attempt(part, [x for x in instances if covered(part.claim, x.parameters)])
+        if found.verdict != "proved":
+            return found
+        steps += found.steps
+    return replace(found, summary=joined(["holds for all ", scope(claim)]), steps=tuple(steps))
 
 
 def _with_family(examine: Examiner, family: Family, instances: Sequence[Instance]) -> Attempt:

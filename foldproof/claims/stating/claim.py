@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -66,6 +66,21 @@ class Statement:
         return ()
 
 
+@dataclass(frozen=True, eq=False)
+class Where:
+    """One of a claim's `cases`: the network that it takes where these further hypotheses hold.
+
+    The other fields add to the claim's own.
+    """
+
+    hypotheses: Sequence[Any]
+    build: Builder
+    _: KW_ONLY
+    derived: Mapping[Any, Any] = field(default_factory=dict)
+    lemmas: Sequence[Any] = ()
+    proof: Mapping[str, Callable[[], Iterable[Step | Use]]] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Claim(Statement):
     """For all `parameters` that meet the `hypotheses`, the network from `build` meets `bounds`.
@@ -116,6 +131,10 @@ class Claim(Statement):
     """For a proof: claims on parts of the network, or steps from `foldproof.proofs`."""
     proof: Mapping[str, Callable[[], Iterable[Step | Use]]] = field(default_factory=dict)
     """A proof by hand: for some bounds, a function that gives the steps from which each follows."""
+    cases: Sequence[Where] = ()
+    """In the place of `build`: networks for ranges of the parameters, which must cover them all."""
+    stored: Claim | None = None
+    """The same claim on stored networks. It is checked where a caller sets values."""
     origin: Origin = field(default_factory=Origin.of_caller, init=False)
 
     def __post_init__(self) -> None:
@@ -125,11 +144,10 @@ class Claim(Statement):
                 raise InputError(f"{name} is {getattr(self, name)!r}; give a dict")
         if not self.bounds:
             raise InputError("the claim bounds nothing; give bounds such as {'error': 1 / n}")
-        given = self.hypotheses if isinstance(self.hypotheses, list | tuple) else [self.hypotheses]
         normal = {
             "title": str(self.title),
             "parameters": {s: copy(x) for s, x in self.parameters.items()},
-            "hypotheses": tuple(map(_hypothesis, given)),
+            "hypotheses": _hypotheses(self.hypotheses),
             "derived": {s: _rule(rule, str(s)) for s, rule in self.derived.items()},
             "measures": {name: _rule(rule, name) for name, rule in self.measures.items()},
             "bounds": {
@@ -139,8 +157,9 @@ class Claim(Statement):
         }
         for name, value in normal.items():
             object.__setattr__(self, name, value)
-        self._check_names()
-        self._check_parts()
+        if not self.parts:  # which check themselves
+            self._check_names()
+            self._check_parts()
         MADE.get([]).append(self)
 
     @cached_property
@@ -152,6 +171,32 @@ class Claim(Statement):
     def functions(self) -> Mapping[Any, Lipschitz]:
         """The parameters that range over a class of functions."""
         return {f: kind for f, kind in self.parameters.items() if isinstance(kind, Lipschitz)}
+
+    @cached_property
+    def parts(self) -> tuple[Claim, ...]:
+        """Each of the `cases` as a claim of its own."""
+        token = MADE.set([])
+        try:
+            return tuple(map(self._part, self.cases))
+        finally:
+            MADE.reset(token)
+
+    def _part(self, case: Where) -> Claim:
+        if not isinstance(case, Where) or self.build or case.derived.keys() & self.derived.keys():
+            raise InputError("each case is a Where, with a builder and derived symbols of its own")
+        return replace(
+            self,
+            cases=(),
+            build=case.build,
+            hypotheses=(*self.hypotheses, *_hypotheses(case.hypotheses)),
+            derived={**self.derived, **case.derived},
+            lemmas=(*self.lemmas, *case.lemmas),
+            proof={**self.proof, **case.proof},
+        )
+
+    @property
+    def is_proved_by_hand(self) -> bool:
+        return any(claim.proof for claim in (self, *self.parts))
 
     @property
     def needs_proof(self) -> bool:
@@ -234,6 +279,10 @@ def _needs(quantity: str) -> tuple[str, ...]:
 
 def _rule(rule: Any, name: str) -> Any:
     return rule if is_function(rule) else expression(rule, name)
+
+
+def _hypotheses(given: Any) -> tuple[Any, ...]:
+    return tuple(map(_hypothesis, given if isinstance(given, list | tuple) else [given]))
 
 
 def _hypothesis(given: Any) -> Any:

@@ -88,6 +88,8 @@ def _unnamed(network: Net, inputs: Vector, named: Set[Net]) -> Vector:
             return vector([Relu(term) if kind == "relu" else term for term in sums])
         case ("identity", _):
             return inputs
+        case ("constant", _, value):
+            return vector([exactly(value)])
         case ("total", count):
             return vector([combined("sum", sympy.Add, inputs, count)])
         case ("compose", *parts):

@@ -1,0 +1,65 @@
+"""A claim that takes different networks in different ranges of its parameters."""
+
+from dataclasses import replace
+
+import pytest
+import sympy
+
+import foldproof as fp
+from foldproof.network.calculus import constant
+
+e = sympy.Symbol("e", positive=True)
+m = sympy.Symbol("m", integer=True, positive=True)
+HALF = sympy.S.Half
+
+
+def magnitude(*cases, neurons=1 / e):
+    """|x| within e on [−1, 1]: ½ does for e ≥ ½, and two neurons do for any e."""
+    return fp.Claim(
+        "magnitude",
+        about="statement",
+        parameters={e: fp.Reals(0, sympy.oo), m: fp.Integers(1, tried=1)},
+        cases=cases,
+        target="abs(x)",
+        domain=fp.Box((-1, 1)),
+        bounds={"error": e, "neurons": neurons},
+    )
+
+
+def coarse(condition):
+    return fp.Where(condition, lambda: constant(1, HALF))
+
+
+def fine(condition):
+    return fp.Where(condition, lambda: fp.compose(fp.total(2), fp.relu([[1], [-1]])))
+
+
+def test_cases_that_cover_the_parameters_prove_the_claim():
+    (result,) = fp.check(magnitude(coarse(e >= HALF), fine(e < HALF)))
+    assert result.verdict == "proved" and "the cases cover all parameters" in str(result)
+    sizes = {x["parameters"]["e"] < 0.5: x["found"] for x in result.rows()[1::2]}
+    assert sizes == {False: 0, True: 2}
+
+
+def test_one_value_that_no_case_covers_loses_the_proof():
+    (result,) = fp.check(magnitude(coarse(e > HALF), fine(e < HALF)))
+    assert result.verdict == "undecided" and "cover all parameters" in result.summary
+
+
+@pytest.mark.parametrize("edge", [HALF - sympy.S(10) ** -9, HALF + sympy.S(10) ** -9])
+def test_each_case_must_meet_every_bound(edge):
+    assert fp.check(magnitude(coarse(e >= edge), fine(e < edge))).verdict != "proved"
+
+
+def test_a_case_cannot_redefine_a_symbol_of_the_bounds():
+    w = sympy.Symbol("w")
+    with pytest.raises(fp.InputError, match="of its own"):
+        replace(magnitude(replace(fine(e > 0), derived={w: 2})), derived={w: 0})
+
+
+def test_values_that_are_set_go_to_the_stored_twin():
+    proved = magnitude(coarse(e >= HALF), fine(e < HALF))
+    claim = replace(proved, stored=replace(proved, parameters={e: [1]}))
+    assert fp.check(claim).verdict == "proved"
+    assert fp.check(claim, grid={"e": 0.25}).verdict == "certified"
+    assert fp.check(claim, grid={"e": 0.25, "m": 2}).verdict == "proved"
