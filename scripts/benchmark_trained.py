@@ -1,29 +1,15 @@
-"""Time `certify` on trained networks, beside plain box splitting in NumPy and beside SCIP.
+"""Time `certify` on trained networks, beside plain box splitting in NumPy and beside SCIP."""
 
-    pip install '.[all]' pyscipopt
-    python scripts/benchmark_trained.py [FILE.onnx ...]
-
-Each FILE needs a FILE.json with {"target": [a formula for each output], "box": [[low, high], ...]}.
-An ACAS Xu network needs none: its first output is held against 0 on the box of property 1. More
-networks are trained here. Every solver must enclose the worst error within a ratio of 1.001.
-docs/benchmarks.md has the method and the figures.
-"""
-
-import argparse
 import json
 import math
-import os
 import sys
 import warnings
-from importlib.metadata import version
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import plain_boxes
 from big_m import Program
-from timing import header, measured, row
+from timing import LIMIT, header, measured, row
 
 from foldproof import Box, Function, Layer, Network, certify, load
 from foldproof.numbers.budget import WITHIN
@@ -41,8 +27,7 @@ def mean(d):
     return f"({' + '.join(f'x{i}^2' for i in range(1, d + 1))})/{d}"
 
 
-RACED = [(chain, 3, (16, 16)), (mean, 12, (12,)), (mean, 20, (12,))]
-REACHED = [(chain, 8, (32, 32)), (chain, 10, (32, 32))]
+RECIPES = [(mean, 12, (12,)), (mean, 20, (12,)), (chain, 3, (16, 16)), (chain, 8, (32, 32))]
 """The formula, inputs and hidden layers of the networks that are trained here."""
 
 
@@ -92,26 +77,16 @@ def trained(formula, d, hidden):
 # Each solver returns the work to time. That returns bounds on the worst error.
 
 
-def ours(case, seconds=60):
-    def enclose(network):
-        found = certify(
-            network,
-            case.targets,
-            domain=Box(*case.sides),
-            time_limit=seconds,
-            exact_arithmetic=True,
-        )
+def ours(case):
+    def enclose():
+        options = {"domain": Box(*case.sides), "time_limit": LIMIT, "exact_arithmetic": True}
+        found = certify(case.network, case.targets, **options)
         return found.lower, found.upper
 
     if sys.modules.get("numba", True):  # load the compiled code, as an import would
         import foldproof.certificates.methods.boxes.compiled  # noqa: F401
     certify(Network([Layer.of([[1, 1, 1]])]), "x1*x2", method="boxes")
-    return lambda: enclose(case.network)
-
-
-def on_one_core(case):
-    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
-    return ours(case, seconds=3600)
+    return enclose
 
 
 def without_numba(case):
@@ -155,76 +130,27 @@ def scip(case):
     )
 
 
-def time_of(run, reference, clock="cpu"):
+def time_of(run, reference):
     """A run's seconds, which are infinite unless it closed. Its bounds must agree with ours."""
     if run.result is None:
         return run.cpu
     (lower, upper), (low, high) = run.result, reference
     if lower > high * (1 + 1e-4) or upper < low * (1 - 1e-4):
         sys.exit(f"two solvers disagree: {run.result} and {reference}")
-    return getattr(run, clock) if upper <= WITHIN * lower * (1 + 1e-9) else math.inf
+    return run.cpu if upper <= WITHIN * lower * (1 + 1e-9) else math.inf
 
 
-def enclosure(run):
-    return f"{decimal_down(run.result[0], 4)} to {decimal_up(run.result[1], 4)}"
-
-
-def speed(cases, seconds):
-    """Against plain splitting. Return, for each case, our seconds on one core and our bounds."""
-    solvers = "foldproof", "On one core", "Without Numba", "Plain splitting"
+def table(files):
+    cases = [*map(from_file, files), *(trained(*recipe) for recipe in RECIPES)]
+    solvers = "foldproof", "Without Numba", "Plain splitting", "SCIP"
     header("Network", "Inputs", "Hidden", "Worst error", *solvers, "Peak MB")
-    results, both = {}, []
-    for case in cases:
-        run = measured(ours, case, 3600)
-        times = [
-            time_of(run, run.result, "wall"),
-            time_of(measured(on_one_core, case, 120), run.result),
-            time_of(measured(without_numba, case, 3600), run.result, "wall"),
-            time_of(measured(plain, case, 2 * seconds), run.result),
-        ]
-        row(*case.label, enclosure(run), *times, round(run.peak / 1e6))
-        results[case.name] = times[1], run.result
-        both += [times] * math.isfinite(times[-1])
-    row("All that plain splitting closes", "", "", "", *np.sum(both, axis=0).tolist(), "")
-    return results
-
-
-def race(cases, known, seconds):
-    header("Network", "Inputs", "Hidden", "foldproof, one core", "SCIP")
-    for case in cases:
-        if case.name in known:
-            mine, bounds = known[case.name]
-        else:
-            run = measured(on_one_core, case, seconds)
-            bounds = (0, math.inf) if run.result is None else run.result
-            mine = time_of(run, bounds)
-        row(*case.label, mine, time_of(measured(scip, case, seconds), bounds))
-
-
-def reach(cases):
-    header("Network", "Inputs", "Hidden", "Worst error", "Seconds", "Peak MB")
-    for case in cases:
-        run = measured(ours, case, 3600)
-        row(*case.label, enclosure(run), run.wall, round(run.peak / 1e6))
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--time-limit", type=float, default=20, help="CPU seconds for SCIP")
-    parser.add_argument("--race", default="", help="the files to give SCIP too, as in a,b")
-    options = parser.parse_args()
-    if not find_spec("pyscipopt"):
-        parser.error("SCIP is missing; pip install pyscipopt")
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    print(*(f"{name} {version(name)}" for name in ("numpy", "numba", "pyscipopt")), sep=", ")
-
-    cases = [*map(from_file, options.files)]
-    known = speed(cases, options.time_limit) if cases else {}
-    chosen = [case for case in cases if case.name.split()[-1] in options.race.split(",")]
-    race([*chosen, *(trained(*recipe) for recipe in RACED)], known, options.time_limit)
-    reach([trained(*recipe) for recipe in REACHED])
-
-
-if __name__ == "__main__":
-    main()
+    scip_climbs = True
+    for case in sorted(cases, key=lambda case: case.network.size.neurons):
+        run = measured(ours, case, 10 * LIMIT)  # it keeps to its own limit, and gives its bounds
+        lower, upper = run.result
+        times = [time_of(run, run.result)]
+        times += [time_of(measured(x, case, LIMIT), run.result) for x in (without_numba, plain)]
+        times.append(time_of(measured(scip, case, LIMIT), run.result) if scip_climbs else "")
+        scip_climbs = scip_climbs and math.isfinite(times[-1])
+        bounds = f"{decimal_down(lower, 4)} to {decimal_up(upper, 4)}"
+        row(*case.label, bounds, *times, round(run.peak / 1e6))

@@ -9,6 +9,9 @@ import sys
 import time
 from typing import Any, NamedTuple
 
+LIMIT = 10
+"""The CPU seconds that each solver gets in a race."""
+
 
 class Run(NamedTuple):
     """The seconds are infinite after a timeout, and nan after a crash."""
@@ -22,7 +25,8 @@ class Run(NamedTuple):
 
 def measured(solver, argument, seconds):
     """Call solver(argument), and time the work that it returns, for so many CPU seconds at most."""
-    context = multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["foldproof.certificates", "foldproof.constructions"])
     results = context.SimpleQueue()
     process = context.Process(target=_child, args=(solver, argument, seconds, results))
     process.start()
@@ -53,7 +57,9 @@ def row(*cells):
     def text(cell):
         if not isinstance(cell, float):
             return f"{cell:,}" if isinstance(cell, int) else cell
-        return "failed" if math.isnan(cell) else "timeout" if cell == math.inf else f"{cell:.3g}"
+        if math.isnan(cell):
+            return "failed"
+        return "timeout" if cell == math.inf else f"{float(f'{cell:.2g}'):g}"
 
     print("| " + " | ".join(map(text, cells)) + " |", flush=True)
 
