@@ -73,6 +73,17 @@ def test_the_headline_figures_are_those_of_the_report():
     assert all(figure in report for figure in headline.groups())
 
 
+def test_the_figures_of_the_drkn_are_those_of_its_report():
+    report = (ROOT / "reports/drkn/README.md").read_text("utf-8")
+    readme = " ".join(README.read_text("utf-8").split())
+    words = ["none", "one", "two", "three", "four", "five", "six", "seven", "eight"]
+    ahead, level = (words[report.count(f"| {grade} |")] for grade in ("ahead", "level"))
+    assert f"ahead on {ahead} of the paper's eight sets and level on the other {level}" in readme
+    whole = report.split("## The large sets, whole")[1].split("##")[0]
+    sensorless, covtype = map(float, re.findall(r"^\| \w+ \| [\d,]+ \| (\S+)", whole, re.M))
+    assert f"{sensorless:.2f}% of the sensorless data and {covtype:.1f}% of" in readme
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links(page):
     text = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.S | re.M)
