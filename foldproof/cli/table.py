@@ -2,12 +2,10 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import click
 
-from foldproof.arguments import one_of
 from foldproof.cli.common import (
     CommaList,
     OutputFile,
@@ -19,9 +17,6 @@ from foldproof.cli.common import (
 )
 
 _SHARED = ("d", "radius", "delta", "error", "profile", "lipschitz")
-_KINDS = ("square", "product", "max", "norm")
-_OF_PAPER = ("delta", "profile", "lipschitz")
-_OF_DESIGNS = ("box", "max_depth")
 
 
 @click.command("table", short_help="Compare sizes at equal error, in a table for a paper.")
@@ -32,7 +27,9 @@ _OF_DESIGNS = ("box", "max_depth")
 @click.option("--profile", multiple=True, help="Names or formulas in r.  [default: tent]")
 @click.option("--lipschitz", metavar="L", help="The profile's L; by default it is worked out.")
 @click.option(
-    "--kind", type=CommaList(), help="square, product or max; or some of shallow,radial,norm."
+    "--kind",
+    type=CommaList(),
+    help="Of square, product, max, norm, shallow, radial.  [default: shallow,radial,norm]",
 )
 @click.option("--design", type=CommaList(), help="Only these designs, such as lean,lower-bound.")
 @click.option("--box", type=CommaList(), help="The cube of a product or max: 0,1 or -1,1.")
@@ -40,7 +37,7 @@ _OF_DESIGNS = ("box", "max_depth")
 @click.option(
     "--quantity",
     metavar="WHAT",
-    help="Show only layers, neurons, weights or shared-weights, with the designs side by side.",
+    help="Show one size, such as neurons or max-weight, with the designs side by side.",
 )
 @click.option(
     "--max-neurons", metavar="N", help="Count larger networks unbuilt.  [default: 100000]"
@@ -73,21 +70,18 @@ def command(
     settings: tuple[str, ...],
     format: str | None,
     output: str | None,
-    plot: str | None,
-    bibtex: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Compare the sizes of designs at equal error.
 
-    --kind square, product, max or norm finds each known design's smallest network that is
-    certified to meet the error, and --claim sets your own among them.
+    For each --kind of function, it finds each known design's smallest network that is certified
+    to meet the error, and --claim sets your own among them. Shallow is Lemma 1, radial Theorem 1
+    and norm Lemma 4.
 
-    Otherwise, compare shallow (Lemma 1) with deep (Theorem 1) and the norm (Lemma 4) over a grid.
     With no --kind, --claim shows each bound of a claim beside what was found.
     """
     from foldproof.display.table import format_of
-    from foldproof.report import size_table
 
     if as_json and not output and format not in (None, "json"):
         raise click.UsageError(f"--json and --format {format} both want the output; add -o FILE.")
@@ -96,17 +90,10 @@ def command(
     format = format or (format_of(output) if output else "text")
     options["profile"] = split(",".join(options["profile"])) if options["profile"] else None
     given = {name: value for name, value in options.items() if value is not None}
-    extras = {"plot": plot, "bibtex": bibtex, **{name: given.get(name) for name in _OF_DESIGNS}}
-    of_designs = _is_of_designs(given, claims, [name for name, x in extras.items() if x])
-
+    make = _claims if claims and "kind" not in given else _designs
     # What a user's file prints must not end up inside the table.
     with progress("table") as update, redirect_stdout(sys.stderr):
-        if of_designs:
-            table = _designs(claims, settings, given, update, plot, bibtex)
-        elif claims:
-            table = _claims(claims, settings, given, update)
-        else:
-            table = size_table(**given, progress=update)
+        table = make(claims, assignments(settings), update, **given)
 
     if output:
         table.save(output, format)
@@ -117,46 +104,21 @@ def command(
         click.echo(table.render(format), nl=False)
 
 
-def _is_of_designs(given: dict[str, Any], claims: tuple[str, ...], extras: list[str]) -> bool:
-    """Whether a table of designs is asked for. The norm is in the paper's grid of sizes too."""
-    kinds = given.get("kind", ())
-    for kind in kinds:
-        one_of("kind", kind, (*_KINDS, "shallow", "radial"))
-    of_paper = [name for name in _OF_PAPER if name in given]
-    if not (extras or (claims and kinds) or {*kinds} & {*_KINDS} - {"norm"}):
-        return [*kinds] == ["norm"] and not of_paper and "quantity" not in given
-    if len(kinds) != 1 or kinds[0] not in _KINDS:
-        what = _flag(extras[0]) if extras else "--claim" if claims else "That table"
-        raise click.UsageError(f"{what} needs one --kind: square, product, max or norm.")
-    if of_paper:
-        raise click.UsageError(f"{_flag(of_paper[0])} is not for this table; it takes --error.")
-    if "quantity" in given and "plot" not in extras:
-        raise click.UsageError("Here --quantity is the size to plot; add --plot FILE.")
-    return True
-
-
 def _designs(
-    claims: tuple[str, ...],
-    settings: tuple[str, ...],
-    given: dict[str, Any],
-    update: Any,
-    plot: str | None,
-    bibtex: str | None,
+    claims: Any, grid: Any, update: Any, plot: str = "", bibtex: str = "", **given: Any
 ) -> Any:
     from foldproof.files import replacing
-    from foldproof.report.designs.table import PLOTTED, design_table
+    from foldproof.report import design_table
 
-    (kind,), quantity = given.pop("kind"), given.pop("quantity", "neurons")
     if plot:  # refuse now, not after the work
-        from foldproof.display.style import FORMATS, save_figure
+        from foldproof.display.style import figure_format, save_figure
 
-        one_of("figure format", Path(plot).suffix.lower().removeprefix("."), FORMATS)
-        one_of("quantity", quantity.replace("-", "_"), PLOTTED)
-    table = design_table(kind, claims=claims, grid=assignments(settings), progress=update, **given)
+        figure_format(plot)
+    table = design_table(claims=claims, grid=grid, progress=update, **given)
     for warning in table.warnings:
         click.echo(f"warning: {warning}", err=True)
     if plot:
-        save_figure(table.figure(quantity), plot)
+        save_figure(table.figure(given.get("quantity", "neurons")), plot)
         click.echo(f"wrote {plot}", err=True)
     if bibtex:
         with replacing(bibtex) as file:
@@ -165,21 +127,14 @@ def _designs(
     return table
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def _claims(
-    claims: tuple[str, ...], settings: tuple[str, ...], given: dict[str, Any], update: Any
-) -> Any:
+def _claims(claims: Any, grid: Any, update: Any, **given: Any) -> Any:
     from foldproof.claims import check
     from foldproof.report import claim_table
 
     limits = {name: given.pop(name) for name in ("time_limit", "jobs") if name in given}
-    if unused := [name for name in given if name not in _SHARED]:
-        raise click.UsageError(f"{_flag(unused[0])} is not for --claim; leave it out.")
-    given |= assignments(settings)
-    audit = check(*claims, grid=given, progress=update, **limits)
+    for name in (name.replace("_", "-") for name in given if name not in _SHARED):
+        raise click.UsageError(f"--{name} is not for --claim alone; add a --kind, or leave it out.")
+    audit = check(*claims, grid=given | grid, progress=update, **limits)
     for result in audit:
         for warning in result.warnings:
             click.echo(f"warning: {result.id}: {warning}", err=True)

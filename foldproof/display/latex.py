@@ -38,6 +38,7 @@ def as_latex(layout: Layout) -> str:
         lines = [
             r"\begin{table}[!htbp]",
             *[f"{caption}{{{title}}}"] * bool(title),
+            *[rf"\label{{{layout.label}}}"] * bool(layout.label and not floats),
             *(_tabular(layout, widths, page.blocks) if page.blocks else ()),
             r"\medskip\scriptsize\raggedright",
             *(escapes.latex(note) + r"\par" for note in page.notes),

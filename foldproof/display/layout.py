@@ -42,6 +42,7 @@ class Layout:
     columns: tuple[Column, ...]
     cells: tuple[Cells, ...]
     notes: tuple[str, ...]
+    label: str
 
     def blocks(self) -> list[list[Cells]]:
         """The rows, cut where a rule belongs: between long runs that share their keys."""

@@ -81,8 +81,12 @@ def render(figure: Figure, format: str, *, dpi: int = 200) -> bytes:
     return file.getvalue()
 
 
+def figure_format(path: AnyPath) -> str:
+    return one_of("figure format", Path(path).suffix.lower().removeprefix("."), FORMATS)
+
+
 def save_figure(figure: Figure, path: AnyPath, *, dpi: int = 200) -> None:
     """Write a figure in the format that the suffix names: .svg, .pdf or .png."""
-    contents = render(figure, Path(path).suffix.lower().removeprefix("."), dpi=dpi)
+    contents = render(figure, figure_format(path), dpi=dpi)
     with replacing(path) as file:
         file.write(contents)

@@ -37,6 +37,7 @@ class Table:
     Each row is a dict, or a list with a value for each of `columns`. A column is a name or a
     `Column`; by default there is one for each key of the rows. People see the rows' values, with
     SymPy formulas typeset, or else `cells`: lists of texts to show in their place.
+    LaTeX refers to the table by its `label`.
 
     >>> Table([{"design": "mine", "neurons": 12}, {"design": "theirs", "neurons": 540}])
     design  neurons
@@ -58,6 +59,7 @@ class Table:
         columns: Iterable[str | Column] | None = None,
         cells: Iterable[Sequence[Any]] | None = None,
         notes: str | Iterable[str] = (),
+        label: str = "",
     ) -> None:
         given = list(rows)
         if columns is None:
@@ -74,6 +76,7 @@ class Table:
             tuple(_column(head, [row[i] for row in shown]) for i, head in enumerate(heads)),
             tuple(tuple(map(_text, row)) for row in shown),
             (notes,) if isinstance(notes, str) else tuple(notes),
+            label,
         )
         object.__setattr__(self, "rows", data)
         object.__setattr__(self, "_layout", layout)

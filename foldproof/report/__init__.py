@@ -1,8 +1,7 @@
 """Tables, figures and files for other people to use."""
 
 from foldproof.display import Column, Table
-from foldproof.report.comparison import size_table
-from foldproof.report.designs.table import DesignTable, design_table
+from foldproof.report.designs.table import DesignTable, design_table, size_table
 from foldproof.report.document import Report, make_report
 from foldproof.report.verdicts import claim_table
 from foldproof.report.vnnlib import write_benchmark

@@ -11,10 +11,9 @@ from foldproof.claims.stating.parameters import Parameter, shown
 from foldproof.display import Column, Table
 from foldproof.display.formulas import prose
 from foldproof.numbers.exact import decimal, decimal_down
-from foldproof.report.designs.layout import label
+from foldproof.report.designs.layout import label, times
 from foldproof.report.designs.table import design_table
 from foldproof.report.page import Exhibit, Picture, Section
-from foldproof.report.size_layout import times
 
 ERRORS = ("1e-3", "1e-6", "1e-9")
 DEPTH_ERROR, DEPTH = "1e-6", 3
@@ -70,17 +69,9 @@ def _covered(axis: Parameter) -> str:
     return f"{axis.name} = {', '.join(map(shown, values))}"
 
 
-def designs(kind: str) -> Table:
-    """A plain table, since a study may be sent between processes."""
-    table = design_table(kind, ERRORS)
-    return Table(
-        table.rows, table.title, columns=table.columns, cells=table.cells, notes=table.notes
-    )
-
-
 def shallow() -> Table:
     tables = (design_table(kind, DEPTH_ERROR, max_depth=DEPTH) for kind in ("square", "product"))
-    return Table([{**row, "max_depth": DEPTH} for table in tables for row in table.rows])
+    return Table([row for table in tables for row in table.rows])
 
 
 def depths() -> Table:
@@ -89,8 +80,8 @@ def depths() -> Table:
 
 STUDIES: dict[str, Callable[[], Table]] = {
     "atlas": entries,
-    "square": lambda: designs("square"),
-    "product": lambda: designs("product"),
+    "square": lambda: design_table("square", ERRORS),
+    "product": lambda: design_table("product", ERRORS),
     "shallow": shallow,
     "product-depths": depths,
 }
@@ -124,7 +115,7 @@ def _lean(tables: Mapping[str, Table]) -> Table:
     def lines() -> Iterator[list[Any]]:
         rows = (row for name in ("square", "product", "shallow") for row in tables[name].rows)
         for (kind, error, depth), run in groupby(
-            rows, lambda row: (row["kind"], row["error"], row.get("max_depth"))
+            rows, lambda row: (row["kind"], row["error"], row["max_depth"])
         ):
             at = {x["design"]: x for x in run if x["status"] in ("certified", "lower bound")}
             lean, floor = at.pop("lean"), at.pop("lower-bound")

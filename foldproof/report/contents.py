@@ -12,8 +12,8 @@ from foldproof.display import Table
 from foldproof.display.escapes import joined
 from foldproof.numbers.exact import decimal
 from foldproof.report import studies
+from foldproof.report.designs.layout import times
 from foldproof.report.page import Exhibit, Part, Picture, Section
-from foldproof.report.size_layout import times
 from foldproof.report.verdicts import card, claim_table, link, verdict_table
 
 _VERDICTS = (

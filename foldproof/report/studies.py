@@ -12,8 +12,8 @@ from foldproof.certificates import certify, sampled_error
 from foldproof.constructions import build
 from foldproof.display import Table
 from foldproof.numbers.exact import json_down, json_up
-from foldproof.report.comparison import size_table
-from foldproof.report.size_layout import tabulate
+from foldproof.report.designs.layout import laid_out
+from foldproof.report.designs.table import size_table
 
 PROFILE = "wendland"
 STRETCHED = "R*(1 - r/R)^4*(4*r/R + 1)"
@@ -29,13 +29,11 @@ _counted = partial(size_table, max_neurons=0, profile=PROFILE)
 
 
 def norm_sizes() -> Table:
-    return tabulate(
-        [
-            *size_table(kind="norm", d=(2, 16, 64, 1024), error="1e-3").rows,
-            *size_table(kind="norm", d=1024, error="1e-6").rows,
-        ],
-        "neurons",
-    )
+    rows = [
+        *size_table(kind="norm", d=(2, 16, 64, 1024), error="1e-3").rows,
+        *size_table(kind="norm", d=1024, error="1e-6").rows,
+    ]
+    return Table(rows, **laid_out(rows, "neurons"))
 
 
 def deep_and_shallow() -> Table:

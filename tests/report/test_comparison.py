@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from foldproof.constructions import build, plan
-from foldproof.report import size_table, sizes
+from foldproof.report import size_table
 from foldproof.report.contents import gain
+from foldproof.report.designs import known
 
 
 @pytest.fixture(scope="module")
@@ -26,10 +27,10 @@ def test_formulas_are_those_that_the_paper_prints(table):
     assert shallow["neurons"] == (6 * 4**2 * 2**2 + 3 * 2) / 0.25
     assert shallow["shared_weights"] == (6 * 4 * 2**2 + 3 * 2) / 0.25
     folds = math.log2(2 * math.pi / 0.5 * (1 + 3 * math.sqrt(2)))
-    assert deep["neurons"] == pytest.approx(12 * folds + 24)
-    assert deep["shared_weights"] == pytest.approx(4 + 2 + 24)
+    assert deep["neurons"] == math.ceil(12 * folds + 24)
+    assert deep["shared_weights"] == 4 + 2 + 24
     assert deep["order_only"] == "layers shared_weights" and "O(30)" in str(table)
-    assert norm["neurons"] == pytest.approx(12 * math.log2(8 * math.pi * (3 + 3 * math.sqrt(2))))
+    assert norm["neurons"] == math.ceil(12 * math.log2(8 * math.pi * (3 + 3 * math.sqrt(2))))
 
 
 def test_rivals_are_certified_at_the_same_error(table):
@@ -52,7 +53,7 @@ def test_the_certified_error_is_the_true_one_rounded_up():
 def test_a_network_that_misses_its_error_is_shown_as_refuted(monkeypatch):
     coarse = plan("norm", d=2, folds=3)
     monkeypatch.setattr(
-        sizes, "plan", lambda *a, **k: replace(plan(*a, **k), _layers=coarse._layers)
+        known, "plan", lambda *a, **k: replace(plan(*a, **k), _layers=coarse._layers)
     )
     options = {"kind": "norm", "design": "lean", "d": 2, "error": 0.1}
     assert "≥ 0.292893 (refuted)" in str(size_table(**options))
@@ -133,8 +134,8 @@ def test_the_command_writes_each_format(cli, tmp_path):
         ("--delta 0.1 --error 0.1", "only one"),
         ("--profile nope", "unknown profile"),
         ("--kind fold", "unknown kind"),
-        ("--kind radial --design lower-bound", "norm alone"),
-        ("--quantity width", "unknown quantity"),
+        ("--kind radial --design lower-bound", "no row in this table"),
+        ("--quantity height", "unknown quantity"),
         ("--jobs 0", "jobs"),
         ("--json --format csv", "add -o"),
         ("-o t.xlsx", "suffix"),

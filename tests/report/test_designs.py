@@ -1,5 +1,6 @@
 """Tables at equal certified error. One layer of n neurons misses x² by exactly 1/4n²."""
 
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -8,8 +9,9 @@ import pytest
 import sympy
 
 import foldproof as fp
+from foldproof.claims.asking import catalogue
 from foldproof.report import design_table
-from foldproof.report.designs.task import Task
+from foldproof.report.designs.task import KINDS, Task
 from foldproof.sources import ben_tal, kohler, yarotsky
 
 n, k, d = sympy.symbols("n k d", integer=True, positive=True)
@@ -129,6 +131,42 @@ def test_the_norm_takes_a_claim_and_keeps_the_keys_of_a_size_table(cli):
     assert [x["design"] for x in rows[3:]] == ["ben-tal", "lean", "lower-bound"]
 
 
+@pytest.mark.parametrize("option", ["--quantity neurons", "--profile tent", "--bibtex r.bib"])
+def test_an_option_changes_only_what_it_names(cli, option, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = "table --kind norm --d 2 --error 0.1 --json"
+    assert cli(*f"{words} {option}".split()).json["rows"] == cli(*words.split()).json["rows"]
+
+
+def test_a_table_of_several_kinds_has_the_rows_of_each():
+    kinds, options = ("square", "norm", "radial"), {"error": 0.1, "max_neurons": 0}
+    alone = [design_table(kind, d=None if kind == "square" else 3, **options) for kind in kinds]
+    together = design_table(kinds, d=3, claims=MINE, **options).rows
+    assert [x["kind"] for x in together if x["design"] == "my_hinges"] == ["square"]
+    assert all(row in together for table in alone for row in table.rows)
+
+
+def test_a_source_brings_its_own_row_and_each_citation_has_its_entry(monkeypatch):
+    assert all(set(source.tables) <= set(KINDS) for source in fp.all_sources().values())
+    cited = fp.Citation(["Doe, Jane"], "Hinges", 2030)
+    new = fp.Source("doe", cited, [MINE], tables={"square": fp.Design(MINE.id)})
+    sources = (*fp.all_sources().values(), new)
+    monkeypatch.setattr(catalogue, "_discovered", lambda: sources)
+    table = design_table("square", 1e-3, design=["lu", "doe"])
+    assert table.cells[1][:2] == ("Doe 2030", "n = 16")
+    latex = table.render("latex")
+    keys = re.findall(r"@misc{(\w+),", table.bibtex())
+    assert re.findall(r"\\cite{(\w+)}", latex) == keys == ["lu2021", "doe2030"]
+    assert r"\label{tab:designs-square}" in latex
+
+
+def test_a_design_for_a_larger_domain_is_said_to_be_and_one_for_a_smaller_is_left_out():
+    options = {"error": 0.1, "design": ["schmidt-hieber", "kohler"]}
+    unit, wide = (design_table("product", box=(low, 1), **options).rows for low in (0, -1))
+    assert [x["built_for"] for x in unit] == [None, "[-1, 1]^2"]
+    assert [(x["design"], x["built_for"]) for x in wide] == [("kohler", None)]
+
+
 def test_the_maximum_is_exact():
     rows = design_table("max", d=5).rows
     assert [(x["layers"], x["upper"]) for x in rows[:2]] == [(3, 0), (2, 0)]
@@ -155,10 +193,11 @@ def test_another_task_is_refused_with_the_reason(change, cause):
     ("words", "cause"),
     [
         ("--kind cube", "square"),
-        ("--kind square,product", "one --kind"),
-        ("--plot a.pdf", "one --kind"),
+        ("--kind square --profile tent", "leave profile out"),
+        ("--box 0,1", "leave box out"),
+        ("--kind max --d 16 --design bakaev", "no row"),
         ("--kind square --plot a.bmp", "figure format"),
-        ("--kind square --delta 0.1", "takes --error"),
+        ("--kind square --delta 0.1", "give an error"),
         ("--kind square --d 3", "leave d out"),
         ("--kind square --error 0", "error"),
         ("--kind square --error 1e-290", "float64"),

@@ -154,7 +154,7 @@ class Design:
     claim: str
     """The claim's id."""
     parameters: Mapping[Any, Any] = field(default_factory=dict)
-    """Values to search in place of the claim's own, which may be only those that are checked."""
+    """Values to search in place of the claim's own, from the smallest network up."""
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from foldproof.display.style import GREY, INK, MARKERS, PALETTE, WIDTH, look, new_figure
-from foldproof.report.designs.known import LOWER
-from foldproof.report.designs.layout import label, place
+from foldproof.report.designs.layout import NETWORKS, is_own, label, place
+from foldproof.report.designs.task import LOWER
 
 Row = Mapping[str, Any]
 
@@ -22,17 +22,16 @@ _DRAWN = ("certified", "not built", "formula", "lower bound")
 
 @look()
 def figure(rows: Sequence[Row], depths: Sequence[Row], quantity: str) -> Figure:
-    """A pair of plots for each dimension and radius. `depths` are the rows for the second."""
+    """A pair of plots for each task. `depths` are the rows for the second."""
     rows, depths = ([r for r in x if r["status"] in _DRAWN] for x in (rows, depths))
-    grids: list[Any] = [*dict.fromkeys((row["d"], row["radius"]) for row in rows)] or [None]
+    grids: list[str] = [*dict.fromkeys(map(_task, rows))] or [""]
     names = list(dict.fromkeys(label(row) for row in rows if row["design"] != LOWER))
     # The markers shrink along the list, so that designs of equal size stay visible.
     styles: dict[str, dict[str, Any]] = {
         name: {"color": colour, "marker": marker, "markersize": 7.5 - 3.5 * i / len(names)}
         for i, (name, colour, marker) in enumerate(zip(names, cycle(PALETTE), cycle(MARKERS)))
     }
-    own = (x for x in rows if not x["source"] and x["design"] not in ("lean", LOWER))
-    for name, marker in zip(dict.fromkeys(map(label, own)), cycle("*XP")):
+    for name, marker in zip(dict.fromkeys(map(label, filter(is_own, rows))), cycle("*XP")):
         styles[name] = {"color": INK, "marker": marker, "markersize": 8, "zorder": 3}
     if any(row["design"] == LOWER for row in rows):
         styles["lower bound"] = {"color": GREY, "linestyle": "--", "marker": "_"}
@@ -41,19 +40,26 @@ def figure(rows: Sequence[Row], depths: Sequence[Row], quantity: str) -> Figure:
     for grid, (left, right) in zip(
         grids, drawn.subplots(len(grids), 2, squeeze=False), strict=True
     ):
-        sizes, trades = ([r for r in x if (r["d"], r["radius"]) == grid] for x in (rows, depths))
+        sizes, trades = ([r for r in x if _task(r) == grid] for x in (rows, depths))
         _plot(left, sizes, "error", quantity, styles)
         _plot(right, trades, "neurons", "layers", styles)
+        left.set_title(grid, wrap=True, parse_math=False)
         if trades:
-            *where, error = (f"{name} = {x}" for name, x in place(trades[0]).items())
-            left.set_title(", ".join(["Size against error", *where]))
-            right.set_title(f"Depth against neurons, {error}")
+            right.set_title(f"Depth against neurons, error = {place(trades[0])['error']}")
     keys = [Line2D([], [], label=name.replace("$", r"\$"), **x) for name, x in styles.items()]
     if any(row["status"] in ("not built", "formula") for row in (*rows, *depths)):
         hollow: dict[str, Any] = {"marker": "o", "markerfacecolor": "white", "linestyle": ""}
         keys.append(Line2D([], [], color=GREY, label="counted, not certified", **hollow))
     drawn.legend(keys, [str(key.get_label()) for key in keys], loc="outside lower center", ncols=3)
     return drawn
+
+
+def _task(row: Row) -> str:
+    """The title of a row's plot."""
+    where = (
+        f"{name} = {x}" for name, x in place(row).items() if x and name in ("d", "R", "profile")
+    )
+    return ", ".join([NETWORKS.get(row["kind"], row["kind"]), *where])
 
 
 def _plot(axes: Axes, rows: Sequence[Row], x: str, y: str, styles: Mapping[str, Any]) -> None:

@@ -7,6 +7,7 @@ but it is still certified.
 
 from __future__ import annotations
 
+import inspect
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,16 +21,18 @@ from typing import Any
 import numpy as np
 
 from foldproof.certificates import Certificate
-from foldproof.claims import Claim
-from foldproof.claims.family.family import Family as Networks
+from foldproof.claims import Claim, Reals
+from foldproof.claims.family.family import Family
 from foldproof.claims.instances.quantities import Trial
+from foldproof.claims.stating.claim import Builder
 from foldproof.claims.stating.coverage import coverage
-from foldproof.claims.stating.parameters import Parameter, described, identity
-from foldproof.claims.stating.values import Values
+from foldproof.claims.stating.parameters import Parameter, described, exact, identity
+from foldproof.claims.stating.values import Values, is_function
 from foldproof.errors import TooLargeError
 from foldproof.network import Network
-from foldproof.report.designs.task import Task
-from foldproof.report.sizes import Row, certified, sizes_of
+from foldproof.numbers.exact import decimal
+from foldproof.report.designs.task import KINDS, Row, Task, measured
+from foldproof.targets import Domain
 
 MAX_LAYERS = 500
 MAX_COUNTED = 2_000_000
@@ -40,6 +43,7 @@ _GAP = 16
 """So many values in a row may break a hypothesis before a range counts as ended."""
 _PATIENCE = 3
 """So many certificates may come back undecided before the search for one row ends."""
+_TOLERANCES = ("delta", "δ", "epsilon", "eps", "ε", "error")
 
 Point = Mapping[str, Any]
 
@@ -53,6 +57,8 @@ class Candidate:
     network: Network
     promised: Fraction | None
     """The claim's own bound on the error."""
+    domain: Domain
+    """The claim's."""
     _asked: dict[Fraction, Certificate] = field(default_factory=dict)
 
     @property
@@ -91,31 +97,57 @@ Line = Callable[[int], Candidate | None]
 """The network at each place of a range, or None past its end."""
 
 
-@dataclass(eq=False)
-class Family:
-    """The networks of one claim, for one task."""
+class Search:
+    """The networks of one builder of a claim, for one task.
 
-    name: str
-    task: Task
-    claim: Claim
-    networks: Networks
-    lists: Mapping[str, Sequence[Any]]
-    ranges: Mapping[str, Sequence[Any]]
-    """Values from the smallest network up."""
-    source: str | None = None
-    """The id of a built-in source. Its claims may be for a larger domain than the task's."""
-    objection: str = ""
-    """Why some values of the parameters give no network for the task."""
-    inputs: int | None = None
-    """Those of the last network that was built."""
-    _built: dict[tuple[Any, ...], Candidate | None] = field(default_factory=dict)
+    `given` holds values in the place of the claim's own. The claim of a built-in `source` may be
+    for a wider domain than the task's.
+    """
+
+    def __init__(
+        self, task: Task, claim: Claim, build: Builder | None, given: Mapping[str, Sequence[Any]],
+        source: str | None = None,
+    ) -> None:  # fmt: skip
+        self.task, self.claim, self.source = task, claim, source
+        self.objection = ""
+        """Why some values of the parameters give no network for the task."""
+        self.is_for_another_task = False
+        self._family, self._axes, self._inputs = Family(claim, build), claim.axes, 0
+        self._built: dict[tuple[Any, ...], Candidate | None] = {}
+        self._lists: dict[str, Sequence[Any]] = {}
+        self._ranges: dict[str, Sequence[Any]] = {}
+        placing = inspect.signature(claim.domain).parameters if is_function(claim.domain) else {}
+        radius = exact(task.radius or 1, "radius")
+        for axis, name in ((axis, axis.name) for axis in self._axes):
+            if name in given:
+                self._lists[name] = given[name]
+            elif name == "d" and "d" in KINDS[task.kind].options:
+                self._lists[name] = [task.d]
+            elif name in ("R", "radius") and task.radius:
+                self._lists[name] = [radius]
+            elif source and name not in placing:  # a source lists its values in rising order
+                self._ranges[name] = _rising(axis)
+            elif isinstance(axis.values, tuple):
+                self._lists[name] = axis.values
+            elif name in placing:  # the domain must be the task's, so only its ends are worth a try
+                ends = dict.fromkeys((radius, 1, 0, -1, task.d))
+                self._lists[name] = [x for x in ends if not axis.objection(x)] or axis.ladder(2)
+            else:
+                self._ranges[name] = _rising(axis)
+        single = {name for name, values in self._lists.items() if len(values) == 1}
+        self._unsaid = single | set(placing) if source else single & {"d"}
 
     @property
     def fits(self) -> bool:
         """Whether any of its networks is for the task."""
         return any(line(0) for line in self._lines())
 
-    def row(self, error: Fraction, max_depth: int | None, most: float = math.inf) -> Row:
+    @property
+    def inputs(self) -> int:
+        """Those of its networks, whether they fit or not. It is 0 if there is none."""
+        return self.task.d if self.fits else self._inputs
+
+    def row(self, error: Fraction, max_depth: int | None, most: float) -> Row:
         """The network with the fewest neurons, or the reason that there is none."""
         deepest = max_depth or (math.inf if self.source else MAX_LAYERS)
         most = most if self.source else min(most, MAX_COUNTED)
@@ -137,8 +169,13 @@ class Family:
             return False
 
         # A glance at each line shows where its certificates must start, and which line comes first.
-        hopes = []
-        for line in self._lines():
+        hopes: list[tuple[tuple[int, int, int], int, Line]] = []
+
+        def is_hopeless(c: Candidate) -> bool:
+            # Wide networks are slow to build, and no source's glance is off by so much.
+            return bool(self.source) and any(c.cost[0] > 4 * cost[0] for cost, *_ in hopes)
+
+        for line in self._lines(is_hopeless):
             start = _first(line, 0, partial(ends, []))
             if (hope := line(start)) and within(hope) and hope.may_meet(error):
                 hopes.append((hope.cost, start, line))
@@ -148,23 +185,18 @@ class Family:
                 best = found
 
         doubted = min(open_ones.values(), key=lambda c: c.cost, default=None)
+        row = self.task.row(error, source=self.source)
         if not (shown := best or doubted):
-            return self._row(error, status="skipped", note=self._reason(deepest))
-        known = sizes_of(shown.network) | {"parameters": self._chosen(shown)}
-        if shown.is_counted:
-            return self._row(error, **known, status="not built")
-        known |= certified(shown.certificate(error), error)
+            return row | {"status": "skipped", "note": self._reason(deepest)}
+        certificate = None if shown.is_counted else shown.certificate(error)
+        row |= measured(shown.network, certificate, error)
+        chosen = {name: x for name, x in shown.point.items() if name not in self._unsaid}
+        row["parameters"] = described(chosen)
+        if self.source and shown.domain != self.task.domain:
+            row["built_for"] = str(shown.domain)
         if best and doubted and doubted.cost < best.cost:
-            known["note"] = f"a smaller network, at {described(doubted.point)}, is undecided"
-        return self._row(error, **known)
-
-    def _row(self, error: Fraction, **known: Any) -> Row:
-        return self.task.row(self.name, error, source=self.source, **known)
-
-    def _chosen(self, candidate: Candidate) -> str:
-        """The parameters, but for those that the task fixes."""
-        fixed = {n for n, x in self.lists.items() if len(x) == 1 and (self.source or n == "d")}
-        return described({n: x for n, x in candidate.point.items() if n not in fixed})
+            row["note"] = f"a smaller network, at {described(doubted.point)}, is undecided"
+        return row
 
     def _reason(self, deepest: float) -> str:
         built = [c for c in self._built.values() if c]
@@ -180,28 +212,30 @@ class Family:
             return f"{tried}; the claim may need more values of {names}"
         return tried
 
-    def _lines(self) -> Iterator[Line]:
+    def _lines(self, too_large: Callable[[Candidate], bool] = lambda _: False) -> Iterator[Line]:
         """The networks along the longest range, for each value of the other parameters."""
-        names = sorted(self.ranges, key=lambda name: len(self.ranges[name]))
+        names = sorted(self._ranges, key=lambda name: len(self._ranges[name]))
         along = names.pop() if names else None
-        for values in product(*self.lists.values()):
-            yield from self._across(dict(zip(self.lists, values, strict=True)), names, along)
+        most = max(self.task.max_neurons, 10_000)
 
-    def _across(self, point: Point, names: Sequence[str], along: str | None) -> Iterator[Line]:
-        if not names:
-            if self._covered(point, along, 0) is not None:
-                yield lambda place: self._at(self._covered(point, along, place))
-            return
-        for x in self.ranges[names[0]][:MAX_VALUES]:
-            lines = list(self._across({**point, names[0]: x}, names[1:], along))
-            yield from lines
-            first = lines[0](0) if lines else None
-            if lines and (not first or first.cost[0] > max(self.task.max_neurons, 10_000)):
+        def across(point: Point, names: Sequence[str]) -> Iterator[Line]:
+            if not names:
+                if self._covered(point, along, 0) is not None:
+                    yield lambda place: self._at(self._covered(point, along, place))
                 return
+            for x in self._ranges[names[0]][:MAX_VALUES]:
+                lines = list(across({**point, names[0]: x}, names[1:]))
+                yield from lines
+                first = lines[0](0) if lines else None
+                if lines and (not first or first.cost[0] > most or too_large(first)):
+                    return
+
+        for values in product(*self._lists.values()):
+            yield from across(dict(zip(self._lists, values, strict=True)), names)
 
     def _covered(self, point: Point, along: str | None, place: int) -> Values | None:
         """The first parameters from this place on that meet the hypotheses."""
-        near = [{along: x} for x in self.ranges[along][place : place + _GAP]] if along else [{}]
+        near = [{along: x} for x in self._ranges[along][place : place + _GAP]] if along else [{}]
         for more in near if along or not place else ():
             with self._blamed({**point, **more}):
                 values, objection, _ = coverage(self.claim, {**point, **more})
@@ -221,10 +255,6 @@ class Family:
             self._built[key] = None if isinstance(made, str) else made
         return self._built[key]
 
-    @cached_property
-    def _axes(self) -> tuple[Parameter, ...]:
-        return self.claim.axes
-
     def _given(self, values: Values) -> Point:
         return {axis.name: values[axis.name] for axis in self._axes}
 
@@ -235,16 +265,36 @@ class Family:
     def _make(self, values: Values) -> Candidate | str:
         claim, point = self.claim, self._given(values)
         try:
-            trial = Trial(claim, values, self.networks.at(values))
+            trial = Trial(claim, values, self._family.at(values))
         except TooLargeError as limit:
             return str(limit)
         network = trial.network
-        self.inputs = network.inputs
-        if not self.source and (objection := self.task.objection(**trial.question)):
+        self._inputs = network.inputs
+        domain = trial.question["domain"]
+        if self.source:
+            self.is_for_another_task = network.inputs != self.task.d or not self.task.lies_in(
+                domain
+            )
+            if self.is_for_another_task:
+                return "it is for another domain"
+        elif objection := self.task.objection(**trial.question):
             return objection
         bounded = "error" in claim.bounds and trial.is_capped("error")
         network = network.output(claim.output - 1) if claim.output else network
-        return Candidate(self.task, point, network, trial.limit("error") if bounded else None)
+        promised = trial.limit("error") if bounded else None
+        return Candidate(self.task, point, network, promised, domain)
+
+
+def _rising(axis: Parameter) -> Sequence[Any]:
+    """A range's values, from the smallest network up. A real number is tried at three digits."""
+    if not isinstance(axis.values, Reals):
+        return axis.values if axis.least is None else range(axis.least, 10**9)
+    low, high = map(float, axis.values.tried)
+    spread = np.geomspace if low > 0 else np.linspace
+    short = (Fraction(decimal(x, 3)) for x in spread(low, high, 4000).tolist())
+    values = sorted({*axis.values.tried, *(x for x in short if x in axis.values)})
+    # A number that stays below 1 is an accuracy, which costs more as it falls.
+    return values[::-1] if high <= 1 or axis.name in _TOLERANCES else values
 
 
 def _stalls(floor: list[Candidate], candidate: Candidate) -> bool:
