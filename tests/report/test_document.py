@@ -25,6 +25,8 @@ title = r"<script>$\nope$ & 5%"
 right = fp.Claim("right", title, bounds={"error": a, "neurons": fp.order(1)}, **shared)
 odd = {r"$\nope$": 1}
 wrong = fp.Claim("wrong", bounds={"error": a / 2} | odd, measures=odd, **shared)
+mine = {"mine": fp.exact_measure(lambda network: network.inputs)}
+trusting = fp.Claim("trusting", bounds={"mine": 1}, measures=mine, **shared)
 """
 
 
@@ -48,14 +50,14 @@ def test_a_claim_file_goes_into_a_table(cli, claims):
 @pytest.mark.parametrize("format", ["text", "md", "csv", "latex", "json", "html"])
 def test_a_table_says_what_was_only_measured_and_holds_no_warning(cli, claims, format):
     outcome = cli("table", "--claim", f"{claims}:right", "--delta", "0.1", "--format", format)
-    assert "only measured" in " ".join(outcome.out.split())
+    assert "measured" in outcome.out and "undecided" in outcome.out
     assert "delta" not in outcome.out and "warning: right:" in outcome.err
 
 
 def test_the_verdict_in_a_report_says_what_it_takes_on_trust(claims):
-    table = make_report(check(f"{claims}:right"), paper=False).tables["claims"]
-    assert table.rows[0]["verdict"] == "certified" and "measured" in table.rows[0]["caveats"]
-    assert table.cells[0][1] == "certified‡" and table.cells[0][-1].endswith("only measured")
+    table = make_report(check(f"{claims}:trusting"), paper=False).tables["claims"]
+    assert table.rows[0]["verdict"] == "certified" and "own function" in table.rows[0]["caveats"]
+    assert table.cells[0][1] == "certified‡" and table.cells[0][-1].endswith("function for mine")
 
 
 def test_a_proof_has_a_row_though_it_has_no_instance():
