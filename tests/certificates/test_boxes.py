@@ -12,6 +12,7 @@ from scipy import sparse
 
 from foldproof import Ball, Box, Layer, Network, certify
 from foldproof.certificates.methods.boxes import compiled, method, splitting, stages, zonotope
+from foldproof.certificates.methods.boxes import kernel as kernels
 from foldproof.certificates.methods.boxes.stages import Stages
 
 KERNELS = {"NumPy": lambda s: partial(zonotope.enclose, s), "compiled": compiled.prepare}
@@ -53,12 +54,13 @@ def check(enclose, value, d, free, scale=1.0):
     centre = scale * rng.uniform(-1, 1, (d, n))
     radius = scale * np.resize([0, 1e-16, 1e-9, 1e-3, 0.1, 1], n) * rng.random((d, n))
     rows = enclose(centre, radius)
-    for c, r, (middle, slack, *slopes) in zip(centre.T, radius.T, rows.T, strict=True):
+    for c, r, (middle, slack, *slopes, top) in zip(centre.T, radius.T, rows.T, strict=True):
         for at in [*rng.choice([-1, 1], (3, d)), rng.uniform(-1, 1, d)] * bool(slack < np.inf):
             at = [Fraction(e) for e in at.tolist()]
             x = [Fraction(a) + Fraction(b) * e for a, b, e in zip(c, r, at, strict=True)]
             line = sum(Fraction(s) * at[i] for s, i in zip(slopes, free, strict=False))
             assert abs(value(x) - Fraction(middle) - line) <= Fraction(slack)
+            assert value(x) <= top
     return rows[1]
 
 
@@ -106,7 +108,7 @@ class TestEnclosures:
         enclose = kernel(Stages.of(network.layers, np.arange(3)))
         for k in (0, 7, 18):
             slack = check(
-                lambda *box, k=k: enclose(*box)[8 * k : 8 * k + 8],
+                lambda *box, k=k: enclose(*box)[9 * k : 9 * k + 9],
                 lambda x, k=k: network.evaluate_exact(x)[k],
                 3,
                 range(3),
@@ -193,7 +195,7 @@ class TestTheSearch:
         ask = partial(boxes, dense((3, 12, 12)), "sin(3*x1*x2) + x3^2", domain=cube(3))
         roomy, held, narrow = ask(), [], splitting.Frontier.narrow
         monkeypatch.setattr(splitting, "MAX_FLOATS", 8 * 8)
-        monkeypatch.setattr(method, "_BATCH_WORK", 2**21)
+        monkeypatch.setattr(kernels, "_BATCH_WORK", 2**21)
         monkeypatch.setattr(
             splitting.Frontier,
             "narrow",
@@ -205,7 +207,7 @@ class TestTheSearch:
         assert 8 * 8 < max(held) <= 2 * 8 * 8
 
     def test_the_result_does_not_depend_on_the_cores(self, monkeypatch):
-        monkeypatch.setattr(method, "_BATCH_WORK", 2**22)
+        monkeypatch.setattr(kernels, "_BATCH_WORK", 2**22)
         found = set()
         for cores in (1, 3):
             monkeypatch.setattr(splitting, "read_jobs", lambda _, cores=cores: cores)

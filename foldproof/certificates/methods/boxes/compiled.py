@@ -59,7 +59,7 @@ def _enclose(
 ) -> Floats:
     k, rows = len(stages.free), _CENTRE + stages.rows
     y, z = (_aligned(rows + _BLOCK, stages.width + -stages.width % LANES) for _ in range(2))
-    result = np.empty((len(stages.layers[-1].bias) * (2 + 2 * k), centre.shape[1]))
+    result = np.empty((len(stages.layers[-1].bias) * (3 + 2 * k), centre.shape[1]))
     _boxes(
         weights, shapes, followers, stages.free, stages.rounding,
         np.ascontiguousarray(centre), np.ascontiguousarray(radius), result,
@@ -128,7 +128,7 @@ def _boxes(
             y, z = z, y
 
         for unit in range(shapes[-1, 1]):
-            slack, owed, top = y[_NEXT_SLACK, unit], shares[-1], unit * (2 + 2 * k)
+            slack, owed, at = y[_NEXT_SLACK, unit], shares[-1], unit * (3 + 2 * k)
             for row in range(rows):
                 owed[row] = abs(y[row, unit]) if row >= born else 0.0
                 slack += owed[row]
@@ -136,10 +136,11 @@ def _boxes(
                 part = owed[symbol]
                 for row in range(uintp(_CENTRE + 1), uintp(holders[symbol, 2])):
                     owed[row] += part * shares[uintp(symbol - born), row]
-            result[top, box], result[top + 1, box] = y[_CENTRE, unit], slack * (1 + kappa)
+            result[at, box], result[at + 1, box] = y[_CENTRE, unit], slack * (1 + kappa)
             for axis in range(k):
-                result[top + 2 + axis, box] = y[_CENTRE + 1 + axis, unit]
-                result[top + 2 + k + axis, box] = np.nan if crowded else owed[_CENTRE + 1 + axis]
+                result[at + 2 + axis, box] = y[_CENTRE + 1 + axis, unit]
+                result[at + 2 + k + axis, box] = np.nan if crowded else owed[_CENTRE + 1 + axis]
+            result[at + 2 + 2 * k, box] = y[_ABOVE, unit]
 
 
 @_compiled
@@ -219,13 +220,13 @@ def _ranges(z: Floats, column: int, rows: int, relu: bool, kappa: float) -> None
     spread, reach = spread + kappa * size, reach + kappa * (abs(mid) + reach)
     lo = max(max(centre - spread, mid - reach), -np.inf)
     hi = min(min(centre + spread, mid + reach), np.inf)
-    rate, below, above = copies(1.0), copies(0.0), copies(0.0)
+    rate, below = copies(1.0), copies(0.0)
     if relu:
         below, lo, hi = max(0.0 - lo, 0.0), max(lo, 0.0), max(hi, 0.0)
-        rate, above = hi / (hi + below + TINY), hi
+        rate = hi / (hi + below + TINY)
     store(z, _SPREAD, column, spread)
     store(z, _BELOW, column, below)
-    store(z, _ABOVE, column, above)
+    store(z, _ABOVE, column, hi)
     store(z, _RATE, column, rate)
     store(z, _MID, column, (lo + hi) * 0.5)
     store(z, _REACH, column, (hi - lo) * 0.5 + kappa * (abs(lo) + abs(hi)) + TINY)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from foldproof.certificates.methods.boxes import zonotope
+from foldproof.certificates.methods.boxes.kernel import Kernel
 from foldproof.certificates.methods.boxes.stages import Stages
 from foldproof.certificates.methods.boxes.target import coordinates, enclose_target, room_in_ball
 from foldproof.certificates.problem import Problem
@@ -36,9 +34,7 @@ class Error:
     formula: Formula | None
     radii: dict[int, float]
     """Half the length of each side of the domain that is not fixed."""
-    network: Callable[[Floats, Floats], Floats]
-    """`zonotope.enclose` for the problem's network."""
-
+    kernel: Kernel
     gap: float
     """How far the true network can be from the stored one. The driver adds it to an error."""
 
@@ -48,14 +44,14 @@ class Error:
         radii = {i: whole.hi[i] / 2 - whole.lo[i] / 2 for i in problem.free.tolist()}
         gap = 0.0 if problem.measure == "error" else problem.deviation
         formula = problem.target.formula(problem.d)
-        return cls(problem, formula, radii, partial(zonotope.enclose, stages), gap)
+        return cls(problem, formula, radii, Kernel(stages), gap)
 
     def model(self, boxes: Interval) -> Affine:
         """Enclose network − target, or its ratio to the target, on boxes of shape (inputs, n)."""
         centre, free = boxes.mid, [*self.radii]
         radius = radius_about(boxes, centre)
         widths = {i: radius[i] / whole for i, whole in self.radii.items()}
-        middle, slack, *rest = self.network(centre, radius)
+        middle, slack, *rest, _ = self.kernel.enclose(centre, radius)
         if self.gap:
             slack = np.nextafter(slack + self.gap, np.inf)
         slopes, blame = (dict(zip(free, part, strict=False)) for part in (rest, rest[len(free) :]))
@@ -77,7 +73,7 @@ class Error:
             upper = np.fmin(error.size * (1 + 2.0**-51), np.inf)
         else:
             room = room_in_ball(coordinates(centre, radius, widths), *domain.sphere)
-            above, below = _within(error, room), _within(-error, room)
+            above, below = within(error, room), within(-error, room)
             way = np.where(above.top > below.top, 1.0, -1.0)
             worst = above.where(way > 0, below)
             # Across the rim even a linear error is overrated, since its corner may lie outside.
@@ -106,8 +102,8 @@ class Error:
         return Bounds(upper, axis, np.hstack([corners, centre[:, best]]).T)
 
 
-def _within(f: Affine, room: Affine) -> Affine:
-    """f + μ·room with the best μ ≥ 0. It is at least f in the ball, and falls off outside.
+def within(f: Affine, room: Affine) -> Affine:
+    """f + μ·room with the best μ ≥ 0. It is at least f where room ≥ 0, and falls off outside.
 
     Its top is convex in μ, and bends wherever one of its slopes passes zero.
     """

@@ -1,13 +1,9 @@
-"""Set the boxes going, follow the best point, and decide when to compile and when to stop."""
+"""Set the boxes going, follow the best point, and decide when to stop."""
 
 from __future__ import annotations
 
 import math
-import sys
 import time
-from collections.abc import Callable
-from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 
@@ -18,15 +14,8 @@ from foldproof.certificates.methods.boxes.splitting import Frontier
 from foldproof.certificates.methods.boxes.stages import Stages, alike, fits
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget
-from foldproof.numbers.interval import Floats, Interval
+from foldproof.numbers.interval import Interval
 
-_COMPILED = "foldproof.certificates.methods.boxes.compiled"
-# Work is counted as in `Stages.cost`. NumPy does about 4e10 in a second.
-_WORTH_COMPILING = 1e10
-"""Loading the compiled code takes about as long as this."""
-_SECONDS_TO_COMPILE = 5.0
-_BATCH_WORK = 2**33
-"""The most between two looks at the clock."""
 _MANY_INPUTS, _TRIAL_WORK = 16, 1e9
 """With more free inputs, and after so much work, the splitting goes on only while it helps."""
 _HOPELESS = 2**22
@@ -40,18 +29,15 @@ def by_boxes(problem: Problem, budget: Budget) -> Enclosure | None:
         return None
     stages, whole = _stages(problem), Interval.between(problem.sides)
     error = Error.of(problem, stages)
-    batch = min(_BATCH_WORK // stages.cost, 2**20 // problem.d, 2**13)
     best = Best(problem, budget)
-    frontier = Frontier(error.on, whole, batch, best)
+    frontier = Frontier(error.on, whole, error.kernel.batch, best)
 
-    may_compile, reported, trial, gap = stages.dense, time.monotonic(), _TRIAL_WORK, math.inf
+    reported, trial, gap = time.monotonic(), _TRIAL_WORK, math.inf
     while not budget.spent and frontier.narrow():
         if problem.is_relative and frontier.visited > _HOPELESS and frontier.upper == math.inf:
             break
+        error.kernel.speed_up(frontier.visited, budget)
         work = frontier.visited * stages.cost
-        if may_compile and (_COMPILED in sys.modules or work > _WORTH_COMPILING):
-            error = replace(error, network=_compiled(stages, budget) or error.network)
-            frontier.bound, may_compile = error.on, False
         if len(free) > _MANY_INPUTS and work > trial:
             if not frontier.upper - best.value < 0.8 * gap:
                 break
@@ -67,13 +53,3 @@ def _stages(problem: Problem) -> Stages:
         points = problem.domain.uniform(problem.d, 32, np.random.default_rng(0))
         return Stages.of_difference(*problem.pair, problem.free, points)
     return Stages.of(problem.network.layers, problem.free)
-
-
-def _compiled(stages: Stages, budget: Budget) -> Callable[[Floats, Floats], Floats] | None:
-    """The compiled enclosure, if Numba is there and a first compilation would fit the time left."""
-    if _COMPILED not in sys.modules and budget.seconds < _SECONDS_TO_COMPILE:
-        return None
-    try:
-        return import_module(_COMPILED).prepare(stages)
-    except (ImportError, RuntimeError):  # the second means that Numba has nowhere to keep its cache
-        return None

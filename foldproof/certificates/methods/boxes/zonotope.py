@@ -53,9 +53,9 @@ class _Born(NamedTuple):
 def enclose(stages: Stages, centre: Floats, radius: Floats) -> Floats:
     """The outputs on the boxes centre ± radius, of shape (inputs, n).
 
-    The rows of the result are the fields of an `Affine`, for each output in turn: the centre, the
-    slack, the slope along each free input, and the blame of each. The blame is nan where the
-    symbols ran out.
+    Each output in turn has these rows in the result. First come the fields of an `Affine`: the
+    centre, the slack, the slope along each free input, and the blame of each, which is nan where
+    the symbols ran out. Last comes the top of its plain interval.
     """
     step = max(1, _FLOATS_AT_ONCE // (stages.width * stages.rows))
     parts = [slice(i, i + step) for i in range(0, centre.shape[1], step)]
@@ -106,7 +106,7 @@ def _enclose(stages: Stages, centre: Floats, radius: Floats) -> Floats:
         owed[:, 1 : 1 + older] += np.einsum("osn,snr->orn", parts, born.shares)
         owed[:, :, born.short] = np.nan
     fields = forms[:, :1], total[:, None], forms[:, 1 : 1 + k], owed[:, 1 : 1 + k]
-    return np.concatenate(fields, axis=1).reshape(-1, n)
+    return np.concatenate([*fields, hi[:, None]], axis=1).reshape(-1, n)
 
 
 def _relu(
