@@ -62,6 +62,10 @@ class Program(NamedTuple):
     """Whether its operations are just the layers of the network, in the network's type."""
 
 
+Shapes = Mapping[str, tuple[int, ...]]
+"""Tensors by their names, with the shape that each has for one point."""
+
+
 @dataclass(frozen=True)
 class Source:
     """A file, by its name and the SHA-256 of its bytes."""
@@ -74,3 +78,6 @@ class Source:
     """For an ONNX file. It may raise GiveUpError, or InputError if a constant overflows."""
     output: int | None = None
     """The one output of the file that the network has, counted from 0, if it has not all."""
+    inputs: Shapes = field(default_factory=dict, compare=False)
+    outputs: Shapes = field(default_factory=dict, compare=False)
+    """The tensors of an ONNX graph, in the order in which the network has their entries."""

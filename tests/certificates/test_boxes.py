@@ -253,7 +253,7 @@ class TestTheSearch:
         code = """if True:
             import sys, foldproof as f
             network = f.Network([f.Layer.of([[1, 2, 3], [3, -1, 1]]), f.Layer.of([[1, -1]])])
-            assert f.certify(network, "x1*sin(x2)").method == "boxes"
+            assert f.certify(network, "x1*sin(x2)", method="boxes").upper < 4
             assert "numba" not in sys.modules"""
         subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -5,7 +5,7 @@ import hashlib
 import io
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -26,7 +26,7 @@ from foldproof.network.onnx_reader.runtime import Trace
 from foldproof.network.onnx_reader.signals import BatchError, Signal, Value, rounded
 from foldproof.network.onnx_reader.units import Sums, Units
 from foldproof.network.size import MAX_BYTES, MAX_PARTS, at_most
-from foldproof.network.source import Program, Source
+from foldproof.network.source import Program, Shapes, Source
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS
 
@@ -73,7 +73,8 @@ def read(path: Path) -> Network:
             f"it is truncated, damaged or not an ONNX model ({_brief(error)}); export it again"
         ) from None
     program = partial(model.program, batch)
-    source = Source(str(path), hashlib.sha256(stored).hexdigest(), model.data_sha256, program)
+    digest, shapes = hashlib.sha256(stored).hexdigest(), model.shapes[batch]
+    source = Source(str(path), digest, model.data_sha256, program, None, *shapes)
     return Network(network.layers, network.dtype, source)
 
 
@@ -83,6 +84,8 @@ class _Model:
     def __init__(self, model: onnx.ModelProto, folder: Path) -> None:
         graph, self.folder, self.stored = model.graph, folder, 0
         self._program: Program | None = None
+        self.shapes: dict[int, tuple[Shapes, Shapes]] = {}
+        """Of the inputs and the outputs, for each size of the batch that was read."""
         versions = {entry.version for entry in model.opset_import if entry.domain in _STANDARD}
         if len(versions) > 1 or not model.opset_import or not graph.output:
             raise ValueError("it lacks a graph or a single opset")
@@ -179,6 +182,10 @@ class _Model:
         units = Units(sum(self._sizes(batch)), 2**26 + 16 * self.stored)
         outputs = self._run(units, batch)
         layers = units.layers(Sums.stack([output.at_each(batch) for output in outputs]))
+        self.shapes[batch] = (
+            {name: _of_one([n or batch for n in shape], batch) for name, _, shape in self.inputs},
+            {name: _of_one(x.shape, batch) for name, x in zip(self.outputs, outputs, strict=True)},
+        )
         # The narrowest type to which the file rounds, or a wider one if the weights need it.
         least = min(dtype.itemsize for dtype in units.dtypes or [outputs[0].dtype])
         numbers = np.concatenate([block.numbers for x in layers for block, _ in x.blocks])
@@ -317,6 +324,13 @@ def _input(value: onnx.ValueInfoProto) -> tuple[str, np.dtype[Any], Shape]:
     if not tensor.HasField("shape") or 0 in shape[1:]:
         raise InputError("its input has no fixed size; export with only the batch axis dynamic")
     return value.name, helper.tensor_dtype_to_np_dtype(tensor.elem_type), shape
+
+
+def _of_one(shape: Sequence[int], batch: int) -> Shape:
+    """The shape of one point's share of a tensor."""
+    if shape and shape[0] % batch == 0:
+        return (shape[0] // batch, *shape[1:])
+    return (math.prod(shape) // batch,)
 
 
 def _numbers(network: Network) -> list[bytes]:
