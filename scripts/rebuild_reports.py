@@ -10,9 +10,10 @@ from foldproof.claims import Audit
 from foldproof.cli.common import progress
 from foldproof.display.style import save_figure
 from foldproof.files import make_folder, replacing
-from foldproof.report import Table, atlas, contents, figures, studies
-from foldproof.report.document import measure
-from foldproof.report.page import as_markdown
+from foldproof.report import Table
+from foldproof.report.page import atlas, contents, figures, studies
+from foldproof.report.page.document import measure
+from foldproof.report.page.parts import as_markdown
 
 REPORTS = Path(__file__).resolve().parents[1] / "reports"
 SOURCE = (

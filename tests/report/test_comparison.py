@@ -8,8 +8,8 @@ import pytest
 
 from foldproof.constructions import build, plan
 from foldproof.report import size_table
-from foldproof.report.contents import gain
 from foldproof.report.designs import known
+from foldproof.report.page.contents import gain
 
 
 @pytest.fixture(scope="module")

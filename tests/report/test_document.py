@@ -7,7 +7,8 @@ import pytest
 
 from foldproof import InputError, check
 from foldproof.display.style import render
-from foldproof.report import claim_table, figures, make_report, size_table, studies
+from foldproof.report import claim_table, make_report, size_table
+from foldproof.report.page import figures, studies
 
 CLAIMS = r"""
 import sympy

@@ -16,7 +16,8 @@ from sympy import Symbol
 from foldproof import Box, Claim, Layer, Network, check, order
 from foldproof.constructions import build
 from foldproof.display import style
-from foldproof.report import atlas, contents, document, make_report, size_table, studies
+from foldproof.report import make_report, size_table
+from foldproof.report.page import atlas, contents, document, studies
 
 ROOT = Path(__file__).parents[2]
 REPORTS = ROOT / "reports"

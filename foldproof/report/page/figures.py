@@ -21,7 +21,7 @@ from foldproof.display.style import WIDTH, look, new_figure
 from foldproof.numbers.exact import decimal, decimal_up
 from foldproof.report.designs import plots
 from foldproof.report.designs.layout import times
-from foldproof.report.studies import CIRCLE_FOLDS, RIVALS, SAMPLES
+from foldproof.report.page.studies import CIRCLE_FOLDS, RIVALS, SAMPLES
 
 Tables = Mapping[str, Table]
 

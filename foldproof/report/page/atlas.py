@@ -13,7 +13,7 @@ from foldproof.display.formulas import prose
 from foldproof.numbers.exact import decimal, decimal_down
 from foldproof.report.designs.layout import label, times
 from foldproof.report.designs.table import design_table
-from foldproof.report.page import Exhibit, Picture, Section
+from foldproof.report.page.parts import Exhibit, Picture, Section
 
 ERRORS = ("1e-3", "1e-6", "1e-9")
 DEPTH_ERROR, DEPTH = "1e-6", 3

@@ -16,7 +16,7 @@ from foldproof.display.escapes import joined, typeset
 from foldproof.display.formulas import prose
 from foldproof.display.table import plain
 from foldproof.errors import InputError
-from foldproof.report.page import Card
+from foldproof.report.page.parts import Card
 
 _CAVEAT = "‡ The verdict has a caveat, which stands at the end of its row."
 _COORDINATES = 8

@@ -13,10 +13,10 @@ from foldproof.claims import Audit, Result, check
 from foldproof.display import Table
 from foldproof.errors import InputError
 from foldproof.files import AnyPath, make_folder, replacing
-from foldproof.report import atlas, contents, page, studies
 from foldproof.report.jobs import Progress, run_all
-from foldproof.report.page import Exhibit, Picture, Section
-from foldproof.report.verdicts import claim_table, listed
+from foldproof.report.page import atlas, contents, parts, studies
+from foldproof.report.page.parts import Exhibit, Picture, Section
+from foldproof.report.page.verdicts import claim_table, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,15 +35,15 @@ class Report:
 
     def html(self) -> str:
         """One page, which needs no other file and no script, and offers each table and figure."""
-        return page.as_html(TITLE, self._sections, self._files(("svg", "pdf")))
+        return parts.as_html(TITLE, self._sections, self._files(("svg", "pdf")))
 
     def save(self, directory: AnyPath, *, progress: Progress = None) -> list[Path]:
         """Write report.html, report.md, tables/ and figures/, and return the files' paths."""
         root = make_folder(directory)
         files = self._files(("svg", "pdf", "png"), progress)
         pages = {
-            PAGE: page.as_html(TITLE, self._sections, files),
-            "report.md": f"# {TITLE}\n\n{page.as_markdown(self._sections, files)}",
+            PAGE: parts.as_html(TITLE, self._sections, files),
+            "report.md": f"# {TITLE}\n\n{parts.as_markdown(self._sections, files)}",
         }
         files = {name: text.encode() for name, text in pages.items()} | files
         for name, data in files.items():
@@ -94,7 +94,7 @@ def make_report(
 
     `results`, from `check`, are your own claims, and come first. With `paper=False` they are all.
     """
-    from foldproof.report import figures
+    from foldproof.report.page import figures
 
     own = listed(results)
     if not (own or paper):
@@ -114,8 +114,8 @@ def make_report(
             tables[name], drawn[name] = claim_table(some), figures.slack(some)
 
     def present(section: Section) -> Section:
-        parts = (x for x in section.parts if not isinstance(x, Picture) or x.name in drawn)
-        return replace(section, parts=tuple(parts))
+        kept = (x for x in section.parts if not isinstance(x, Picture) or x.name in drawn)
+        return replace(section, parts=tuple(kept))
 
     shown = {x.name: x.table for s in sections for x in s.parts if isinstance(x, Exhibit)}
     return Report(shown | tables, drawn, tuple(map(present, sections)))

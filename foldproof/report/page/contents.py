@@ -11,10 +11,10 @@ from foldproof.claims import Audit, Result, all_sources
 from foldproof.display import Table
 from foldproof.display.escapes import joined
 from foldproof.numbers.exact import decimal
-from foldproof.report import studies
 from foldproof.report.designs.layout import times
-from foldproof.report.page import Exhibit, Part, Picture, Section
-from foldproof.report.verdicts import card, claim_table, link, verdict_table
+from foldproof.report.page import studies
+from foldproof.report.page.parts import Exhibit, Part, Picture, Section
+from foldproof.report.page.verdicts import card, claim_table, link, verdict_table
 
 _VERDICTS = (
     "Proved: holds for all parameters, by an exact argument that was run. Certified: holds at "

@@ -1,0 +1,1 @@
+"""The report: `studies` measure, `contents` and `cards` say, `document` writes it all."""
