@@ -10,12 +10,11 @@ from foldproof.drkn.reproduction.datasets import PAPER_SETS
 from foldproof.errors import require_extra
 
 if TYPE_CHECKING:
-    from foldproof.drkn.estimators import DRKNClassifier, RBFNetworkClassifier
+    from foldproof.drkn.estimators import DRKNClassifier, DRKNRegressor, RBFNetworkClassifier
     from foldproof.drkn.file_prediction import predict_chunks, predict_file
     from foldproof.drkn.file_training import train_file
     from foldproof.drkn.model.kernel_sum import Model
     from foldproof.drkn.model_files import export_onnx, load, save
-    from foldproof.drkn.regressor import DRKNRegressor
     from foldproof.drkn.reproduction.downloads import count_files
     from foldproof.drkn.reproduction.resuming import reproduce
     from foldproof.drkn.training.guarantee import Guarantee
@@ -30,7 +29,7 @@ __all__ = [
 _HOMES = {
     "DRKNClassifier": "estimators",
     "RBFNetworkClassifier": "estimators",
-    "DRKNRegressor": "regressor",
+    "DRKNRegressor": "estimators",
     "Guarantee": "training.guarantee",
     "Model": "model.kernel_sum",
     "reproduce": "reproduction.resuming",

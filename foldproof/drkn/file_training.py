@@ -19,9 +19,8 @@ from foldproof.drkn.data.columns import Column
 from foldproof.drkn.data.splits import Places, grouped, held_out
 from foldproof.drkn.estimators import DRKNClassifier
 from foldproof.drkn.file_prediction import unknown_labels
-from foldproof.drkn.fitting import DRKN, outcome
+from foldproof.drkn.fitting import DRKN, check_options, outcome
 from foldproof.drkn.model.kernel_sum import Model
-from foldproof.drkn.options import check_options
 from foldproof.drkn.svm.tuning import Progress
 from foldproof.drkn.training.guarantee import Guarantee
 from foldproof.errors import InputError

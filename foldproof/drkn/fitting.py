@@ -7,6 +7,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +18,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from foldproof.arguments import flag, one_of, read_jobs, whole
 from foldproof.drkn.data.columns import Columns
 from foldproof.drkn.data.target_rows import TargetRows
 from foldproof.drkn.model.distances import POWERS
 from foldproof.drkn.model.kernel_sum import Model
-from foldproof.drkn.model.radial_kernels import LaplacianKernel
-from foldproof.drkn.options import check_options
+from foldproof.drkn.model.radial_kernels import MAX_FOLDS, MAX_KNOTS, LaplacianKernel
 from foldproof.drkn.svm import extraction, tuning
 from foldproof.drkn.svm.extraction import SVMPlan
 from foldproof.drkn.svm.tuning import Progress
@@ -38,6 +39,14 @@ EPOCH_WORK = 5e7
 """After our own search, an epoch takes only so many rows × centres × features: about a second."""
 LAPLACIAN_RATE = 0.3
 """A factor on the rates. A Laplacian start has its cusp already, and has less far to go."""
+
+_COUNTS = {"epochs": 0, "batch_size": 1, "trials": 1}
+_OPTIONAL_COUNTS = {
+    "max_centres": (1, math.inf),
+    "epoch_rows": (1, math.inf),
+    "folds": (2, MAX_FOLDS),
+    "knots": (1, MAX_KNOTS),
+}
 
 Watcher = Callable[[int, Model], None]
 
@@ -346,3 +355,28 @@ def _stage(progress: Progress | None, first: int, last: int) -> Progress:
             progress(first + (last - first) * done // total, 100)
 
     return update
+
+
+def check_options(options: dict[str, Any]) -> None:
+    """Refuse the first bad value of `get_params`. scikit-learn wants no checks in a constructor."""
+    for name, least in _COUNTS.items():
+        whole(options[name], name, least, strict=True)
+    for name, limits in _OPTIONAL_COUNTS.items():
+        if options.get(name) is not None:
+            whole(options[name], name, *limits, strict=True)
+    for name in "fallback", "learn_scales":
+        flag(options.get(name, False), name)
+    if isinstance(options["verbose"], str):
+        flag(options["verbose"], "verbose")
+    rate, share = options["learning_rate"], options["holdout"]
+    if not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
+        raise InputError(f"learning_rate={rate!r} must be a number above 0")
+    if not (isinstance(share, Real) and 0 <= float(share) <= 0.5):
+        raise InputError(f"holdout={share!r} must be a share of the rows, from 0 to 0.5")
+    recipe = one_of("recipe", options.get("recipe", "ours"), ("ours", "paper"))
+    kernel = one_of("kernel", options.get("kernel", "auto"), ("auto", *POWERS))
+    if (recipe, kernel) == ("paper", "laplacian"):
+        raise InputError("recipe='paper' starts from a Gaussian SVM; leave out kernel='laplacian'")
+    if kernel != "auto" and options["svm"] is not None:
+        raise InputError(f"kernel={kernel!r} is for the search; an svm that you give has its own")
+    read_jobs(options["n_jobs"])

@@ -4,7 +4,7 @@ from sklearn.datasets import make_classification
 from sklearn.svm import SVC
 
 from foldproof.drkn import DRKNClassifier
-from foldproof.drkn.svm import scales
+from foldproof.drkn.svm import leave_one_out
 
 
 @pytest.fixture(scope="session")
@@ -27,4 +27,4 @@ def trained(three_classes):
 @pytest.fixture
 def few_steps(monkeypatch):
     """For tests of what surrounds the learning of scales, which is most of a small fit's time."""
-    monkeypatch.setattr(scales, "STEPS", 3)
+    monkeypatch.setattr(leave_one_out, "STEPS", 3)

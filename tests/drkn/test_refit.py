@@ -10,7 +10,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from foldproof.drkn import DRKNClassifier, load, save
 from foldproof.drkn.data.target_rows import ClassRows
-from foldproof.drkn.svm import ridge
+from foldproof.drkn.svm import leave_one_out
 from foldproof.drkn.training import descent
 from foldproof.drkn.training.refit import Refit
 from foldproof.errors import TooLargeError
@@ -84,8 +84,8 @@ def test_it_overrules_no_option(option):
 def test_rows_of_next_to_no_weight_leave_the_loss_as_it_is_without_them():
     X, y = two_scales(40)
     rows, kernel = ClassRows.of(X, y, np.where(np.arange(40) < 30, 1, 1e-200)), np.exp(-cdist(X, X))
-    without = ridge.left_out_loss(kernel[:30, :30], rows[:30], 0.4)
-    assert ridge.left_out_loss(kernel, rows, 0.4) == pytest.approx(without)
+    without = leave_one_out.left_out_loss(kernel[:30, :30], rows[:30], 0.4)
+    assert leave_one_out.left_out_loss(kernel, rows, 0.4) == pytest.approx(without)
 
 
 def test_ctrl_c_during_the_refit_keeps_the_start(monkeypatch):

@@ -16,7 +16,7 @@ from foldproof.drkn import DRKNClassifier, RBFNetworkClassifier
 from foldproof.drkn.data.target_rows import ClassRows
 from foldproof.drkn.model import fold_tree
 from foldproof.drkn.model.distances import distances
-from foldproof.drkn.svm import ridge, scales, tuning
+from foldproof.drkn.svm import leave_one_out, tuning
 from foldproof.drkn.svm.least_squares import LeastSquaresSVM
 from foldproof.drkn.training.guarantee import laplacian_error
 from foldproof.errors import InputError
@@ -88,11 +88,11 @@ def test_the_leave_one_out_loss_and_its_gradient(power, groups):
         return total / rows.weights.sum()
 
     logs = rng.normal(size=4) - 1
-    loss, *slopes = scales.loss_and_gradient(rows, power, np.exp(logs[:3]), np.exp(logs[3]))
+    loss, *slopes = leave_one_out.loss_and_gradient(rows, power, np.exp(logs[:3]), np.exp(logs[3]))
     expected = [(by_refitting(logs + h) - by_refitting(logs - h)) / 2e-5 for h in 1e-5 * np.eye(4)]
     assert loss == pytest.approx(by_refitting(logs))
     kernel = np.exp(-(np.abs(rows.X[:, None] - rows.X) ** power) @ np.exp(logs[:3]))
-    assert ridge.left_out_loss(kernel, rows, np.exp(logs[3])) == pytest.approx(loss)
+    assert leave_one_out.left_out_loss(kernel, rows, np.exp(logs[3])) == pytest.approx(loss)
     assert np.hstack(slopes) == pytest.approx(expected, abs=1e-7)
 
 
@@ -130,7 +130,7 @@ def test_least_squares_on_every_row_is_kernel_ridge_regression():
 
 def test_a_large_set_solves_no_svm_and_keeps_its_guarantee(monkeypatch):
     monkeypatch.setattr(tuning, "SVM_ROWS", 200)
-    monkeypatch.setattr(scales, "BATCH", 100)
+    monkeypatch.setattr(leave_one_out, "BATCH", 100)
     monkeypatch.setattr(SVC, "fit", None)
     X, y = chessboard(1200, 1)
     drkn = DRKNClassifier(max_centres=90, epochs=1, random_state=0).fit(X[:900], y[:900])

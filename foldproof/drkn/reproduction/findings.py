@@ -1,15 +1,27 @@
-"""The tables and findings of a reproduction, all computed from its stored results."""
+"""The tables, figure and findings of a reproduction, all computed from its stored results."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from foldproof.display import Column, Table
-from foldproof.display.style import save_figure
+from foldproof.display.style import (
+    BLUE,
+    GREEN,
+    INK,
+    PURPLE,
+    VERMILION,
+    look,
+    new_figure,
+    save_figure,
+)
 from foldproof.drkn.reproduction.datasets import DATASETS, PAPER_SETS
-from foldproof.drkn.reproduction.figure import figure5
 from foldproof.drkn.training.descent import REFIT
 from foldproof.files import replacing
 from foldproof.network.core import Floats
@@ -28,6 +40,8 @@ WHOLE = {"ours_whole": "ours", "trees_whole": "trees"}
 PAPER_TALLY = {"much better": 3, "moderately better": 2, "similar": 3, "worse": 0}
 MUCH, MODERATE, NOISE = 0.15, 0.05, 0.5
 """The paper does not define its words. We take shares of the SVM's error, past NOISE points."""
+_NETWORKS = {"rbf": (GREEN, "s"), "paper": (VERMILION, "^"), "ours": (BLUE, "o")}
+_SVMS = {"svm": (INK, "--"), "laplacian": (PURPLE, "-.")}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,7 +134,8 @@ class Reproduction:
     def markdown(self) -> str:
         settings = self.stored["settings"]
         baselines = replace(self, methods=("svm", "rbf", "paper", "laplacian"))
-        return _REPORT.format(
+        page = Path(__file__).with_name("report.md").read_text("utf-8")
+        return page.format(
             errors=self,
             changes=self._changes(),
             baselines=f" For the paper's, those are:\n\n{baselines}"
@@ -258,92 +273,31 @@ def _table(head: list[str], rows: list[list[Any]]) -> str:
     return Table([list(map(str, row)) for row in rows], columns=columns).render("md").strip()
 
 
-_REPORT = """\
-# DRKN on the paper's data
-
-Section 4 of McCane and Szymanski, "Deep Radial Kernel Networks", run again. This page is written by
-`foldproof drkn reproduce --max-rows {max_rows} --epochs {epochs} --trials {trials} --seed {seed}`
-from [results.json](results.json).
-
-## Test error
-
-Mean ± standard deviation over the splits. "SVM" is the Gaussian one. Here every method has the same
-rows, which for sensorless and covtype are {max_rows:,} of the training rows.
-
-{errors}
-
-Below, our DRKN is set against the better of the two SVMs on each split, in percentage points. It is
-level unless the mean gap is over {noise} points and over two standard errors. Our start is the SVM
-with learned feature scales, as a fold network. Training refits its profile and coefficients, and
-then runs the epochs. Each part is kept only where held-out training rows favour it.
-
-{changes}
-
-{failures}
-
-## The large sets, whole
-
-{whole}
-
-## "3 much better, 2 moderately, 3 similar"
-
-That is the paper's summary, and it does not define the words. Here a change under {noise} points,
-or under {moderate:.0%} of the SVM's error, is similar. A gain of {much:.0%} of that error or
-more is much better. Each method is graded on all the splits that it has run.{baselines}
-
-{claim}
-
-A miss here does not refute the paper. It gives no learning rates, search ranges or network sizes,
-its results are only a figure, it does not say that it keeps copies together, and it trains on far
-more rows of sensorless and covtype.
-
-## Figure 5
-
-![Error after each epoch](figure5.png)
-
-The first split of each set. Test error is solid. The curves are on at most 1,000 training and 1,000
-test rows; the Laplacian line is on all test rows. They chose nothing. Ours is flat where it left
-out the epochs, and early spikes may leave a panel at the top.
-
-## The start against the SVM
-
-ε is the certified distance of our untrained kernel from its SVM's, on all of ℝ^d. No score can
-differ from that SVM's by more than ε·Σ|α|. The shares are of test rows that get the SVM's label.
-
-{start}
-
-## Table 1
-
-Counted from the files, and split by the paper's rule: a published split if there is one, and else
-70/30. Like the paper, we pool segmentation's two files and draw at most 100,000 rows of covtype.
-
-{table1}
-
-## Method
-
-- Copies of a row stay on one side of every random split, and of every fold inside a method. That
-  may move the 70/30 cut by a few rows. The wines have many copies, and a split that divides them
-  gives far lower errors, since a method need only remember.
-- Sensorless and covtype get one split, and all their test rows are used.
-- svmguide1 and sat keep their published split, so there the seed varies only search and training.
-- Features are standardised, and missing cells get the median, both from the training rows.
-- Each SVM is one-vs-rest. C and γ come from {trials} random trials, with 3-fold cross-validation
-  on at most 3,000 training rows. A trial drops out once it is three standard errors behind the
-  leader. The Laplacian kernel is scikit-learn's, exp(−γ‖x − y‖₁).
-- Our DRKN is `DRKNClassifier()`, as [the manual](../../docs/drkn.md) describes it. The RBF network
-  and the paper's recipe start from the Gaussian SVM and always keep their {epochs} epochs. Extra
-  trees are scikit-learn's, with 300 trees and no tuning.
-- No run looks at its test rows, and the settings are the same for every set. Ours do come from
-  trials on these sets. They were scored on parts of the training rows, and where a set is split at
-  random, some of those are test rows of another split.
-- The paper gives no learning rate. Its recipe takes the power of ten, from 0.0001 to 0.1, that
-  lowers the training loss most in 30 steps, with the same warm-up and decay as ours, and moves
-  the profile by the same shapes. It has no intercept, so a row far from every centre gets whichever
-  class the profile's tail favours, and single splits can be far worse than the rest.
-- Training magnifies rounding, so on another processor the paper's recipe gives other figures, and
-  other splits can be the bad ones. The RBF network's figures also move, and ours hardly at all.
-
-## Data
-
-{credits}
-"""
+@look()
+def figure5(runs: dict[str, dict[str, Any]], titles: dict[str, str]) -> Figure:
+    """Figure 5, for one split of each set. Test error is solid and training error dotted."""
+    across = min(len(runs), 4)
+    down = math.ceil(len(runs) / across)
+    figure = new_figure(max(3.1 * across, 6.5), 3 * down + 0.8)
+    for place, (name, run) in enumerate(runs.items(), start=1):
+        axes = figure.add_subplot(down, across, place)
+        # The untrained RBF network is the SVM, measured on the same rows as the curves.
+        levels = {"svm": run["rbf"]["test_curve"][0], "laplacian": run["laplacian"]["error"]}
+        for method, (colour, style) in _SVMS.items():
+            axes.axhline(100 * levels[method], c=colour, ls=style, lw=1.2, label=titles[method])
+        epochs = max(len(run[method]["test_curve"]) for method in _NETWORKS)
+        for method, (colour, marker) in _NETWORKS.items():
+            curves = 100 * np.array([run[method]["test_curve"], run[method]["train_curve"]])
+            rest = (epochs - curves.shape[1]) * run[method]["status"].startswith("kept")
+            test, train = np.pad(curves, [(0, 0), (0, rest)], mode="edge")
+            axes.plot(test, color=colour, marker=marker, markevery=5, ms=4, label=titles[method])
+            axes.plot(train, color=colour, linestyle=":", linewidth=1.2)
+        axes.set(title=name, xlabel="epoch", ylabel="error, %", ylim=(0, None))
+        # Early spikes would flatten the differences that remain at the end.
+        ends = [np.asarray(line.get_ydata())[-1] for line in axes.lines]
+        axes.set_ylim(top=min(axes.get_ylim()[1], 1.5 * max(ends) + 0.1))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    training = Line2D([], [], color="grey", linestyle=":", label="on training rows")
+    handles = [*figure.axes[0].get_legend_handles_labels()[0], training]
+    figure.legend(handles=handles, loc="outside lower center", ncols=6 if across > 3 else 3)
+    return figure

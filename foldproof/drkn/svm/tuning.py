@@ -17,7 +17,7 @@ from sklearn.svm import SVC, SVR
 from foldproof.arguments import read_jobs
 from foldproof.drkn.data.target_rows import NumberRows, TargetRows
 from foldproof.drkn.model.distances import distances, gram
-from foldproof.drkn.svm import ridge, scales
+from foldproof.drkn.svm import leave_one_out
 from foldproof.drkn.svm.extraction import SVMPlan
 from foldproof.drkn.svm.least_squares import CENTRES, LeastSquaresSVM, LeastSquaresSVR
 from foldproof.drkn.svm.scalers import Stretch
@@ -107,7 +107,7 @@ def learned(
     """
     numbers = isinstance(rows, NumberRows)
     rows, seed = _standardised(rows), rng.randint(2**31)
-    learn = partial(scales.learn, rows, seed=seed, apart=apart)
+    learn = partial(leave_one_out.learn_scales, rows, seed=seed, apart=apart)
     metrics = sorted(interruptible(learn, powers, n_jobs), key=lambda metric: metric.loss)
     if large:
         best = metrics[0]
@@ -132,7 +132,7 @@ def learned(
     def loss(candidate: SVMCandidate) -> float:
         """Ridge regression stands in for the SVM. It is quicker, and its loss is less noisy."""
         x = sample.X * candidate.stretch * candidate.gamma ** (1 / candidate.power)
-        return ridge.left_out_loss(gram(x, x, candidate.power), sample, 1 / candidate.C)
+        return leave_one_out.left_out_loss(gram(x, x, candidate.power), sample, 1 / candidate.C)
 
     losses = []
     for found in interruptible(loss, candidates, n_jobs):

@@ -15,7 +15,7 @@ from foldproof.drkn.data.target_rows import TargetRows
 from foldproof.drkn.model.distances import distances
 from foldproof.drkn.model.kernel_sum import Model, scaled
 from foldproof.drkn.model.radial_kernels import FoldKernel
-from foldproof.drkn.svm import ridge
+from foldproof.drkn.svm import leave_one_out
 from foldproof.network.core import Floats
 
 MIXTURES = ((1.0,), (1 / 3, 1.0, 3.0), (2 / 3, 2.0, 6.0), (1 / 6, 1.0, 6.0))
@@ -42,7 +42,7 @@ class Refit:
 
         @cache
         def loss(refit: Refit) -> float:
-            return ridge.left_out_loss(refit.kernel(apart), rows, refit.ridge)
+            return leave_one_out.left_out_loss(refit.kernel(apart), rows, refit.ridge)
 
         mixed = min((cls(power, rates, near) for rates in MIXTURES), key=loss)
         return min((replace(mixed, ridge=near * each) for each in RIDGE_FACTORS), key=loss)
@@ -56,7 +56,7 @@ class Refit:
         assert isinstance(start.kernel, FoldKernel)
         x = scaled(start, rows.X)
         gram = self.kernel(distances(x, x, self.power))
-        alphas = ridge.solve(gram, rows, self.ridge)
+        alphas = leave_one_out.solve(gram, rows, self.ridge)
         centres, places = np.unique(x, axis=0, return_inverse=True)
         coefficients = np.zeros((len(centres), alphas.shape[1]))
         np.add.at(coefficients, places.ravel(), alphas)
