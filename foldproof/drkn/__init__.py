@@ -26,29 +26,18 @@ __all__ = [
     "reproduce", "save", "train_file",
 ]  # fmt: skip
 
-_HOMES = {
-    "DRKNClassifier": "estimators",
-    "RBFNetworkClassifier": "estimators",
-    "DRKNRegressor": "estimators",
-    "Guarantee": "training.guarantee",
-    "Model": "model.kernel_sum",
-    "reproduce": "reproduction.resuming",
-    "export_onnx": "model_files",
-    "load": "model_files",
-    "save": "model_files",
-    "count_files": "reproduction.downloads",
-    "Format": "data.examples",
-    "predict_chunks": "file_prediction",
-    "predict_file": "file_prediction",
-    "train_file": "file_training",
-}
+_HOMES = (
+    "model_files", "estimators", "file_prediction", "file_training", "reproduction.downloads",
+    "reproduction.resuming",
+)  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     require_extra("drkn", "a DRKN")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
+    return next(getattr(home, name) for home in homes if hasattr(home, name))
 
 
 def __dir__() -> list[str]:

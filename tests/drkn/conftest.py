@@ -4,6 +4,7 @@ from sklearn.datasets import make_classification
 from sklearn.svm import SVC
 
 from foldproof.drkn import DRKNClassifier
+from foldproof.drkn.model.fold_tree import padded, tree
 from foldproof.drkn.svm import leave_one_out
 
 
@@ -28,3 +29,39 @@ def trained(three_classes):
 def few_steps(monkeypatch):
     """For tests of what surrounds the learning of scales, which is most of a small fit's time."""
     monkeypatch.setattr(leave_one_out, "STEPS", 3)
+
+
+def _fold_by_fold(up, down, points):
+    """The tree at each point, and the map from a gradient there to those of (up, down, points)."""
+    d = points.shape[1]
+    values, tape = list(padded(points).T), []
+    for level, left, right in tree(d):
+        p, steps = np.stack([values[left], values[right]]), []
+        for fold in range(up.shape[1]):
+            units = np.maximum(up[level, fold] @ p, 0)
+            steps.append((fold, p, units))
+            p = down[level, fold] @ units
+        tape.append((level, left, right, len(values), steps))
+        values.append(p[0])
+
+    def backward(gradient):
+        d_up, d_down = np.zeros_like(up), np.zeros_like(down)
+        d_values = np.zeros((len(values), len(points)))
+        d_values[-1] = gradient
+        for level, left, right, place, steps in reversed(tape):
+            d_p = np.outer([1, 0], d_values[place])
+            for fold, p, units in reversed(steps):
+                d_down[level, fold] += d_p @ units.T
+                d_units = (down[level, fold].T @ d_p) * (units > 0)
+                d_up[level, fold] += d_units @ p.T
+                d_p = up[level, fold].T @ d_units
+            d_values[[left, right]] = d_p
+        return d_up, d_down, d_values[:d].T
+
+    return values[-1], backward
+
+
+@pytest.fixture(scope="session")
+def fold_by_fold():
+    """The fold tree in plain NumPy, to hold the sector tables against."""
+    return _fold_by_fold

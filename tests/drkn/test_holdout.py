@@ -12,21 +12,20 @@ from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted
 
 from foldproof.drkn import DRKNClassifier
-from foldproof.drkn.model import fold_tree
 from foldproof.drkn.training import descent
 from foldproof.errors import InputError
 
 SMALL = {"folds": 6, "knots": 32, "random_state": 0}
 
 
-def test_training_on_many_classes_does_not_stretch_the_kernel_to_a_spike():
+def test_training_on_many_classes_does_not_stretch_the_kernel_to_a_spike(fold_by_fold):
     X, y = make_classification(
         700, 20, n_informative=10, n_classes=30, n_clusters_per_class=1, random_state=0
     )
     svm = make_pipeline(StandardScaler(), SVC(C=10, gamma=0.1))
     drkn = DRKNClassifier(svm, folds=10, holdout=0, epochs=8, batch_size=32, random_state=0)
     kernel = drkn.fit(X[:300], y[:300]).model_.kernel
-    stretch = fold_tree.reference(kernel.up, kernel.down, X)[0] / np.linalg.norm(X, axis=1)
+    stretch = fold_by_fold(kernel.up, kernel.down, X)[0] / np.linalg.norm(X, axis=1)
     assert stretch.mean() < 1.3
     assert drkn.score(X[300:], y[300:]) > drkn.svm_.score(X[300:], y[300:]) - 0.06
 

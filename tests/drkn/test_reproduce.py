@@ -168,7 +168,6 @@ def test_grades(svm, ours, grade):
     run = {method: {"error": svm} for method in METHODS} | {"ours": {"error": ours}}
     result = Reproduction({"sets": {"redwine": {"splits": {"0": run}}}})
     assert result.grade("redwine", "ours") == grade
-    assert result.meets_goal("redwine") == (grade != "worse")
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,9 @@ def kernel_near_the_norm(d, count, noise, rng):
 
 
 @pytest.mark.parametrize("d", [1, 2, 3, 7, 12])
-def test_the_start_is_lemma_4s_network(d):
+def test_the_start_is_lemma_4s_network(d, fold_by_fold):
     points = np.random.default_rng(d).normal(size=(50, d))
-    values, _ = fold_tree.reference(*fold_tree.norm_weights(d, 5), points)
+    values, _ = fold_by_fold(*fold_tree.norm_weights(d, 5), points)
     assert values == pytest.approx(build("norm", d=d, radius=1, folds=5)(points), abs=1e-14)
 
 
@@ -38,7 +38,7 @@ def test_an_untrained_block_is_the_regular_polygon(count):
 
 
 @given(st.integers(1, 9), st.integers(2, 7), st.sampled_from([1e-3, 0.05, 0.5]), st.integers(0, 99))
-def test_tables_give_the_values_and_gradients_of_plain_numpy(d, count, noise, seed):
+def test_tables_give_the_values_and_gradients_of_plain_numpy(d, count, noise, seed, fold_by_fold):
     rng = np.random.default_rng(seed)
     kernel = kernel_near_the_norm(d, count, noise, rng)
     x, centres = rng.normal(size=(70, d)), rng.normal(size=(3, d))  # more pairs than one tile
@@ -47,7 +47,7 @@ def test_tables_give_the_values_and_gradients_of_plain_numpy(d, count, noise, se
     found = backward(weights)
 
     knots = np.linspace(0, 3, 17)
-    norms, back = fold_tree.reference(kernel.up, kernel.down, (centres[:, None] - x).reshape(-1, d))
+    norms, back = fold_by_fold(kernel.up, kernel.down, (centres[:, None] - x).reshape(-1, d))
     slopes = np.diff(kernel.profile, prepend=kernel.profile[0], append=kernel.profile[-1]) * 16 / 3
     d_up, d_down, d_points = back(weights.ravel() * slopes[np.searchsorted(knots, norms)])
     d_profile = [weights.ravel() @ np.interp(norms, knots, hat) for hat in np.eye(17)]
@@ -145,11 +145,11 @@ def test_a_kernel_for_another_dimension_never_reaches_the_loops():
 
 
 @given(st.integers(2, 7), st.sampled_from([0, 0.02, 0.3]), st.integers(0, 99))
-def test_the_least_stretch_is_that_of_the_worst_direction(count, noise, seed):
+def test_the_least_stretch_is_that_of_the_worst_direction(count, noise, seed, fold_by_fold):
     kernel = kernel_near_the_norm(2, count, noise, np.random.default_rng(seed))
     angles = np.linspace(0, 2 * np.pi, 20_000)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    seen = fold_tree.reference(kernel.up, kernel.down, circle)[0].min()
+    seen = fold_by_fold(kernel.up, kernel.down, circle)[0].min()
     found = sector_tables.split(kernel.up[0], kernel.down[0]).least_stretch
     assert max(found, 0) == pytest.approx(max(seen, 0), abs=0.02)
     assert max(found, 0) <= max(seen, 0) + 1e-12

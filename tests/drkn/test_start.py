@@ -25,9 +25,9 @@ LAPLACIAN = SVC(C=3, kernel=partial(laplacian_kernel, gamma=0.3))
 
 
 @pytest.mark.parametrize(("d", "count"), [(1, 2), (2, 3), (7, 5)])
-def test_the_sum_tree_is_the_l1_norm_to_the_last_bit(d, count):
+def test_the_sum_tree_is_the_l1_norm_to_the_last_bit(d, count, fold_by_fold):
     points = np.random.default_rng(d).integers(-9, 10, size=(80, d)) / 4
-    values, _ = fold_tree.reference(*fold_tree.sum_weights(d, count), points)
+    values, _ = fold_by_fold(*fold_tree.sum_weights(d, count), points)
     assert np.array_equal(values, np.abs(points).sum(axis=1))
 
 

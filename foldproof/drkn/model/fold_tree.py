@@ -1,13 +1,10 @@
-"""The trainable fold tree: its weights, its shape, and its mathematics in plain NumPy.
+"""The trainable fold tree: its shape, its first weights, and its layers in an ordinary network.
 
 A fold is p ↦ down·relu(up·p), with `up` 4×2 and `down` 2×4. A block chains its folds and reads the
 first coordinate. The blocks of one tree level share their weights, so a tree is two arrays of
 shapes (levels, folds, 4, 2) and (levels, folds, 2, 4).
-
-`reference` goes fold by fold. Training uses `sectors`, which is tested against it.
 """
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -68,38 +65,6 @@ def sum_weights(d: int, folds: int) -> tuple[Floats, Floats]:
 def padded(points: Floats) -> Floats:
     """The points with at least two coordinates."""
     return points if points.shape[1] > 1 else np.pad(points, ((0, 0), (0, 1)))
-
-
-def reference(
-    up: Floats, down: Floats, points: Floats
-) -> tuple[Floats, Callable[[Floats], tuple[Floats, Floats, Floats]]]:
-    """The tree at each point, and the map from a gradient there to those of (up, down, points)."""
-    d = points.shape[1]
-    values, tape = list(padded(points).T), []
-    for level, left, right in tree(d):
-        p, steps = np.stack([values[left], values[right]]), []
-        for fold in range(up.shape[1]):
-            units = np.maximum(up[level, fold] @ p, 0)
-            steps.append((fold, p, units))
-            p = down[level, fold] @ units
-        tape.append((level, left, right, len(values), steps))
-        values.append(p[0])
-
-    def backward(gradient: Floats) -> tuple[Floats, Floats, Floats]:
-        d_up, d_down = np.zeros_like(up), np.zeros_like(down)
-        d_values = np.zeros((len(values), len(points)))
-        d_values[-1] = gradient
-        for level, left, right, place, steps in reversed(tape):
-            d_p = np.outer([1, 0], d_values[place])
-            for fold, p, units in reversed(steps):
-                d_down[level, fold] += d_p @ units.T
-                d_units = (down[level, fold].T @ d_p) * (units > 0)
-                d_up[level, fold] += d_units @ p.T
-                d_p = up[level, fold].T @ d_units
-            d_values[[left, right]] = d_p
-        return d_up, d_down, d_values[:d].T
-
-    return values[-1], backward
 
 
 def layers(up: Floats, down: Floats, d: int) -> list[Layer]:

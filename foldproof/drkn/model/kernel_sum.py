@@ -157,6 +157,14 @@ def scaled(model: Model, X: ArrayLike) -> Floats:
     return (x - model.offset) * model.scale
 
 
+def merged(centres: Floats, coefficients: Floats) -> dict[str, Any]:
+    """The fields of a Model in which equal centres are one, with the sum of their coefficients."""
+    distinct, places = np.unique(centres, axis=0, return_inverse=True)
+    sums = np.zeros((len(distinct), coefficients.shape[1]))
+    np.add.at(sums, places.ravel(), coefficients)
+    return {"centres": distinct, "coefficients": sums}
+
+
 def _chunks(model: Model, rows: int) -> list[slice]:
     step = max(1, _PAIRS // len(model.centres))
     return [slice(start, start + step) for start in range(0, rows, step)]

@@ -1,21 +1,19 @@
 """Find or download a data set's files, and read them."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
-from urllib.request import urlopen
 
 from numpy.typing import NDArray
-from sklearn.datasets import load_digits
+from sklearn.datasets import fetch_file, load_digits
 
 from foldproof.arguments import one_of
 from foldproof.drkn.data import examples, labels
 from foldproof.drkn.reproduction.datasets import DATASETS, PAPER_SETS, Shape
 from foldproof.errors import InputError
-from foldproof.files import AnyPath, make_folder, replacing
+from foldproof.files import AnyPath, make_folder
 from foldproof.network.core import Floats
 
 
@@ -28,21 +26,19 @@ class Data:
     rows: tuple[int, ...]
 
 
-def cache_folder() -> Path:
-    """Where downloads are kept."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "foldproof"
-
-
 def locate(name: str, data_dir: AnyPath | None) -> list[Path]:
     """The set's files, from `data_dir` or else from the cache, which downloads what it lacks."""
     urls = DATASETS[name].urls
     if data_dir is not None:
         return [_find(Path(data_dir), name, url) for url in urls]
-    paths = [cache_folder() / name / url.rpartition("/")[2] for url in urls]
-    for url, path in zip(urls, paths, strict=True):
-        if not path.exists():
-            _download(url, path)
-    return paths
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "foldproof", name)
+    try:
+        return [fetch_file(url, make_folder(cache), Path(url).name, n_retries=0) for url in urls]
+    except (OSError, HTTPException) as error:
+        raise InputError(
+            f"cannot download {' or '.join(urls)}: {error}; try again, give --data-dir, "
+            "or run the set 'digits', which needs no network"
+        ) from None
 
 
 def read(name: str, paths: list[Path]) -> Data:
@@ -82,18 +78,3 @@ def _find(folder: Path, name: str, url: str) -> Path:
             if found := [path for path in sorted(place.glob(pattern + suffix)) if path.is_file()]:
                 return found[-1]  # the whole of covtype sorts after a sample, covtype-50k
     raise InputError(f"there is no {file} in {folder} or {folder / name}; get it from {url}")
-
-
-def _download(url: str, path: Path) -> None:
-    make_folder(path.parent)
-    with replacing(path) as file:
-        try:
-            with urlopen(url, timeout=60) as response:
-                shutil.copyfileobj(response, file)
-                if response.length:  # bytes that were promised and never came
-                    raise HTTPException("the connection closed early")
-        except (OSError, HTTPException) as error:
-            raise InputError(
-                f"cannot download {url}: {error}; try again, give --data-dir, "
-                "or run the set 'digits', which needs no network"
-            ) from None

@@ -98,16 +98,12 @@ class Reproduction:
         level = abs(gaps.mean()) <= max(NOISE, 2 * error)
         return rival, gaps, "level" if level else "ahead" if gaps.mean() < 0 else "behind"
 
-    def meets_goal(self, name: str) -> bool:
-        """Whether our DRKN is graded no worse than the Gaussian SVM."""
-        return self.grade(name, "ours") != "worse"
-
     def as_dict(self) -> dict[str, Any]:
         sets = {
             name: {
                 "mean_errors": {m: float(self.values(name, m).mean()) for m in METHODS},
                 "against_svms": self.against_svms(name)[2],
-                "meets_goal": self.meets_goal(name),
+                "grade": self.grade(name, "ours"),
                 **self.stored["sets"][name],
             }
             for name in self.runs
@@ -134,12 +130,12 @@ class Reproduction:
     def markdown(self) -> str:
         settings = self.stored["settings"]
         baselines = replace(self, methods=("svm", "rbf", "paper", "laplacian"))
+        more = f" For the paper's, those are:\n\n{baselines}"
         page = Path(__file__).with_name("report.md").read_text("utf-8")
         return page.format(
             errors=self,
             changes=self._changes(),
-            baselines=f" For the paper's, those are:\n\n{baselines}"
-            * (baselines.runs != self.runs),
+            baselines="" if baselines.runs == self.runs else more,
             whole=self._whole(),
             claim=self._claim(),
             failures=self._failures(),
@@ -256,7 +252,7 @@ class Reproduction:
                 f"{ours:,}" + (f" (printed: {printed:,})" if printed != ours else "")
                 for ours, printed in zip(counted, dataset.printed or counted, strict=True)
             ]
-            sample = " (a sample)" * (sum(entry["rows"]) != sum(dataset.rows))
+            sample = "" if sum(entry["rows"]) == sum(dataset.rows) else " (a sample)"
             rows.append(
                 [name, f"{sum(entry['rows']):,}{sample}", *cells, f"{runs[0]['svm']['train']:,}"]
             )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import linalg, sparse
 from sklearn import config_context
 from sklearn.base import clone, is_regressor
 from sklearn.exceptions import NotFittedError
@@ -20,7 +20,7 @@ from sklearn.svm import SVC, SVR, NuSVC, NuSVR
 from sklearn.utils.validation import check_is_fitted
 
 from foldproof.drkn.data.splits import Places
-from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.kernel_sum import Model, merged
 from foldproof.drkn.model.radial_kernels import EXACT
 from foldproof.drkn.svm import scalers
 from foldproof.drkn.svm.least_squares import LeastSquares
@@ -142,20 +142,15 @@ def as_model(svm: Any) -> Model:
     for other in others:
         if not all(map(np.array_equal, (first.offset, first.scale), (other.offset, other.scale))):
             raise InputError("the SVM's classes have different gammas or scalers; a DRKN has one")
-    centres, places = np.unique(np.vstack([m.centres for m in models]), axis=0, return_inverse=True)
-    coefficients = np.zeros((len(centres), len(models)))
-    owners = np.repeat(np.arange(len(models)), [len(m.centres) for m in models])
-    alphas = np.concatenate([m.coefficients[:, 1] for m in models])
-    np.add.at(coefficients, (places.ravel(), owners), alphas)
-    intercept = np.array([m.intercept[1] for m in models])
-    if not others:
-        coefficients, intercept = coefficients * [-1, 1], intercept * [-1, 1]
-    parts: dict[str, Any] = {
-        "centres": centres,
-        "coefficients": coefficients,
-        "intercept": intercept,
-    }
-    return scalers.behind(steps, replace(first, classes=inner.classes_, **parts))
+    if others:
+        alphas = linalg.block_diag(*(model.coefficients[:, 1:] for model in models))
+        intercept = np.array([model.intercept[1] for model in models])
+    else:
+        alphas, intercept = first.coefficients, first.intercept
+    sums = merged(np.vstack([model.centres for model in models]), alphas)
+    return scalers.behind(
+        steps, replace(first, classes=inner.classes_, intercept=intercept, **sums)
+    )
 
 
 def unwrapped(estimator: Any) -> tuple[Steps, Any]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from foldproof.drkn.data.target_rows import TargetRows
 from foldproof.drkn.model.distances import distances
-from foldproof.drkn.model.kernel_sum import Model, scaled
+from foldproof.drkn.model.kernel_sum import Model, merged, scaled
 from foldproof.drkn.model.radial_kernels import FoldKernel
 from foldproof.drkn.svm import leave_one_out
 from foldproof.network.core import Floats
@@ -57,15 +57,8 @@ class Refit:
         x = scaled(start, rows.X)
         gram = self.kernel(distances(x, x, self.power))
         alphas = leave_one_out.solve(gram, rows, self.ridge)
-        centres, places = np.unique(x, axis=0, return_inverse=True)
-        coefficients = np.zeros((len(centres), alphas.shape[1]))
-        np.add.at(coefficients, places.ravel(), alphas)
         support = (-math.log(TAIL) / min(self.rates)) ** (1 / self.power)
         profile = self.kernel(np.linspace(0, support, KNOTS[self.power] + 1) ** self.power)
-        return replace(
-            start,
-            kernel=replace(start.kernel, profile=profile, support=support),
-            centres=centres,
-            coefficients=coefficients,
-            intercept=alphas.sum(axis=0) + rows.base,
-        )
+        kernel = replace(start.kernel, profile=profile, support=support)
+        intercept = alphas.sum(axis=0) + rows.base
+        return replace(start, kernel=kernel, intercept=intercept, **merged(x, alphas))
