@@ -41,7 +41,9 @@ def command() -> None:
 @click.option("--points", metavar="FILE", help="Ask about these points alone: CSV, text or .npy.")
 @click.option("--domain", metavar="LOW,HIGH", help="The range of each coordinate, or 'all'.")
 @_seed_option
-@click.option("--time-limit", default="60", show_default=True, metavar="S", help="For the search.")
+@click.option(
+    "--time-limit", default="60", show_default=True, metavar="S", help="For both searches."
+)
 @click.option(
     "--at",
     type=CommaList(),

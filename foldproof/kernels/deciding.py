@@ -28,7 +28,7 @@ from foldproof.kernels.refutation.witness import (
     eigenvalue_floor,
     negative_form,
 )
-from foldproof.numbers.budget import Budget
+from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, decimal_down, decimal_up
 from foldproof.numbers.interval import Floats
 from foldproof.targets import Box
@@ -46,7 +46,7 @@ def on_domain(
     progress: Callable[[int, int], None] | None,
 ) -> Admissibility:
     k = search.kernel
-    if (tried := _by_proof(base, k, setting)).verdict == Verdict.PROVED:
+    if (tried := _by_proof(base, search, setting)).verdict == Verdict.PROVED:
         return tried
     found = _refuted(base, search.asymmetry() or search.structured(progress))
     if not found and _hole(search) is None:
@@ -76,7 +76,7 @@ def on_points(
     rows = np.sort(np.unique(given + 0.0, axis=0, return_index=True)[1])
     points = given[rows]
     gram = _gram(k, points)
-    if (tried := _by_proof(base, k, setting)).verdict == Verdict.PROVED:
+    if (tried := _by_proof(base, search, setting)).verdict == Verdict.PROVED:
         return replace(tried, reason=f"on all of {domain_name(setting)}, {tried.reason}")
 
     search.rounding = Noise.of(k, search.clip, gram)
@@ -135,14 +135,17 @@ def at_frequency(base: Admissibility, search: PointSearch, omega: float) -> Admi
     return _by_frequency(base, search, abs(omega)) or replace(base, reason=nothing)
 
 
-def _by_proof(base: Admissibility, k: Kernel, setting: Setting) -> Admissibility:
-    """A proof, or the reason why there is none."""
+def _by_proof(base: Admissibility, search: PointSearch, setting: Setting) -> Admissibility:
+    """A proof, or the reason why there is none. Half of the time is left for a refutation."""
+    k = search.kernel
     if (formula := k.scalar(base.d)) is None:
         sampled = "a Python function can only be sampled, which proves nothing"
         unproved = sampled if isinstance(k, CallableKernel) else "no proof is tried for a network"
         return replace(base, reason=unproved)
     try:
-        last = prove(formula, setting)
+        last = prove(formula, setting, search.budget.share(0.5))
+    except GiveUpError:
+        return replace(base, reason="no proof was found in half of the time limit")
     except InvalidError as error:
         return replace(base, reason=str(error))
     if last is None:

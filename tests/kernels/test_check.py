@@ -198,6 +198,12 @@ def test_the_time_limit_ends_the_search_for_a_frequency_but_not_its_replay():
     assert check(CIRCULAR, 3, time_limit=1e-9, frequency=8.13).verdict == "refuted"
 
 
+def test_the_time_limit_ends_the_search_for_a_proof():
+    late = check("exp(-r^2)*(1 + x*y)", 2, time_limit=1e-9)
+    assert late.verdict == "undecided" and "half of the time limit" in late.reason
+    assert check("exp(-r^2)*(1 + x*y)", 2).verdict == "proved"
+
+
 def test_a_function_is_called_only_inside_its_domain():
     from sklearn.metrics.pairwise import chi2_kernel
 
@@ -211,8 +217,8 @@ def test_a_function_is_called_only_inside_its_domain():
     assert (min(seen), max(seen)) == (0, 1)
 
 
-def test_the_literature_is_cited_and_decides_nothing():
-    found = check("max(1-r,0)^1.5", 2, time_limit=1e-9)
+def test_the_literature_is_cited_and_decides_nothing(proof_alone):
+    found = check("max(1-r,0)^1.5", 2)
     assert found.verdict == "undecided" and "Askey" in found.citation
 
 

@@ -36,7 +36,7 @@ X = np.random.default_rng(0).uniform(0.1, 1, (4, 2))
     ],
 )  # fmt: skip
 def test_proved(text, d, domain):
-    found = check(text, d, time_limit=1e-9)
+    found = check(text, d)
     assert (found.verdict, found.domain) == ("proved", domain)
 
 
@@ -49,7 +49,7 @@ def test_proved(text, d, domain):
     ],
 )  # fmt: skip
 def test_proved_on_a_range(text, domain):
-    assert check(text, domain=domain, time_limit=1e-9).verdict == "proved"
+    assert check(text, domain=domain).verdict == "proved"
 
 
 @pytest.mark.parametrize(

@@ -132,8 +132,8 @@ def test_a_function_of_the_distance_is_given_no_second_point(function, profile):
         ("(x1 - y1)^4", False),
     ],
 )
-def test_a_rescaled_distance_keeps_its_dimension(square, proved):
-    found = check(f"max(1 - sqrt({square}), 0)", 2, time_limit=0.1)
+def test_a_rescaled_distance_keeps_its_dimension(square, proved, proof_alone):
+    found = check(f"max(1 - sqrt({square}), 0)", 2)
     assert (found.verdict == "proved") == proved
 
 
@@ -154,8 +154,8 @@ def test_a_kernel_is_proved_only_where_it_has_a_value(text, valid, wider, monkey
         check(text, domain=wider, time_limit=3600)
 
 
-def test_a_hole_that_no_float_hits_is_not_proved_away():
-    found = check("exp(-r)*(r - 7.3)/(r - 7.3)", time_limit=1e-9)
+def test_a_hole_that_no_float_hits_is_not_proved_away(proof_alone):
+    found = check("exp(-r)*(r - 7.3)/(r - 7.3)")
     assert found.verdict == "undecided" and "to have a value everywhere" in found.reason
 
 

@@ -28,6 +28,7 @@ from foldproof.kernels.proof.setting import (
     terms,
     without_squared_waves,
 )
+from foldproof.numbers.budget import Budget
 from foldproof.targets import Formula
 
 Found = Inference | None
@@ -35,11 +36,14 @@ Found = Inference | None
 _MAX_DEPTH = 40
 
 
-def prove(formula: Formula, setting: Setting) -> Found:
-    """The last step of a verified proof. InvalidError means that the formula may be undefined."""
+def prove(formula: Formula, setting: Setting, budget: Budget | None = None) -> Found:
+    """The last step of a verified proof.
+
+    InvalidError means that the formula may be undefined, and GiveUpError that time ran out.
+    """
     try:
         setting.meaning(formula)
-        last = _Prover(setting, {}).tree(formula)
+        last = _Prover(setting, {}, budget or Budget()).tree(formula)
     except UNREAL:
         return None
     if last is not None:
@@ -60,13 +64,13 @@ def _by_side(parts: Iterable[Any]) -> list[list[Any]]:
 
 
 class _Prover:
-    def __init__(self, setting: Setting, others: dict[Setting, _Prover]) -> None:
-        self.s, self.others, self.depth = setting, others, 0
+    def __init__(self, setting: Setting, others: dict[Setting, _Prover], budget: Budget) -> None:
+        self.s, self.others, self.budget, self.depth = setting, others, budget, 0
         self.known: dict[tuple[str, Any], Found] = {}
 
     def within(self, setting: Setting) -> _Prover:
         if setting not in self.others:
-            self.others[setting] = _Prover(setting, self.others)
+            self.others[setting] = _Prover(setting, self.others, self.budget)
         return self.others[setting]
 
     def by(self, rule: str, premises: Iterable[Found], *data: Any, kind: str = KERNEL) -> Found:
@@ -78,6 +82,7 @@ class _Prover:
             steps.append(premise)
         if len(steps) == 1 and rules.RULES[rule].premises is None:
             return steps[0]
+        self.budget.check()
         with suppress(InvalidError):
             formula = rules.conclusion(self.s, kind, rule, tuple(steps), data)
             return Inference(self.s, formula, kind, rule, tuple(steps), data)
@@ -112,6 +117,7 @@ class _Prover:
         if e.is_number:
             return self.by("constant", [], e, kind=kind)
         if (kind, e) not in self.known and self.depth < _MAX_DEPTH:
+            self.budget.check()
             self.known[kind, e] = None  # a rewriting may come back to where it began
             ways = self._kernels(e) if kind == KERNEL else self._negatives(e)
             self.depth += 1
