@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import click
 
-from foldproof.cli.common import Exit, OutputFile, json_option, print_json, progress
+from foldproof.cli.common import Exit, OutputFile, OutputFolder, json_option, print_json, progress
 from foldproof.files import replacing
 
 _seed = click.option(
@@ -32,6 +32,8 @@ def _file_options(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--separator", metavar="SEP", help="A character, tab or space. Else sniffed."),
         click.option("--header/--no-header", default=None, help="Else sniffed."),
         click.option("--skip-rows", default=0, help="Lines to skip at the top."),
+        click.option("--skip-comments", is_flag=True, help="Skip '# ' lines that could be rows."),
+        click.option("--keep-na", is_flag=True, help="NA is a class or group, not a missing one."),
         click.option("--decimal-comma/--decimal-point", default=None, help="Else sniffed."),
         click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252."),
     ]  # fmt: skip
@@ -211,7 +213,12 @@ def export(model: str, output: str, kernel: bool, as_json: bool) -> None:
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--data-dir", metavar="DIR", help="Where the files are. Else they are downloaded.")
 @click.option(
-    "-o", "--output", metavar="DIR", default="drkn-results", show_default=True, help="The folder."
+    "-o",
+    "--output",
+    type=OutputFolder(),
+    default="drkn-results",
+    show_default=True,
+    help="The folder.",
 )
 @click.option("--splits", default=5, show_default=True, help="Splits of each small set.")
 @click.option(

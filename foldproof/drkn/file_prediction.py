@@ -1,7 +1,5 @@
 """Predict for the rows of a user's file."""
 
-import csv
-import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from foldproof.display.escapes import spreadsheet
@@ -55,23 +54,13 @@ class Predictions:
 
     def as_csv(self, *, header: bool = True) -> str:
         """Each row's line in the data file, its label and its probabilities."""
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        if header:
-            names = () if self.classes is None else self.classes
-            writer.writerow(["line", "prediction", *(f"p({name})" for name in names)])
-        if self.classes is None or self.probabilities is None:
-            writer.writerows(zip(self.lines, self.labels.tolist(), strict=True))
-            return text.getvalue()
-        shown = {
-            name: spreadsheet(str(name)) if number(str(name)) is None else name
-            for name in self.classes.tolist()
-        }
-        rows = zip(self.lines, self.labels.tolist(), self.probabilities.tolist(), strict=True)
-        writer.writerows(
-            [line, shown[label], *(f"{p:.6g}" for p in ps)] for line, label, ps in rows
-        )
-        return text.getvalue()
+        table = pd.DataFrame({"line": self.lines, "prediction": self.labels})
+        if self.classes is None:
+            return table.to_csv(header=header, index=False, lineterminator="\n")
+        shown = {c: spreadsheet(str(c)) if number(str(c)) is None else str(c) for c in self.classes}
+        table["prediction"] = table["prediction"].map(shown)
+        table = table.join(pd.DataFrame(self.probabilities, columns=[f"p({c})" for c in shown]))
+        return table.to_csv(header=header, index=False, lineterminator="\n", float_format="%.6g")
 
     def to_csv(self, path: AnyPath) -> None:
         """Write `as_csv` to a file."""
@@ -94,29 +83,21 @@ def predict_chunks(
     parts = examples.for_model(
         path, columns, format, label, drop, classes=classes, regression=classes is None
     )
-    rows, known, unknown, loss, stranger = 0, 0, 0, 0.0, ""
+    known, loss = 0, 0.0
     for data in parts:
-        X = examples.fill(data.X, columns)
+        scores = model.scores(examples.fill(data.X, columns), n_jobs=n_jobs)
+        given = ~labels.missing(data.labels)
         if classes is None:
-            found, chances = model.predict(X, n_jobs=n_jobs), None
-            given = ~np.isnan(data.labels)
+            found, chances = scores[:, 0], None
             loss += float(np.sum((found - data.labels)[given] ** 2))
         else:
-            scores = model.scores(X, n_jobs=n_jobs)
-            best, given = scores.argmax(axis=1), data.labels != ""
+            best = scores.argmax(axis=1)
             found, chances = classes[best], probabilities(model, scores)
-            truth = labels.among(data.labels[given], classes)
-            loss += int(np.sum(best[given] != truth))
-            unknown += int(np.sum(truth < 0))
-            stranger = stranger or "".join(data.labels[given][truth < 0][:1])
-        rows, known = rows + len(X), known + int(given.sum())
-        notes = [*data.notes, *unknown_labels(unknown, stranger)]
-        if 0 < known < rows:
-            notes.append(f"{rows - known:,} rows have no label")
+            loss += int(np.sum(best[given] != labels.among(data.labels[given], classes)))
         error = None
-        if known:
+        if known := known + int(given.sum()):
             error = math.sqrt(loss / known) if classes is None else loss / known
-        told = tuple(f"{Path(path).name}: {note}" for note in notes)
+        told = tuple(f"{Path(path).name}: {note}" for note in data.notes)
         yield Predictions(found, classes, chances, data.lines.tolist(), error, told)
 
 
@@ -138,9 +119,3 @@ def predict_file(
         probabilities=np.concatenate(chances) if chances else None,
         lines=[line for part in parts for line in part.lines],
     )
-
-
-def unknown_labels(count: int, example: str) -> list[str]:
-    """A note on labels that are none of the model's classes, if there are any."""
-    note = f"{count:,} labels, such as {example!r}, are unknown and count as errors"
-    return [note] if count else []

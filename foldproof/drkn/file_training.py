@@ -18,7 +18,6 @@ from foldproof.drkn.data import examples, labels
 from foldproof.drkn.data.columns import Column
 from foldproof.drkn.data.splits import Places, grouped, held_out
 from foldproof.drkn.estimators import DRKNClassifier
-from foldproof.drkn.file_prediction import unknown_labels
 from foldproof.drkn.fitting import DRKN, check_options, outcome
 from foldproof.drkn.model.kernel_sum import Model
 from foldproof.drkn.svm.tuning import Progress
@@ -117,9 +116,10 @@ def train_file(
 ) -> Training:
     """Fit a copy of `classifier`, or of a DRKNRegressor in its place, to a file.
 
-    It is tested on `test`, or on a share of the rows. Copies stay on one side of every split, and
-    so do rows with one value in the column `groups`. `seed` fixes the split, and the classifier too
-    unless it has a `random_state`. `on_note` hears what was read, before training starts.
+    It is tested on the rows of `test` that are no copies of training rows, or else on a share of
+    the rows. Copies stay on one side of every split, and so do rows with one value in the column
+    `groups`. `seed` fixes the split, and the classifier too unless it has a `random_state`.
+    `on_note` hears what was read, before training starts.
     """
     if not 0 <= test_share < 1:
         raise InputError(f"test_share={test_share} is no share; give 0 or more, and below 1")
@@ -145,10 +145,13 @@ def train_file(
             test, columns, format, labelled=True, classes=classes, regression=regression
         )
         other = examples.joined(parts)
-        X_test, given, told = other.X, other.labels, list(other.notes)
-        if classes is not None:
-            strangers = given[labels.among(given, classes) < 0].tolist()
-            told += unknown_labels(len(strangers), "".join(strangers[:1]))
+        # A copy of a training row would test only memory.
+        both = grouped(examples.fill(np.vstack([X, other.X]), columns))
+        fresh = ~np.isin(both[len(X) :], both[: len(X)])
+        X_test, given, told = other.X[fresh], other.labels[fresh], list(other.notes)
+        if len(copies := other.lines[~fresh]):
+            what = f"{len(copies):,} rows are copies of training rows, and are left out of the test"
+            told.append(f"{what}; the first is on line {copies[0]}")
         notes += [f"{Path(test).name}: {note}" for note in told]
     if on_note:
         for note in notes:

@@ -22,7 +22,7 @@ from foldproof.arguments import flag, one_of, read_jobs, whole
 from foldproof.drkn.data.columns import Columns
 from foldproof.drkn.data.target_rows import TargetRows
 from foldproof.drkn.model.distances import POWERS
-from foldproof.drkn.model.kernel_sum import Model
+from foldproof.drkn.model.kernel_sum import Model, scaled
 from foldproof.drkn.model.radial_kernels import MAX_FOLDS, MAX_KNOTS, LaplacianKernel
 from foldproof.drkn.svm import extraction, tuning
 from foldproof.drkn.svm.extraction import SVMPlan
@@ -67,6 +67,7 @@ class FromSVM(BaseEstimator):
     random_state: int | np.random.RandomState | None = None
     n_jobs: int | None = None
     verbose: bool = False
+    _mutes = True
 
     def fit(
         self,
@@ -119,12 +120,15 @@ class FromSVM(BaseEstimator):
         else:
             plan, fitted = self._settled(rows)
         self.svm_ = self._aside(plan.fit, rows) if fitted is None else fitted
-        self.svm_model_ = exact = self._read_svm()
+        unmuted = self._read_svm()
+        self.svm_model_ = exact = self._muted(unmuted, rows)
+        self._held = tuple(np.flatnonzero(exact.scale != unmuted.scale).tolist())
         self.capped_ = len(exact.centres) > (self.max_centres or math.inf)
         first = self._start(exact, rows, rng)
         weighted = rows.times(plan.class_weights(self._y(rows)))
-        calibration = calibration_rows(weighted, held, trial_rng) if self.holdout else None
-        trial = Holdout(weighted[held], calibration, self.fallback, self.n_jobs)
+        judges = weighted.tempered()
+        calibration = calibration_rows(judges, held, trial_rng) if self.holdout else None
+        trial = Holdout(judges[held], calibration, self.fallback, self.n_jobs)
 
         # From here on there is a model, and Ctrl-C keeps the best so far.
         refit, status = None, TRAINED
@@ -135,7 +139,9 @@ class FromSVM(BaseEstimator):
             if held.any():
                 rival = extraction.as_model(self._aside(plan.fit, rows[~held]))
                 stage = _stage(progress, searched, tried)
-                status = self._try(trial, rival, refit, weighted[~held], trial_rng, stage)
+                status = self._try(
+                    trial, self._muted(rival, rows), refit, weighted[~held], trial_rng, stage
+                )
         except KeyboardInterrupt:
             status = "interrupted"
 
@@ -226,6 +232,20 @@ class FromSVM(BaseEstimator):
             raise InputError(f"the SVM was fitted on the columns {list(its)}; give X in that order")
         return replace(model, columns=Columns.of_array(model.features, ours))
 
+    def _muted(self, svm: Model, rows: TargetRows) -> Model:
+        """The SVM with each feature held at its value, if all rows and centres have the same.
+
+        Nothing was learned of it, yet a new value would put a row far from every centre.
+        """
+        first = rows.X[0]
+        constant = np.isclose(rows.X, first, rtol=1e-12, atol=0).all(axis=0)
+        constant &= svm.scale != 0
+        constant &= np.isclose(svm.centres, scaled(svm, [first]), 1e-12, 1e-12).all(axis=0)
+        if not (self._mutes and constant.any()):
+            return svm
+        offset, scale = np.where(constant, first, svm.offset), svm.scale * ~constant
+        return replace(svm, offset=offset, scale=scale, centres=svm.centres * ~constant)
+
     def _start(self, exact: Model, rows: TargetRows, rng: np.random.RandomState) -> Model:
         if self.max_centres is not None and self.max_centres < len(exact.centres):
             exact = conversion.fewer_centres(exact, self.max_centres, rows.X, rng)
@@ -276,7 +296,7 @@ class DRKN(FromSVM):
         check_is_fitted(self, "model_")
         if self.capped_:
             raise InputError("max_centres changed the SVM's centres, so no bound ties the two")
-        return guarantee(self.svm_model_, self.start_)
+        return replace(guarantee(self.svm_model_, self.start_), held=self._held)
 
     def _search(
         self, rows: TargetRows, total: int, rng: np.random.RandomState, progress: Progress

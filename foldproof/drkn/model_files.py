@@ -12,9 +12,11 @@ from foldproof.drkn.model.radial_kernels import FoldKernel, GaussianKernel, Lapl
 from foldproof.drkn.svm import extraction, scalers
 from foldproof.errors import InputError, require_extra
 from foldproof.files import AnyPath, replacing
-from foldproof.files.archive import Archive, Format, require
+from foldproof.files.archive import Archive, ArchiveFormat, require
 
-FORMAT = Format("foldproof_drkn", 3, 2**31, "DRKN model", "give a file from 'foldproof drkn train'")
+FORMAT = ArchiveFormat(
+    "foldproof_drkn", 3, 2**31, "DRKN model", "give a file from 'foldproof drkn train'"
+)
 """Version 2 added a kernel and some keys of the header, and version 3 models with no classes."""
 _ARRAYS = ("offset", "scale", "centres", "coefficients", "intercept")
 _KERNELS: dict[str, Any] = {k.name: k for k in (FoldKernel, GaussianKernel, LaplacianKernel)}

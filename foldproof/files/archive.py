@@ -66,7 +66,7 @@ class Archive:
 
 
 @dataclass(frozen=True)
-class Format:
+class ArchiveFormat:
     """One kind of archive. Its versions count from 1, and every release reads all earlier ones."""
 
     mark: str

@@ -70,3 +70,8 @@ def _plain(text: str, decimal_comma: bool) -> str:
         raise ValueError(text)
     text = text.replace("\N{MINUS SIGN}", "-")
     return text.replace(",", ".") if decimal_comma else text
+
+
+def folded(text: str) -> str:
+    """The same for texts that differ only in letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -13,8 +13,9 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -22,19 +23,13 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from foldproof.arguments import whole
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath
 from foldproof.files.cells import TWO_WAYS, has_decimal_commas, looks_numeric, numbers
-from foldproof.files.sniffing import (
-    COMMENT,
-    SEPARATORS,
-    Format,
-    Record,
-    TableLayout,
-    find_separator,
-    or_give,
-)
+from foldproof.files.sniffing import COMMENT, Format, NoOptions, Record, TableLayout, or_give
 
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 MAX_LINE = 2**24
 CHUNK_CELLS = 2**18
 SAMPLE = 200
@@ -48,8 +43,7 @@ Lines = Iterator[tuple[int, str]]
 class FileTable:
     """Some of a file's rows, as written. Rows and columns count from 0.
 
-    `format` is the one that was found, and None in `given` says that the caller offers the user no
-    reading options. `notes` tells what was decided and skipped, up to these rows.
+    `format` is the one that was found. `notes` tells what was decided and skipped, up to here.
     """
 
     path: str
@@ -57,7 +51,7 @@ class FileTable:
     lines: NDArray[np.int64]
     names: tuple[str, ...] | None
     format: Format
-    given: Format | None
+    given: Format
     notes: tuple[str, ...]
 
     @property
@@ -81,23 +75,18 @@ class FileTable:
         cells, comma = self.cells[:, column], bool(self.format.decimal_comma)
         values = numbers(cells, comma) if self.is_text else cells
         for row in np.flatnonzero(np.abs(values) > 1e100)[:1]:
-            cell = str(cells[row]).strip()
+            cell, options = str(cells[row]).strip(), f"--drop {column + 1} or --label {column + 1}"
+            way = f"correct it{or_give(self.given, options)}"
             if self.is_text and not any(map(looks_numeric, self.cells[row])) and self.width > 1:
                 way = "if it is the header, remove the lines above it; if it holds units, remove it"
             elif looks_numeric(cell):
                 way = f"write a plain number within ±1e100, like {'-12,5' if comma else '-12.5'}"
-            else:
-                way = "correct it" + or_give(
-                    self.given, f"--drop {column + 1} or --label {column + 1}"
-                )
             raise self.fault(row, column, f"{cell[:40]!r} is not a number; {way}")
-        if self.is_text and (self.given or Format()).decimal_comma is None:
+        if self.is_text and self.given.decimal_comma is None:
             for cell in self._unsettled(cells.tolist(), commas_expected)[:1]:
-                cause = f"{cell.strip()!r} could have a decimal mark or a thousands separator"
-                way = "write it otherwise" + or_give(
-                    self.given, "--decimal-comma or --decimal-point"
-                )
-                raise self.fault(cells.tolist().index(cell), column, f"{cause}; {way}")
+                cause = "could have a decimal mark or a thousands separator; write it otherwise"
+                cause += or_give(self.given, "--decimal-comma or --decimal-point")
+                raise self.fault(cells.tolist().index(cell), column, f"{cell.strip()!r} {cause}")
         return values
 
     def _unsettled(self, cells: list[str], commas_expected: bool) -> list[str]:
@@ -121,7 +110,8 @@ class FileTable:
 
 def read_numbers(path: AnyPath, max_rows: int) -> NDArray[np.float64]:
     """A file that holds numbers alone, as an array (rows, columns). Empty columns are left out."""
-    table = next(read_tables(path, read_lines(path, None), None, max_rows + 1))
+    format = NoOptions(skip_comments=True)
+    table = next(read_tables(path, read_lines(path, format), format, max_rows + 1))
     if len(cells := table.cells) > max_rows:
         raise TooLargeError(f"{path} has too many rows; give a sample of at most {max_rows:,}")
     names = table.names or ("",) * table.width
@@ -139,12 +129,9 @@ def read_numbers(path: AnyPath, max_rows: int) -> NDArray[np.float64]:
     return values
 
 
-def read_lines(path: AnyPath, format: Format | None, max_bytes: float = np.inf) -> Lines:
+def read_lines(path: AnyPath, format: Format, max_bytes: float = np.inf) -> Lines:
     """The lines after `skip_rows`. The file may be compressed as .gz, .bz2, .xz or .zip."""
-    encoding, skip = (format or Format()).encoding, (format or Format()).skip_rows
-    if skip < 0:
-        raise InputError(f"--skip-rows {skip} is negative; give 0 or more")
-    line = size = 0
+    encoding, skip, line, size = format.encoding, whole(format.skip_rows, "--skip-rows", 0), 0, 0
     try:
         opener, stored = _OPENERS.get(Path(path).suffix.lower(), open), Path(path).stat().st_size
         with opener(path, "rb") as binary, io.TextIOWrapper(binary, encoding) as file:
@@ -163,9 +150,7 @@ def read_lines(path: AnyPath, format: Format | None, max_bytes: float = np.inf) 
         raise InputError(f"unknown encoding {encoding!r}; try utf-8, cp1252 or utf-16") from None
     except UnicodeError as error:
         line += 1 + getattr(error, "object", b"").count(b"\n", 0, getattr(error, "start", 0))
-        way = "save the table as CSV in UTF-8" + or_give(
-            format, "--encoding, such as cp1252 or utf-16"
-        )
+        way = "save the table as CSV in UTF-8" + or_give(format, "--encoding, such as cp1252")
         raise InputError(f"{path}, line {line}: this is not {encoding} text; {way}") from None
     except (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as e:
         raise InputError(f"cannot read {path}: {getattr(e, 'strerror', None) or e}") from None
@@ -179,52 +164,43 @@ def _unzip(path: AnyPath, mode: str) -> IO[bytes]:
         return archive.open(files[0])
 
 
-_OPENERS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _unzip,
-}
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _unzip}
 
 
-def read_tables(
-    path: AnyPath, lines: Lines, given: Format | None, size: int = 0
-) -> Iterator[FileTable]:
+def read_tables(path: AnyPath, lines: Lines, given: Format, size: int = 0) -> Iterator[FileTable]:
     """The rows in `read_lines(path, given)`, in one table or more, of `size` rows if given."""
-    format, top = given or Format(), list(islice(lines, SAMPLE))
+    format, top = given, list(islice(lines, SAMPLE))
     if top and (excel := re.fullmatch(r'"?sep=(.)"?\W*', top[0][1], re.IGNORECASE)):
         format, top = replace(format, separator=format.separator or excel[1]), top[1:]
-    separator = find_separator([text for _, text in top], format)
+    separator = _separator([text for _, text in top], format)
     format = replace(format, separator=separator)
     skipped = Counter({"lines at the top": format.skip_rows})
     rows = _split(path, chain(top, lines), separator, skipped)
     empty = InputError(f"{path} has no rows of data; give one row a line")
     if not (sample := list(islice(rows, SAMPLE))):
         raise empty
-    layout = TableLayout(path, sample, format, given)
+    layout = TableLayout(path, sample, format)
     skipped["title or comment lines"] += layout.titles
     word = {mark: word for word, mark in SEPARATORS.items()}.get(separator, repr(separator))
     notes = [f"{word}-separated, {'with a' if layout.names else 'no'} header", *layout.notes]
 
-    body, table = layout.fitted(chain(layout.body, rows), skipped), None
+    body, cells = layout.fitted(chain(layout.body, rows), skipped), None
     while chunk := dict(islice(body, size or max(SAMPLE, CHUNK_CELLS // layout.width))):
-        cells = np.array(list(chunk.values()), object)
+        cells, at = np.array(list(chunk.values()), object), np.array(list(chunk))
         if format.decimal_comma is None:
             format = replace(format, decimal_comma=has_decimal_commas(cells.flat))
         told = [f"skipped {count:,} {what}" for what, count in skipped.items() if count]
         if format.decimal_comma:
             told.insert(0, "commas are decimal marks")
-        at = np.array(list(chunk))
-        yield (
-            table := FileTable(str(path), cells, at, layout.names, format, given, (*notes, *told))
-        )
-    if table is None:
+        yield FileTable(str(path), cells, at, layout.names, format, given, (*notes, *told))
+    if cells is None:
         raise empty
 
 
 def _split(path: AnyPath, lines: Lines, separator: str, skipped: Counter[str]) -> Iterator[Record]:
     """The rows that hold something. A quoted cell may run over several lines."""
     taken: dict[int, str] = {}
+    reader = partial(csv.reader, delimiter=separator, skipinitialspace=True)
 
     def texts() -> Iterator[str]:
         for line, text in lines:
@@ -234,13 +210,10 @@ def _split(path: AnyPath, lines: Lines, separator: str, skipped: Counter[str]) -
             yield taken[line]
 
     try:
-        for cells in csv.reader(texts(), delimiter=separator, skipinitialspace=True):
+        for cells in reader(texts()):
             line, text = next(iter(taken.items()))
             if len(taken) > 1:  # a quote that is never closed would swallow the rows below it
-                strict = csv.reader(
-                    taken.values(), delimiter=separator, skipinitialspace=True, strict=True
-                )
-                next(strict)
+                next(reader(taken.values(), strict=True))
             taken.clear()
             if any(map(str.strip, cells)) or text.strip() == '""':  # a lone column's empty cell
                 marked = COMMENT.match(text) and cells[0].strip()
@@ -249,3 +222,25 @@ def _split(path: AnyPath, lines: Lines, separator: str, skipped: Counter[str]) -
                 skipped["empty lines"] += 1
     except csv.Error as error:
         raise InputError(f"{path}, line {min(taken)}: {error}; check the quotes there") from None
+
+
+def _separator(lines: list[str], format: Format) -> str:
+    """The given one, or a mark that most lines hold: at best, one that all hold equally often."""
+    if format.separator is not None:
+        separator = SEPARATORS.get(format.separator, format.separator.replace("\\t", "\t"))
+        if len(separator) != 1 or separator in '"\r\n':
+            raise InputError(
+                f"--separator {format.separator!r} is no separator; "
+                f"give one character, or one of {', '.join(SEPARATORS)}"
+            )
+        return separator
+    lines = [line for line in lines if not COMMENT.match(line)] or lines
+    text = re.sub(r'"[^"]*"', "x", "".join(lines))
+    if format.decimal_comma:
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+    lines = [line.strip(" ") for line in text.split("\n") if line.strip()]
+    last = lines[len(lines) // 3 :]  # below any titles
+    # The comma comes last, so that 1,5;2,5 splits at the semicolon.
+    common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in last) >= len(last)]
+    even = [mark for mark in common if len({line.count(mark) for line in lines}) == 1]
+    return (even or common or [" "])[0]

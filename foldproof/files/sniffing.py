@@ -1,4 +1,4 @@
-"""Decide from a table's first lines what its separator is, and which lines are not data."""
+"""Decide from a table's first lines which are titles, comments and the header."""
 
 import re
 from collections import Counter
@@ -10,7 +10,6 @@ from foldproof.errors import InputError
 from foldproof.files import AnyPath
 from foldproof.files.cells import is_missing, looks_numeric
 
-SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 COMMENT = re.compile(r"\s*(#(?![A-Z][A-Z/0]+\b)|```|;;)")  # #DIV/0! is a spreadsheet's error
 
 
@@ -23,6 +22,14 @@ class Format:
     skip_rows: int = 0
     decimal_comma: bool | None = None
     encoding: str = "utf-8"
+    skip_comments: bool = False
+    """Skip a line that starts with "# ", even where it could be a row."""
+    keep_na: bool = False
+    """Read NA as a class or a group, such as North America, and not as a missing one."""
+
+
+class NoOptions(Format):
+    """The format of a caller that offers the user no reading options."""
 
 
 class Record(NamedTuple):
@@ -32,30 +39,8 @@ class Record(NamedTuple):
     """Its first two characters if it starts like a comment, and else nothing."""
 
 
-def or_give(given: Format | None, option: str) -> str:
-    return "" if given is None else f", or give {option}"
-
-
-def find_separator(lines: list[str], format: Format) -> str:
-    """The given one, or a mark that most lines hold: at best, one that all hold equally often."""
-    if format.separator is not None:
-        separator = SEPARATORS.get(format.separator, format.separator.replace("\\t", "\t"))
-        if len(separator) != 1 or separator in '"\r\n':
-            raise InputError(
-                f"--separator {format.separator!r} is no separator; "
-                f"give one character, or one of {', '.join(SEPARATORS)}"
-            )
-        return separator
-    lines = [line for line in lines if not COMMENT.match(line)] or lines
-    text = re.sub(r'"[^"]*"', "x", "".join(lines))
-    if format.decimal_comma:
-        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
-    lines = [line.strip(" ") for line in text.split("\n") if line.strip()]
-    last = lines[len(lines) // 3 :]  # below any titles
-    # The comma comes last, so that 1,5;2,5 splits at the semicolon.
-    common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in last) >= len(last)]
-    even = [mark for mark in common if len({line.count(mark) for line in lines}) == 1]
-    return (even or common or [" "])[0]
+def or_give(format: Format, option: str) -> str:
+    return "" if isinstance(format, NoOptions) else f", or give {option}"
 
 
 class TableLayout:
@@ -64,9 +49,9 @@ class TableLayout:
     Most rows have `fields` cells, of which `width` are in use.
     """
 
-    def __init__(self, path: AnyPath, rows: list[Record], format: Format, given: Format | None):
+    def __init__(self, path: AnyPath, rows: list[Record], format: Format):
         counts = Counter(len(row.cells) for row in reversed(rows) if not row.mark)
-        self.path = path
+        self.path, self.format = path, format
         self.fields = counts.most_common(1)[0][0] if counts else len(rows[-1].cells)
         usual = [row.cells for row in rows if len(row.cells) == self.fields][-50:]
         self.numeric = [
@@ -75,17 +60,19 @@ class TableLayout:
             if 2 * sum(map(looks_numeric, column)) >= max(1, sum(map(_has_value, column[1:])))
         ]
         rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]
-        self.titles = self._count_titles(rows, format)
+        self.titles = self._count_titles(rows)
         first, *below = rows[self.titles :]
-        header = self._is_header(first, below, given) if format.header is None else format.header
+        header = self._is_header(first, below) if format.header is None else format.header
         self.body = below if header else [first, *below]
         self.width, self.notes = self.fields, list[str]()
         self.names = self._fit_names(first.cells if header else [])
         if self.names and len(self.names) != self.width and below:
-            raise InputError(
-                f"{path}, line {first.line}: the header has {len(self.names)} names for "
-                f"{self.width} columns; correct it" + or_give(given, f"--skip-rows {first.line}")
-            )
+            cause = f"the header has {len(self.names)} names for {self.width} columns; correct it"
+            raise self._fault(first, cause, f"--skip-rows {first.line}")
+
+    def _fault(self, row: Record, cause: str, option: str = "") -> InputError:
+        way = or_give(self.format, option) if option else ""
+        return InputError(f"{self.path}, line {row.line}: {cause}{way}")
 
     def fitted(
         self, rows: Iterable[Record], skipped: Counter[str]
@@ -101,17 +88,21 @@ class TableLayout:
             elif least <= len(cells) and (len(cells) == self.fields or not any(cells[width:])):
                 yield line, (*cells, *[""] * width)[:width]
             else:
-                raise InputError(
-                    f"{self.path}, line {line}: {len(cells)} fields where most lines have "
-                    f"{self.fields}; correct the line, or remove it"
-                )
+                cause = f"{len(cells)} fields where most lines have {self.fields}"
+                raise self._fault(row, f"{cause}; correct the line, or remove it")
 
     def _is_comment(self, row: Record) -> bool:
         """A line may start like one and be data: among names, "#red" and "# 1" are names too."""
         if not row.mark or len(row.cells) != self.fields:
             return bool(row.mark)
-        numbered = 0 not in self.numeric and re.fullmatch(r"# +\d+(\s.*)?", row.cells[0].strip())
-        return row.mark == "# " and not numbered
+        first = row.cells[0].strip()[1:].strip()
+        if row.mark != "# " or (0 not in self.numeric and re.fullmatch(r"\d+(\s.*)?", first)):
+            return False
+        values = self._measured([first, *row.cells[1:]])
+        if first and values and all(map(looks_numeric, values)) and not self.format.skip_comments:
+            cause = "this could be a comment or a row; remove its '#' or the whole line"
+            raise self._fault(row, cause, "--skip-comments")
+        return True
 
     def _measured(self, cells: list[str]) -> list[str]:
         """A row's values in the columns of numbers."""
@@ -121,10 +112,10 @@ class TableLayout:
         values = self._measured(cells) if self.numeric else list(filter(_has_value, cells))
         return bool(values) and not any(map(looks_numeric, values))
 
-    def _count_titles(self, rows: list[Record], format: Format) -> int:
+    def _count_titles(self, rows: list[Record]) -> int:
         """A title is shorter than the rows below it, or has an empty line under it."""
         fields, filled, start = self.fields, [sum(map(bool, row.cells)) for row in rows], 0
-        for i in range(1, 0 if format.header is False else min(len(rows), 30)):
+        for i in range(1, 0 if self.format.header is False else min(len(rows), 30)):
             cells, above = rows[i].cells, rows[i - 1]
             if self._is_text(cells) and len(cells) <= fields + 1 and 2 * filled[i] >= fields:
                 apart = (
@@ -140,14 +131,14 @@ class TableLayout:
             lone = (
                 cells[0] and filled[start] == 1 and self._is_text(cells) and filled[start + 1] > 2
             )
-            sentence = format.separator == " " and len(cells) > fields + 1
+            sentence = self.format.separator == " " and len(cells) > fields + 1
             comment = mark and len(cells) != fields
             if not (lone or comment or (sentence and not looks_numeric(cells[0]))):
                 break
             start += 1
         return start
 
-    def _is_header(self, first: Record, below: list[Record], given: Format | None) -> bool:
+    def _is_header(self, first: Record, below: list[Record]) -> bool:
         """A header has text above columns of numbers, or with none such, cells that never recur."""
         if len(first.cells) != self.fields and any(map(looks_numeric, first.cells)):
             return False
@@ -161,10 +152,8 @@ class TableLayout:
         fractions = any("." in cell for row in below for cell in self._measured(row.cells))
         enough = len(above) > 3 or (fractions and len(above) > (1 if above[:1] == ["0"] else 2))
         if below and (len(set(map(looks_numeric, above))) == 2 or (counting and enough)):
-            raise InputError(
-                f"{self.path}, line {first.line}: this could be a header, of names or column "
-                "numbers, or a row of data; correct it" + or_give(given, "--header or --no-header")
-            )
+            cause = "this could be a header, of names or column numbers, or a row; correct it"
+            raise self._fault(first, cause, "--header or --no-header")
         return self._is_text(first.cells)
 
     def _fit_names(self, header: list[str]) -> tuple[str, ...] | None:

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from foldproof.files import AnyPath
-from foldproof.files.archive import Archive, Format, require
+from foldproof.files.archive import Archive, ArchiveFormat, require
 from foldproof.network.core import Network
 from foldproof.network.layers import Block, Layer
 from foldproof.network.size import MAX_BYTES, MAX_ENTRIES, MAX_PARTS, at_most
 
-_FORMAT = Format(
+_FORMAT = ArchiveFormat(
     mark="foldproof_network",
     newest=2,
     max_bytes=MAX_BYTES,

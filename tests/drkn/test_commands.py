@@ -172,3 +172,17 @@ def test_the_test_rows_have_no_relatives_in_training(named, cli, tmp_path):
     assert (result.json["features"], result.json["test_rows"]) == (4, 90)
     assert result.json["drkn_test_error"] > 0.3  # the labels are random
     assert "100 groups" in result.err
+
+
+def test_a_test_file_is_judged_without_its_copies_of_training_rows(cli, files):
+    train, test, model = files
+    arguments = "drkn", "train", train, "--test", test, "-o", model, *QUICK, "--json"
+    clean = cli(*arguments).json
+    test.write_text("\n".join([test.read_text(), *train.read_text().splitlines()[1:151]]))
+    mixed = cli(*arguments)
+    assert (mixed.json["test_rows"], mixed.json["drkn_test_error"]) == (
+        200,
+        clean["drkn_test_error"],
+    )
+    assert "150 rows are copies of training rows" in mixed.err
+    assert "line 202" in mixed.err

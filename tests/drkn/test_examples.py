@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldproof.drkn import predict_file
+from foldproof.drkn import Format, predict_file
 from foldproof.drkn.data import examples, labels
 from foldproof.drkn.data.columns import Columns
 from foldproof.drkn.data.examples import fill, for_training, with_medians
@@ -27,7 +27,7 @@ LIBSVM = "+1 1:1.5 3:30\n-1 2:4\n1 1:7 2:1e-3 3:20 # a remark\n-1\n"
 def train(tmp_path):
     def train(text, label=None, drop=(), **options):
         (tmp_path / "train.csv").write_bytes(text.encode())
-        return for_training(tmp_path / "train.csv", None, label, drop, **options)
+        return for_training(tmp_path / "train.csv", label=label, drop=drop, **options)
 
     return train
 
@@ -55,6 +55,7 @@ REFUSED = {
         'x,y\n3,"ash"\n1,NA\n7,"elm"\n',
         "x,y\n3,ash\n1,<NA>\n7,elm\n",
     ],
+    "line 3.*label is missing.*--keep-na": ["x,y\n1,EU\n2,NA\n3,AS\n", "x,y\n1,AA\n2,NA\n3,AG\n"],
     "line 1.*label is missing": ["1:0.5 2:1\n1:3\n"],
     "line 2.*label is missing": ["x,steps,illness\n" + "1,5,\n2,6,\n3,5,sleep apnea\n" * 3],
     "--label 2 or --label 3": ["x,tree,remarks\n1,ash,ok\n3,elm,dry\n"],
@@ -294,7 +295,7 @@ def test_a_regression_reads_its_label_as_numbers(train, tmp_path):
     with pytest.raises(InputError, match=r"line 2, column 4.*'ash' is not a number"):
         train(CSV, regression=True)
 
-    model = SimpleNamespace(classes=None, columns=data.columns, predict=lambda X, n_jobs: X[:, 2])
+    model = SimpleNamespace(classes=None, columns=data.columns, scores=lambda X, n_jobs: X[:, 2:])
     (tmp_path / "new.csv").write_text("x,hue,y\n1,red,2\n5,red,NA\n0.5,blue,7.5\n")
     found = predict_file(model, tmp_path / "new.csv")
     assert found.error == 5  # the root of (1 + 49)/2
@@ -314,7 +315,8 @@ def test_which_labels_are_one_class(train):
     data = train('x,y\n1,caf\u00e9\n3,cafe\u0301\n2,"two\nlines"\n\n5,tea\n4,Tea\n9,None\n')
     assert data.labels.tolist() == ["caf\u00e9", "caf\u00e9", "two\nlines", "tea", "Tea", "None"]
     assert told(data, "'Tea' and 'tea' are alike")
-    assert train("x,y\n1,EU\n2,NA\n3,AS\n").labels.tolist() == ["EU", "NA", "AS"]
+    codes = train("x,y\n1,EU\n2,NA\n3,AS\n", format=Format(keep_na=True))
+    assert codes.labels.tolist() == ["EU", "NA", "AS"]
     assert train("x,y\n1,TRUE\n2,False\n3,True\n").labels.tolist() == ["TRUE", "False", "TRUE"]
     codes = ["007", "07", "7", "1e3", "1000"]
     data = train("x,y\n" + "".join(f"0.5,{code}\n" for code in codes))

@@ -194,3 +194,35 @@ def test_tiny_classes_are_calibrated(sizes):
     accuracy = drkn.score(X_new, y_new)
     assert accuracy > 0.85
     assert drkn.predict_proba(X_new).max(axis=1).mean() == pytest.approx(accuracy, abs=0.12)
+
+
+@pytest.mark.parametrize("by_class", [False, True])
+def test_a_very_heavy_class_costs_about_what_it_costs_an_svc(by_class):
+    X, y = load_iris(return_X_y=True)
+    weights = np.where(y[::2] == 2, 1e5, 1)
+    drkn = DRKNClassifier(class_weight={2: 1e5} if by_class else None, epochs=2, random_state=0)
+    drkn.fit(X[::2], y[::2], None if by_class else weights)
+    assert drkn.score(X[1::2], y[1::2]) >= SVC().fit(X[::2], y[::2], weights).score(
+        X[1::2], y[1::2]
+    )
+    assert drkn.score(X[100::2], y[100::2]) == 1  # the heavy rows are fitted
+
+
+@pytest.mark.parametrize("fitted", [False, True])
+def test_a_users_svm_gives_a_constant_column_no_say(fitted):
+    X, y = make_moons(80, noise=0.2, random_state=0)
+    usual, later = (np.c_[X, np.full(80, batch)] for batch in (100, 1000))
+    svm = SVC(gamma=1).fit(usual, y)
+    drkn = DRKNClassifier(svm if fitted else SVC(gamma=1), epochs=1, **SMALL).fit(usual, y)
+    assert drkn.svm_model_.decision_function(later) == pytest.approx(svm.decision_function(usual))
+    assert np.array_equal(drkn.predict_proba(later), drkn.predict_proba(usual))
+    guarantee = drkn.start_guarantee()
+    assert guarantee.same_label(usual).any()
+    assert not guarantee.same_label(later).any()  # there the SVM itself names one class
+
+
+def test_a_column_keeps_its_say_if_the_svm_saw_it_vary():
+    X, y = make_moons(80, noise=0.2, random_state=0)
+    svm = SVC().fit(X, y)
+    drkn = DRKNClassifier(svm, epochs=0, holdout=0, **SMALL).fit(X * [1, 0], y)
+    assert drkn.svm_model_.decision_function(X) == pytest.approx(svm.decision_function(X))

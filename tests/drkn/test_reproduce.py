@@ -135,13 +135,15 @@ def test_digits_needs_no_network(cli, publisher, tmp_path, monkeypatch):
     assert not publisher.requests
 
 
-def test_bad_requests(cli, tmp_path):
+def test_bad_requests(cli, publisher, tmp_path):
     assert cli("drkn", "reproduce", "iris", "-o", tmp_path).refused("choose from svmguide1")
     assert cli("drkn", "reproduce", "sat", "--data-dir", tmp_path, "-o", tmp_path).refused(
         "sat.trn"
     )
     (tmp_path / "README.md").write_text("mine")
     assert cli("drkn", "reproduce", "digits", "-o", tmp_path).refused("would be lost")
+    assert cli("drkn", "reproduce", "sat", "-o", tmp_path / "README.md" / "x").refused("is a file")
+    assert not publisher.requests
 
 
 @pytest.mark.parametrize(

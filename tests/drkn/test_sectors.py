@@ -38,7 +38,7 @@ def test_an_untrained_block_is_the_regular_polygon(count):
 
 
 @given(st.integers(1, 9), st.integers(2, 7), st.sampled_from([1e-3, 0.05, 0.5]), st.integers(0, 99))
-def test_tables_give_the_values_and_gradients_of_plain_numpy(d, count, noise, seed, fold_by_fold):
+def test_tables_give_the_values_and_gradients_of_plain_numpy(fold_by_fold, d, count, noise, seed):
     rng = np.random.default_rng(seed)
     kernel = kernel_near_the_norm(d, count, noise, rng)
     x, centres = rng.normal(size=(70, d)), rng.normal(size=(3, d))  # more pairs than one tile
@@ -145,7 +145,7 @@ def test_a_kernel_for_another_dimension_never_reaches_the_loops():
 
 
 @given(st.integers(2, 7), st.sampled_from([0, 0.02, 0.3]), st.integers(0, 99))
-def test_the_least_stretch_is_that_of_the_worst_direction(count, noise, seed, fold_by_fold):
+def test_the_least_stretch_is_that_of_the_worst_direction(fold_by_fold, count, noise, seed):
     kernel = kernel_near_the_norm(2, count, noise, np.random.default_rng(seed))
     angles = np.linspace(0, 2 * np.pi, 20_000)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])

@@ -62,7 +62,7 @@ HEADED = {
     "trailing separator": CSV.replace("\n", ",\n"),
     "trailing separator below the header": "a,b,c,tree\n" + BODY.replace("\n", ",\n"),
     "comments": ";;; -*- Lisp -*-\n# made in 1990\n\n" + CSV.replace("ash\n", 'ash\n# a 5" one\n'),
-    "a row commented out": CSV + "# 9,9,9,oak\n",
+    "a comment as wide as a row": CSV + "# seen by Al, Bo, Cy, Di\n",
     "title": "Trees of 1990\n" + CSV,
     "padded titles": "Trees,,,\nYear,1990,,\n,,,\n" + CSV,
     "title with commas": "Trees, shrubs, and so on\n" + GERMAN,
@@ -100,6 +100,7 @@ def test_every_form_gives_the_same_rows(form, saved):
         (CSV.replace(",", ":"), {"separator": ":"}),
         (CSV.replace("a,", "größe,").encode("cp1252"), {"encoding": "cp1252"}),
         (CSV.encode("utf-16"), {"encoding": "utf-16"}),
+        (CSV + "# 9,9,9,oak\n", {"skip_comments": True}),
         ("400,500,600,tree\n" + BODY, {"header": True}),
     ],
 )
@@ -131,6 +132,11 @@ def test_a_zip_must_hold_one_file(saved):
 REFUSED = {
     "no rows": ["", "\n\n", "a,b,c\n"],
     "line 3: 3 fields where most lines have 4": [CSV.replace("0.25,", "")],
+    "line 6.*comment or a row.*--skip-comments": [
+        CSV + "# 9,9,9,oak\n",
+        CSV + "# 9,9,,oak\n" + BODY,
+        "name,x,y\n" + "nut,1,2\n" * 4 + "# bolt,3,4\n",
+    ],
     "line 1: 3 fields": [BODY.replace("1.5,", "")],
     "line 5: 5 fields": [CSV.strip() + ",9"],
     r"line 4, column 3 \('c'\): '2O' is not a number": [CSV.replace("20", "2O")],
@@ -211,7 +217,7 @@ def test_memory_does_not_grow_with_the_file(saved, monkeypatch):
 
 def test_a_file_past_the_limit_is_refused_however_well_it_packs(saved):
     with pytest.raises(TooLargeError, match="sample"):
-        list(read_lines(saved(gzip.compress(CSV.encode() * 100), "data.gz"), None, 1000))
+        list(read_lines(saved(gzip.compress(CSV.encode() * 100), "data.gz"), Format(), 1000))
 
 
 @pytest.mark.parametrize(
@@ -221,6 +227,7 @@ def test_a_file_past_the_limit_is_refused_however_well_it_packs(saved):
         "0,5;-1,0\n2,0;300,0\n",
         "\ufeffa,b\r\n0.5, −1\r\n\r\n2,300,\r\n,,\r\n",
         'My data, 2nd run\n\n"a";"b"\n0,5;-1\n2;300\n',
+        "0.5,-1\n# 7,7\n2,300\n",
         "# from numpy\n  0.5   -1\n  2  300",
         "```\n,0.5,-1\n,2,300\n```\n",
     ],

@@ -3,9 +3,14 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from foldproof.drkn.data import labels
 from foldproof.errors import InputError
+from foldproof.files import AnyPath
+from foldproof.files.cells import folded, is_missing, looks_numeric, number
 from foldproof.files.delimited import FileTable
+from foldproof.files.sniffing import COMMENT
 
 Column = int | str
 """A column's name, or its number counted from 1."""
@@ -44,11 +49,6 @@ class Columns:
         return list(zip(self.features, self.categories or [None] * len(self.features), strict=True))
 
 
-def folded(text: str) -> str:
-    """The same for texts that differ only in letter case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
 def category(cell: str) -> str:
     """Letter case counts, as in the genotypes AA, Aa and aa."""
     return "" if cell.strip() == "?" else " ".join(unicodedata.normalize("NFC", cell).split())
@@ -68,7 +68,7 @@ def place_of(table: FileTable, column: Column) -> int:
 
 
 def match(
-    table: FileTable, columns: Columns, label: Column | None, drop: Sequence[Column]
+    table: FileTable, columns: Columns, label: Column | None, drop: Sequence[Column], classes: Any
 ) -> tuple[dict[int, int], int | None]:
     """Where the table has each of the model's columns, and the label.
 
@@ -84,7 +84,30 @@ def match(
     else:
         places = _by_name(table, columns.names, columns, kept)
     found = None if columns.label is None else places.get(columns.label)
-    return {place: places[place] for place in columns.features}, found if given is None else given
+    found = found if given is None else given
+    places = {place: places[place] for place in columns.features}
+    if table.names and not columns.names and table.format.header is None:
+        firsts = {(place, category(table.names[here])) for place, here in places.items()}
+        if firsts.intersection(columns.sources):  # with text alone, a row can pass for a header
+            cause = "the first line could be a header or a row; give --header or --no-header"
+            raise InputError(f"{table.path}: {cause}")
+    if found is None and not drop and classes is not None and not (table.names and columns.names):
+        _refuse_shift(table, columns, places, classes)
+    return places, found
+
+
+def _refuse_shift(table: FileTable, columns: Columns, places: dict[int, int], classes: Any) -> None:
+    """A file with no label is as wide as one that lacks a column which training left out."""
+    rival = sorted({*columns.features, columns.label} if columns.label is not None else ())
+    if len(rival) != table.width or all(rival[here] == there for there, here in places.items()):
+        return
+    label = rival.index(columns.label)
+    if labels.among(labels.read(table, label), classes).min() >= 0:
+        (spare,) = set(range(table.width)) - {*places.values()}
+        raise InputError(
+            f"{table.path}: {table.title(label)} looks like the labels; give --label {label + 1} "
+            f"if it is, and --drop {spare + 1} if it is a feature"
+        )
 
 
 def _named(table: FileTable, name: str, places: Sequence[int]) -> list[int]:
@@ -128,3 +151,25 @@ def _by_place(
         f"{table.path} has {len(kept)} columns, but the model takes {widths}; "
         "give the columns that it was trained with, or set others aside with --label and --drop"
     )
+
+
+def has_lone_decimals(path: AnyPath, lines: list[str], columns: Columns, classes: Any) -> bool:
+    """For a model of one column, whether a line like 0,9 is one number, and not two cells."""
+    rows = [line.strip() for line in lines if line.strip() and not COMMENT.match(line)]
+    headed = bool(rows) and "," not in rows[0] and not looks_numeric(rows[0])
+    cells = [cell for cell in rows[headed:] if not is_missing(cell)]
+    after = [cell.partition(",")[2] for cell in cells if "," in cell]
+    if len(set(columns.features)) > 1 or not after or None in (number(c, True) for c in cells):
+        return False
+    if len(after) < len(cells):
+        return True
+    # The training file's decimal mark decides, unless the header or the classes speak against it.
+    two_cells = not columns.decimal_comma
+    if classes is not None:
+        two_cells = bool(labels.among(after, classes).min() >= 0)
+    if (two_cells and not headed) == columns.decimal_comma:
+        raise InputError(
+            f"{path}: {cells[0]!r} could be one number or two cells; "
+            "give --decimal-comma or --separator comma"
+        )
+    return columns.decimal_comma

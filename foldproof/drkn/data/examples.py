@@ -1,6 +1,6 @@
 """From a file to features and labels, with a note for every decision."""
 
-from collections import Counter
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -10,10 +10,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from foldproof.drkn.data import ambiguities, labels, libsvm, roles
-from foldproof.drkn.data.columns import Column, Columns, category, folded, match, place_of
+from foldproof.drkn.data import labels, libsvm, roles
+from foldproof.drkn.data.columns import (
+    Column,
+    Columns,
+    category,
+    has_lone_decimals,
+    match,
+    place_of,
+)
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath, delimited
+from foldproof.files.cells import folded
 from foldproof.files.delimited import FileTable
 from foldproof.files.sniffing import Format
 from foldproof.network.core import Floats
@@ -21,6 +29,7 @@ from foldproof.network.core import Floats
 MAX_BYTES = 2**30
 """The limit on a training file. Prediction has none, since it holds one chunk at a time."""
 MAX_CATEGORIES = 100
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt):?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,13 +141,8 @@ def for_model(
     numeric = [column for column, text in sources if not text]
     words = [*chain(*texts.values()), *map(str, () if classes is None else classes)]
     for table in _tables(path, format or Format(), columns, classes):
-        if not table.is_text:
-            table = libsvm.widened(table, columns.names or ())
         if not rows:
-            places, place = match(table, columns, label, drop)
-            ambiguities.refuse_lost_row(table, columns, places)
-            if place is None and not drop and classes is not None:
-                ambiguities.refuse_shift(table, columns, places, classes)
+            places, place = match(table, columns, label, drop, classes)
             notes = ["no labels" if place is None else f"label in {table.title(place)}"]
             unused = sorted(set(range(table.width)) - {*places.values(), place})
             notes += [f"ignored {table.title(other)}" for other in unused]
@@ -153,6 +157,7 @@ def for_model(
         if place is not None:
             required = "label" if labelled else None
             found = labels.read(table, place, classes, numbers=regression, required=required)
+            tally.check_labels(table, found, classes)
         elif labelled:
             raise InputError(f"{path} has no column of labels; a test file needs them")
         rows += len(X)
@@ -189,18 +194,24 @@ class _Tally:
 
     def __init__(self, commas_expected: bool = False) -> None:
         self.commas_expected, self.sums = commas_expected, np.zeros(1)
-        self.counts: Counter[str] = Counter()
-        self.firsts: dict[str, int] = {}
+        self.counts: dict[str, tuple[int, str]] = {}
 
     def numbers(self, table: FileTable, places: list[int], words: Iterable[str]) -> Floats:
+        """The `words` are classes or categories, so they do not mark a row of totals."""
         X = np.empty((len(table.cells), len(places)))
         for feature, place in enumerate(places):
             X[:, feature] = table.numbers(place, commas_expected=self.commas_expected)
             what = f"missing cells in {table.title(place)}, filled with the training median"
             self._count(table, what, np.isnan(X[:, feature]))
-        if table.is_text:
-            ambiguities.refuse_totals(table, self.sums, X, words)
-            self.sums = self.sums + np.nansum(X, axis=0)
+        last, given, line = X[-1], ~np.isnan(X[-1]), table.lines[-1]
+        above = self.sums + np.nansum(X[:-1], axis=0)
+        self.sums = above + np.nan_to_num(last)
+        telling = line > 4 and line * np.sum(np.abs(last) > 1) >= 10  # small ones add up by chance
+        word = next(filter(None, (folded(str(cell)) for cell in table.cells[-1])), "")
+        named = _TOTAL.fullmatch(word) and word not in map(folded, words)
+        if table.is_text and (named or (telling and np.allclose(last[given], above[given], 1e-4))):
+            cause = "this row looks like the totals of the rows above; remove it"
+            raise InputError(f"{table.path}, line {line}: {cause}")
         return X
 
     def categories(self, table: FileTable, place: int, known: list[str]) -> NDArray[np.str_]:
@@ -209,21 +220,28 @@ class _Tally:
         self._count(table, what, found < 0)
         return np.array([*known, ""])[found]
 
-    def _count(self, table: FileTable, what: str, rows: NDArray[np.bool_]) -> None:
+    def check_labels(
+        self, table: FileTable, found: NDArray[Any], classes: NDArray[Any] | None
+    ) -> None:
+        self._count(table, "rows have no label", gaps := labels.missing(found))
+        if classes is not None:
+            unknown = (labels.among(found, classes) < 0) & ~gaps
+            example = f", {str(found[unknown.argmax()])!r},"
+            self._count(table, "labels are unknown and count as errors", unknown, example)
+
+    def _count(self, table: FileTable, what: str, rows: NDArray[Any], example: str = "") -> None:
         if rows.any():
-            self.counts[what] += int(rows.sum())
-            self.firsts.setdefault(what, table.lines[rows.argmax()])
+            here = f"the first{example} is on line {table.lines[rows.argmax()]}"
+            count, first = self.counts.get(what, (0, here))
+            self.counts[what] = count + int(rows.sum()), first
 
     @property
     def notes(self) -> list[str]:
-        return [f"{n:,} {k}; the first is on line {self.firsts[k]}" for k, n in self.counts.items()]
+        return [f"{count:,} {what}; {first}" for what, (count, first) in self.counts.items()]
 
 
 def _tables(
-    path: AnyPath,
-    format: Format,
-    columns: Columns | None = None,
-    classes: NDArray[Any] | None = None,
+    path: AnyPath, format: Format, columns: Columns | None = None, classes: Any = None
 ) -> Iterator[FileTable]:
     """The tables of a training file, or of a file for a model with these columns."""
     lines = delimited.read_lines(path, format, np.inf if columns else MAX_BYTES)
@@ -231,9 +249,9 @@ def _tables(
     lines, sample = chain(top.items(), lines), list(top.values())
     if format.separator is None:
         if libsvm.is_libsvm(sample):
-            return libsvm.read_tables(str(path), lines, 2000 if columns else None)
+            return libsvm.read_tables(str(path), lines, (columns.names or ()) if columns else None)
         undecided = format.decimal_comma is None
-        if columns and undecided and ambiguities.has_lone_decimals(path, sample, columns, classes):
+        if columns and undecided and has_lone_decimals(path, sample, columns, classes):
             format = replace(format, decimal_comma=True)
     return delimited.read_tables(path, lines, format)
 

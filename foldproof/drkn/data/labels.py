@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foldproof.drkn.data.columns import folded
 from foldproof.errors import InputError
-from foldproof.files.cells import is_missing, looks_numeric, number
+from foldproof.files.cells import folded, is_missing, looks_numeric, number
 from foldproof.files.delimited import FileTable
 
 MANY_CLASSES = 20
@@ -47,12 +46,16 @@ def read(
     With `required`, which says what the column holds, a missing one is refused.
     """
     labels = table.numbers(place) if numbers else _spelled(table, place, classes)
-    missing = np.isnan(labels) if numbers else labels == ""
-    if required and missing.any():
-        row, way = int(missing.argmax()), "fill it in, remove the line, or name another column"
-        cause = f"the {required} is missing ({str(table.cells[row, place]).strip()!r})"
-        raise table.fault(row, place, f"{cause}; {way}")
+    if required and (gaps := missing(labels)).any():
+        row, way = int(gaps.argmax()), "fill it in, remove the line, or name another column"
+        if (cell := str(table.cells[row, place]).strip()) == "NA" and not numbers:
+            way = "fill it in or remove the line, or give --keep-na if NA is a name"
+        raise table.fault(row, place, f"the {required} is missing ({cell!r}); {way}")
     return labels
+
+
+def missing(labels: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.isnan(labels) if labels.dtype == float else labels == ""
 
 
 def _spelled(table: FileTable, place: int, classes: NDArray[Any] | None) -> NDArray[np.str_]:
@@ -64,8 +67,8 @@ def _spelled(table: FileTable, place: int, classes: NDArray[Any] | None) -> NDAr
         gaps = {gap for gap in gaps if among([gap], classes)[0] < 0}
     elif not others or not all(map(looks_numeric, others)):
         gaps &= _NO_WORDS
-        if all(re.fullmatch("[A-Z]{2}", other) for other in others):
-            gaps.discard("NA")  # a code like the others: North America, or Namibia
+    if table.format.keep_na:
+        gaps.discard("NA")
     return np.array(["" if spelled[cell] in gaps else spelled[cell] for cell in cells])
 
 

@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -25,36 +24,32 @@ def is_libsvm(lines: Sequence[str]) -> bool:
     return any(fits) and 2 * sum(fits) >= len(fits)
 
 
-def read_tables(path: str, lines: Lines, rows: int | None) -> Iterator[FileTable]:
-    """Tables of so many rows, or one of all. Each is as wide as its own highest index."""
+def read_tables(path: str, lines: Lines, known: Sequence[str] | None) -> Iterator[FileTable]:
+    """One table of all the rows, or for a model, several with the columns that are `known`."""
+    if known is not None and not any(name.startswith("index ") for name in known):
+        raise InputError(f"{path} is a LIBSVM file, but the model was not trained on one")
     filled = ((line, text) for line, text in lines if text.partition("#")[0].strip())
-    while chunk := dict(islice(filled, rows)):
-        matrix, labels = _parsed(path, chunk)
-        if matrix.shape[0] * matrix.shape[1] > MAX_CELLS:
-            raise TooLargeError(
-                f"{path} has {matrix.shape[0]:,} rows of {matrix.shape[1] - 1:,} features, over "
-                f"{MAX_CELLS:,} cells when dense; select features first"
-            )
+    while chunk := dict(islice(filled, 2000 if known else None)):
+        (matrix, labels), at = _parsed(path, chunk), np.array(list(chunk))
         # Names are the file's own indices, so files that start at 0 and at 1 cannot be confused.
-        first = 0 if (matrix.indices == 0).any() else 1
+        first = int("index 0" not in known if known else matrix.indices.all())
+        end = first + len(known) - 1 if known else matrix.shape[1]
+        if len(at) * end > MAX_CELLS and not known:
+            raise TooLargeError(
+                f"{path} has {len(at):,} rows of {end - 1:,} features, over {MAX_CELLS:,} cells "
+                "when dense; select features first"
+            )
+        rows, indices = matrix.nonzero()
+        for cell in np.flatnonzero((indices < first) | (indices >= end))[:1]:
+            raise InputError(
+                f"{path}, line {at[rows[cell]]}, 'index {indices[cell]}': the training file has no "
+                "such feature; add it there as a 0, or remove it here"
+            )
+        matrix.resize(len(at), end)
         cells = np.column_stack([labels, matrix[:, first:].toarray()])
-        names = ("label", *(f"index {i}" for i in range(first, matrix.shape[1])))
+        names = ("label", *(f"index {i}" for i in range(first, end)))
         notes = ("LIBSVM format, where an absent index means 0",)
-        yield FileTable(path, cells, np.array(list(chunk)), names, Format(), Format(), notes)
-
-
-def widened(table: FileTable, names: Sequence[str]) -> FileTable:
-    """The table with the training file's columns, whether it mentions them or not."""
-    if not any(name.startswith("index ") for name in names):
-        raise InputError(f"{table.path} is a LIBSVM file, but the model was not trained on one")
-    cells, places = np.zeros((len(table.cells), len(names))), {n: p for p, n in enumerate(names)}
-    for place, name in enumerate(table.names or ()):
-        if name in places:
-            cells[:, places[name]] = table.cells[:, place]
-        elif len(rows := np.flatnonzero(table.cells[:, place])):
-            cause = "the training file has no such feature; add it there as a 0, or remove it here"
-            raise table.fault(rows[0], place, cause)
-    return replace(table, cells=cells, names=tuple(names))
+        yield FileTable(path, cells, at, names, Format(), Format(), notes)
 
 
 def _parsed(path: str, lines: dict[int, str]) -> Any:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foldproof.drkn.data.columns import Column, folded, place_of
+from foldproof.drkn.data.columns import Column, place_of
 from foldproof.drkn.data.labels import MANY_CLASSES, has_fractions
 from foldproof.errors import InputError
-from foldproof.files.cells import is_missing, looks_numeric
+from foldproof.files.cells import folded, is_missing, looks_numeric
 from foldproof.files.delimited import FileTable
 from foldproof.network.core import Floats
 

@@ -76,12 +76,23 @@ class TargetRows(ABC):
         typical = np.bincount(self.strata, self.votes) / np.bincount(self.strata)
         return self.times(1 / np.maximum(typical.min(), typical / MOST_APART)[self.strata])
 
+    def tempered(self) -> Self:
+        """For comparing fits: weights may even out the classes, and favour one FEW times more.
+
+        Past that, the few rows that there are to judge by would choose a fit that names one class.
+        """
+        _, classes, counts = np.unique(self.strata, return_inverse=True, return_counts=True)
+        typical = np.bincount(classes, self.votes) / counts
+        most = FEW * typical.min() * counts.max() / counts
+        return self.times(np.minimum(1, most / typical)[classes])
+
     def for_tuning(self) -> Self:
         """With no vote for the rows that are `alone`, since a fit without them cannot be right.
 
         They would favour the fit that says the least.
         """
-        return replace(self, votes=self.votes * ~self.alone)
+        rows = self.tempered()
+        return replace(rows, votes=rows.votes * ~self.alone)
 
     @property
     def alone(self) -> NDArray[np.bool_]:

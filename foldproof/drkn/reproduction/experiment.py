@@ -56,7 +56,9 @@ class Split:
         else:
             fitted = self._fitted(tuning.SVMCandidate(known["svm"]["C"], known["svm"]["gamma"], 2))
             paper, rbf = DRKNClassifier(fitted, recipe="paper"), RBFNetworkClassifier(fitted)
-            result = self._network((rbf if method == "rbf" else paper).set_params(holdout=0))
+            network = (rbf if method == "rbf" else paper).set_params(holdout=0)
+            network._mutes = False  # it starts from the very SVM that it is compared with
+            result = self._network(network)
         return result | {"train": len(self.X), "seconds": round(time.process_time() - began, 1)}
 
     def _fitted(self, candidate: tuning.SVMCandidate) -> Any:

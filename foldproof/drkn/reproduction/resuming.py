@@ -15,7 +15,7 @@ from foldproof.drkn.reproduction.experiment import Split, divide
 from foldproof.drkn.reproduction.findings import METHODS, WHOLE, Reproduction
 from foldproof.drkn.svm.tuning import Progress
 from foldproof.errors import InputError
-from foldproof.files import AnyPath, make_folder, replacing
+from foldproof.files import AnyPath, check_folder, make_folder, replacing
 
 VERSION = 3
 """Version 2 changed our method. Version 3 keeps copies together, and mutes constant columns."""
@@ -52,6 +52,7 @@ def reproduce(
     }
     read_jobs(n_jobs)
     splits, folder = whole(splits, "splits"), Path(output)
+    check_folder(folder)
     stored = _stored(folder, settings)
     paths = {name: downloads.locate(name, data_dir) for name in chosen}
     data = {name: downloads.read(name, paths[name]) for name in chosen}

@@ -36,6 +36,9 @@ class Guarantee:
     score_bounds: tuple[float, ...]
     """How far each class's score, or a regression's prediction, can be from the SVM's."""
     svm: Model
+    held: tuple[int, ...] = ()
+    """The features, from 0, that were constant in training. The user's own SVM heeds them and the
+    network does not, so the bounds hold only at inputs where they have that value."""
 
     def same_label(self, X: ArrayLike) -> NDArray[np.bool_]:
         """Which rows must get the SVM's label: there its lead is more than the bounds can undo."""
@@ -47,7 +50,8 @@ class Guarantee:
         leader = np.arange(len(scores)), scores.argmax(axis=1)
         lowest, highest = (scores - bounds)[leader], scores + bounds
         highest[leader] = -np.inf
-        return lowest > highest.max(axis=1)
+        usual = np.asarray(X, float) == self.svm.offset
+        return (lowest > highest.max(axis=1)) & usual[:, list(self.held)].all(axis=1)
 
     def as_dict(self) -> dict[str, Any]:
         bounds = {"kernel_error": self.kernel_error, "score_bound": max(self.score_bounds)}
@@ -55,10 +59,11 @@ class Guarantee:
 
     def __str__(self) -> str:
         what = "prediction" if self.svm.classes is None else "score"
+        where = ", where the constant features have their training values" if self.held else ""
         return (
             f"the kernel is within {decimal_up(self.kernel_error, 3)} of the "
             f"{self.svm.kernel.name.capitalize()}, "
-            f"and every {what} within {decimal_up(max(self.score_bounds), 3)} of the SVM's"
+            f"and every {what} within {decimal_up(max(self.score_bounds), 3)} of the SVM's{where}"
         )
 
     def __repr__(self) -> str:
