@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from foldproof.certificates.geometry.cells import Vector, homogeneous, integer_layers
+from foldproof.certificates.geometry.cells import Vector, homogeneous, integer_layers, reduced
 from foldproof.certificates.geometry.polyline import Polyline
 from foldproof.certificates.posing import problems
 from foldproof.errors import InputError, TooLargeError
@@ -87,7 +87,7 @@ def count_bends(network: Network, lo: Any, hi: Any, budget: Budget) -> int:
             way = tuple(y * a[-1] - x * b[-1] for x, y in zip(a, b, strict=True))
             for point in points[1:-1]:
                 bends[_bend(point, way, tuple(-x for x in way))] += count
-            ends = [_reduced(_rectified(point) if layer.relu else point) for point in points]
+            ends = [reduced(_rectified(point) if layer.relu else point) for point in points]
             for a, b in pairwise(ends):
                 stretches[min(a, b), max(a, b)] += count
             if len(stretches) > _MAX_STRETCHES:
@@ -115,20 +115,15 @@ def _crossings(a: Vector, b: Vector) -> list[Vector]:
 
 def _bend(point: Vector, one: Vector, other: Vector) -> Bend:
     """After the ReLU, and scaled and ordered so that bends of one shape are equal."""
-    ways = _reduced(
+    ways = reduced(
         tuple(
             c if x > 0 else 0 if x < 0 else max(c, 0)
             for x, c in zip(point * 2, one + other, strict=True)
         )
     )
     one, other = sorted((ways[: len(one)], ways[len(one) :]))
-    return _reduced(_rectified(point)), one, other
+    return reduced(_rectified(point)), one, other
 
 
 def _rectified(point: Vector) -> Vector:
     return tuple(max(x, 0) for x in point)
-
-
-def _reduced(vector: Vector) -> Vector:
-    divisor = math.gcd(*vector) or 1
-    return tuple(x // divisor for x in vector)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import total_ordering
+from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_poly
 
@@ -12,12 +15,47 @@ from foldproof.numbers.exact import BITS, to_fmpq, to_fraction
 ZERO, ONE, _TWO = fmpq(0), fmpq(1), fmpq(2)
 
 
+@total_ordering
+@dataclass(frozen=True)
+class _Infinity:
+    """A missing end. FLINT's rationals do not mix with Python's infinity, and here 0·∞ is 0."""
+
+    sign: int
+
+    def __neg__(self) -> _Infinity:
+        return _Infinity(-self.sign)
+
+    def __add__(self, other: Any) -> _Infinity:
+        return self
+
+    def __mul__(self, other: Any) -> Any:
+        return self if other > ZERO else -self if other < ZERO else ZERO
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __rtruediv__(self, other: Any) -> fmpq:
+        return ZERO
+
+    def __pow__(self, power: int) -> Any:
+        return _Infinity(self.sign**power) if power else ONE
+
+    def __lt__(self, other: Any) -> bool:
+        return self.sign < 0 and self != other
+
+
 @dataclass(frozen=True, slots=True)
 class Span:
-    """The numbers from `lo` to `hi`."""
+    """The numbers from `lo` to `hi`. Where an end is infinite, there is no `width` or `mid`."""
 
     lo: fmpq = ZERO
     hi: fmpq = ZERO
+
+    @classmethod
+    def of(cls, *ends: Any) -> Span:
+        """From two exact numbers of any type, or infinities."""
+        return cls(
+            *(_Infinity(1 if x > 0 else -1) if abs(x) == math.inf else to_fmpq(x) for x in ends)
+        )
 
     @classmethod
     def around(cls, values: Iterable[fmpq]) -> Span:
@@ -30,8 +68,23 @@ class Span:
         return cls(middle - radius, middle + radius)
 
     @classmethod
+    def of_balls(cls, *balls: arb) -> Span:
+        """Their hull. A ball would not do: its radius has only 30 bits."""
+        # `min` and `max` are sound here, since the ends are exact.
+        return cls(min(x.lower() for x in balls).fmpq(), max(x.upper() for x in balls).fmpq())
+
+    @classmethod
     def within(cls, radius: fmpq) -> Span:
         return cls(-radius, radius)
+
+    @property
+    def ends(self) -> tuple[Any, Any]:
+        """As Fractions, or Python's infinities."""
+        lo, hi = (
+            x.sign * math.inf if isinstance(x, _Infinity) else to_fraction(x)
+            for x in (self.lo, self.hi)
+        )
+        return lo, hi
 
     @property
     def width(self) -> fmpq:
@@ -53,15 +106,31 @@ class Span:
     def __neg__(self) -> Span:
         return Span(-self.hi, -self.lo)
 
+    def __sub__(self, other: Span | fmpq) -> Span:
+        return self + -other
+
     def __mul__(self, other: Span | fmpq) -> Span:
         if isinstance(other, Span):
             return Span.around(a * b for a in (self.lo, self.hi) for b in (other.lo, other.hi))
         lo, hi = self.lo * other, self.hi * other
         return Span(lo, hi) if other >= ZERO else Span(hi, lo)
 
+    def __truediv__(self, other: Span) -> Span:
+        if other.lo <= ZERO <= other.hi:
+            return Span.of(-math.inf, math.inf)
+        return self * Span(1 / other.hi, 1 / other.lo)
+
     def __pow__(self, power: int) -> Span:
-        through_zero = [ZERO**power] * (self.lo < ZERO < self.hi)
-        return Span.around([self.lo**power, self.hi**power, *through_zero])
+        if power < 0:
+            return Span(ONE, ONE) / self**-power
+        base = self if power % 2 else abs(self)
+        return Span(base.lo**power, base.hi**power)
+
+    def __abs__(self) -> Span:
+        return Span(max(self.lo, -self.hi, ZERO), self.magnitude)
+
+    def relu(self) -> Span:
+        return Span(max(self.lo, ZERO), max(self.hi, ZERO))
 
     def hull(self, other: Span) -> Span:
         return Span(min(self.lo, other.lo), max(self.hi, other.hi))

@@ -17,22 +17,19 @@ from flint import ctx
 from foldproof.numbers.exact import BITS
 from foldproof.numbers.interval import Interval
 from foldproof.numbers.jet import Jet
+from foldproof.numbers.spans import Span
 from foldproof.targets.domain import Side
 from foldproof.targets.formula import JETS, Arithmetic, Formula
 
 Sides = Mapping[str, Side]
 """A box: the range of each variable."""
 
-_LINE = (-math.inf, math.inf)
 _MAX_TERMS = 500
 
 
 def span(formula: Formula, box: Sides) -> Side:
     """Enclose the values that a formula takes where it is defined."""
-    try:
-        return formula.evaluate(_SPANS, box)
-    except OverflowError:
-        return _LINE
+    return formula.evaluate(_SPANS, {name: Span.of(*side) for name, side in box.items()}).ends
 
 
 def least_sign(formula: Formula, box: Sides) -> int:
@@ -92,52 +89,15 @@ def _floats(side: Side) -> Interval:
     return Interval.between([side])[0]
 
 
-def _by_floats(function: Callable[..., Jet], *sides: Side) -> Side:
-    value = function(*(Jet.constant(_floats(side)) for side in sides)).value
-    lo, hi = float(value.lo), float(value.hi)
-    return Fraction(lo) if lo > -math.inf else lo, Fraction(hi) if hi < math.inf else hi
-
-
-def _times(a: Side, b: Side) -> Side:
-    corners = [_product(x, y) for x in a for y in b]
-    return min(corners), max(corners)
-
-
-def _product(x: Any, y: Any) -> Any:
-    # Python would first round a tiny Fraction to 0.0, and 0.0·∞ is nan.
-    if math.inf in (abs(x), abs(y)) and x and y:
-        return math.inf if (x > 0) == (y > 0) else -math.inf
-    return x * y if x and y else Fraction(0)
-
-
-def _over(a: Side, b: Side) -> Side:
-    if b[0] <= 0 <= b[1]:
-        return _LINE
-    lo, hi = (1 / x if abs(x) < math.inf else Fraction(0) for x in b[::-1])
-    return _times(a, (lo, hi))
-
-
-def _abs(a: Side) -> Side:
-    return max(a[0], -a[1], Fraction(0)), max(-a[0], a[1])
-
-
-def _power(a: Side, n: int) -> Side:
-    if n <= 0:
-        return _over((Fraction(1),) * 2, _power(a, -n)) if n else (Fraction(1),) * 2
-    lo, hi = a if n % 2 else _abs(a)
-    return lo**n, hi**n
+def _by_floats(function: Callable[..., Jet], *spans: Span) -> Span:
+    value = function(*(Jet.constant(_floats(x.ends)) for x in spans)).value
+    return Span.of(float(value.lo), float(value.hi))
 
 
 _SPANS: Arithmetic = {name: partial(_by_floats, function) for name, function in JETS.items()} | {
-    "number": lambda value: (value, value),
-    "+": lambda a, b: (a[0] + b[0], a[1] + b[1]),
-    "-": lambda a, b: (a[0] - b[1], a[1] - b[0]),
-    "neg": lambda a: (-a[1], -a[0]),
-    "*": _times,
-    "/": _over,
-    "whole_power": _power,
-    "abs": _abs,
-    "min": lambda a, b: (min(a[0], b[0]), min(a[1], b[1])),
-    "max": lambda a, b: (max(a[0], b[0]), max(a[1], b[1])),
-    "relu": lambda a: (max(a[0], Fraction(0)), max(a[1], Fraction(0))),
+    "number": lambda value: Span.of(value, value),
+    "abs": abs,
+    "min": lambda a, b: Span(min(a.lo, b.lo), min(a.hi, b.hi)),
+    "max": lambda a, b: Span(max(a.lo, b.lo), max(a.hi, b.hi)),
+    "relu": Span.relu,
 }

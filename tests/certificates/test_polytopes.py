@@ -39,7 +39,7 @@ def test_the_pieces_fill_the_box_and_hold_the_network(d, seed):
     )
     volume = 0
     for piece in linear_pieces(network, cube(d).sides, Budget()):
-        table = np.frompyfunc(Fraction, 2, 1)(piece.rows[:, 1:], piece.rows[:, :1])
+        table = np.array([[Fraction(x, w) for x in rest] for *rest, w in piece.corners])
         hull = ConvexHull(table[:, :d].astype(float))
         assert len(hull.vertices) == len(table)
         *point, value = table.sum(axis=0) / len(table)

@@ -53,6 +53,12 @@ def homogeneous(*point: Fraction) -> Vector:
     return (*(int(x * w) for x in point), w)
 
 
+def reduced(vector: Sequence[int]) -> Vector:
+    """The same ray in the least integers."""
+    divisor = math.gcd(*vector) or 1
+    return tuple([x // divisor for x in vector])
+
+
 def box_cells(
     network: Network, sides: Sequence[tuple[Fraction, Fraction]], budget: Budget
 ) -> Iterator[Cell]:
@@ -147,8 +153,6 @@ def cut(corners: Corners, normal: Sequence[int] | Objects) -> tuple[Corners, ...
         below += [a] * (s <= 0)
         b, t = corners[(i + 1) % n], sides[(i + 1) % n]
         if (s < 0 < t or t < 0 < s) and (n > 2 or i == 0):
-            crossing = [abs(t) * p + abs(s) * q for p, q in zip(a, b, strict=True)]
-            common = math.gcd(*crossing)
-            above.append(tuple(x // common for x in crossing))
+            above.append(reduced([abs(t) * p + abs(s) * q for p, q in zip(a, b, strict=True)]))
             below.append(above[-1])
     return tuple(above), tuple(below)

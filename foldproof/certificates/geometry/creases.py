@@ -7,9 +7,7 @@ one number, whatever multiple of p it came from.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Sequence
-from fractions import Fraction
 from itertools import pairwise
 from typing import Any, Generic, NamedTuple, NoReturn, Protocol, TypeVar
 
@@ -19,7 +17,7 @@ from foldproof.network import Network
 from foldproof.network.precise import IntegerLayer
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fmpq
-from foldproof.numbers.spans import ONE, ZERO
+from foldproof.numbers.spans import ONE, ZERO, Span
 from foldproof.targets import Formula
 from foldproof.targets.formula import FLOATS
 
@@ -151,8 +149,7 @@ class Creased(NamedTuple):
     """An affine form in creases, and rough bounds on its values."""
 
     form: Affine
-    lo: Any
-    hi: Any
+    span: Span
 
 
 class Creases:
@@ -160,7 +157,7 @@ class Creases:
 
     def __init__(self, sides: Sequence[tuple[Any, Any]]) -> None:
         self.inputs = [
-            Creased({CONSTANT: to_fmpq(lo)} if lo == hi else {i: ONE}, lo, hi)
+            Creased({CONSTANT: to_fmpq(lo)} if lo == hi else {i: ONE}, Span.of(lo, hi))
             for i, (lo, hi) in enumerate(sides)
         ]
         self.arguments: dict[int, Affine] = {}
@@ -168,25 +165,23 @@ class Creases:
 
     def sum(self, terms: Iterable[tuple[fmpq, Creased]], constant: fmpq = ZERO) -> Creased:
         form: Affine = {CONSTANT: constant}
-        lo = hi = Fraction(int(constant.p), int(constant.q))
+        span = Span(constant, constant)
         for weight, function in terms:
             for k, c in function.form.items():
                 form[k] = form.get(k, ZERO) + weight * c
-            if w := Fraction(int(weight.p), int(weight.q)):
-                low, high = (function.lo, function.hi) if w > 0 else (function.hi, function.lo)
-                lo, hi = _plus(lo, w, low, -math.inf), _plus(hi, w, high, math.inf)
-        return Creased({k: c for k, c in form.items() if c}, lo, hi)
+            span += function.span * weight
+        return Creased({k: c for k, c in form.items() if c}, span)
 
     def relu(self, value: Creased) -> Creased:
-        if value.lo >= 0:
+        form, span = value
+        if span.lo >= 0:
             return value
-        if value.hi <= 0 or not value.form.keys() - {CONSTANT}:
-            return self.sum([], max(value.form.get(CONSTANT, ZERO), ZERO) * (value.hi > 0))
-        scale = abs(value.form[max(value.form)])
-        form = {k: c * HALF for k, c in value.form.items()} | {
-            self.number(value.form): scale * HALF
-        }
-        return Creased(form, Fraction(0), value.hi)
+        if span.hi <= 0:
+            return self.sum([])
+        if not form.keys() - {CONSTANT}:
+            return self.sum([], max(form.get(CONSTANT, ZERO), ZERO))
+        crease = {self.number(form): abs(form[max(form)]) * HALF}
+        return Creased({k: c * HALF for k, c in form.items()} | crease, span.relu())
 
     def number(self, form: Affine) -> int:
         """The number of |form|, up to a factor."""
@@ -220,7 +215,3 @@ def normal_key(form: Affine) -> Key:
     """The form divided by its last coefficient, in integers. Its multiples have the same key."""
     lead = form[max(form)] if form else ONE
     return tuple((k, int(c.p), int(c.q)) for k in sorted(form) for c in [form[k] / lead])
-
-
-def _plus(total: Any, weight: Fraction, end: Any, infinity: float) -> Any:
-    return infinity if isinstance(total, float) or isinstance(end, float) else total + weight * end

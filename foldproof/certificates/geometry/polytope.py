@@ -2,89 +2,102 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldproof.certificates.geometry.cells import homogeneous, integer_layers
+from foldproof.certificates.geometry.cells import Vector, homogeneous, integer_layers, reduced
 from foldproof.network import Network, precise
-from foldproof.network.precise import Objects
 from foldproof.numbers.budget import Budget
-from foldproof.numbers.interval import Flags
 
 
 class Polytope(NamedTuple):
-    """The hull of some vertices, with functions on it that are affine."""
+    """The cone of some corners (x, w), each the point x/w or, for w = 0, a direction.
 
-    rows: Objects
-    """For each vertex, integers (w, w·x1, ..., w·xd, w·f1, w·f2, ...) with w > 0."""
-    on_facet: Flags
-    """Which vertex lies on which facet."""
+    A corner may hold the values of affine functions too, between x and w.
+    """
+
+    corners: Sequence[Vector]
+    on: Sequence[int]
+    """For each corner, the bit set of the bounding planes that it lies on."""
     dimension: int
 
     @classmethod
     def box(cls, sides: Sequence[tuple[Fraction, Fraction]]) -> Polytope:
-        corners = [*product(*(sorted({lo, hi}) for lo, hi in sides))]
-        rows = np.roll(np.array([homogeneous(*corner) for corner in corners], object), 1, axis=1)
-        ends = [(i, end) for i, (lo, hi) in enumerate(sides) if lo < hi for end in (lo, hi)]
-        on_facet = np.array([[corner[i] == end for i, end in ends] for corner in corners], bool)
-        return cls(rows, on_facet, len(ends) // 2)
+        points = [*product(*(sorted({lo, hi}) for lo, hi in sides))]
+        walls = [(i, end) for i, (lo, hi) in enumerate(sides) if lo < hi for end in (lo, hi)]
+        on = [sum(1 << k for k, (i, end) in enumerate(walls) if x[i] == end) for x in points]
+        return cls([homogeneous(*x) for x in points], on, len(walls) // 2)
 
-    def cut(self, heights: Objects) -> list[Polytope]:
-        """The parts on each side of the zeros of an affine function, or the whole if they miss it.
+    @classmethod
+    def space(cls, d: int) -> list[Polytope]:
+        """d + 1 cones that fill space."""
+        *axes, origin = (tuple(int(i == k) for i in range(d + 1)) for k in range(d + 1))
+        rays, on = [*axes, (-1,) * d + (0,)], [(2 << d) - 1 - (1 << i) for i in range(d + 1)]
+        return [cls([*rays[:k], *rays[k + 1 :], origin], on, d) for k in range(d + 1)]
 
-        `heights` are integers, in proportion to w times the function's values at the vertices.
+    def cut(self, heights: Sequence[Any]) -> list[Polytope]:
+        """The parts above and below the zeros of a linear function, or the whole if they miss it.
+
+        `heights` are its rational values at the corners.
         """
-        above, below = np.flatnonzero(heights > 0), np.flatnonzero(heights < 0)
-        if not (len(above) and len(below)):
+        above = [i for i, height in enumerate(heights) if height > 0]
+        below = [i for i, height in enumerate(heights) if height < 0]
+        if not (above and below):
             return [self]
-        # Two vertices span an edge if no third lies on all the facets that they share.
-        on = self.on_facet.astype(np.float32)
-        a, b = np.nonzero(on[above] @ on[below].T >= self.dimension - 1)
-        a, b = above[a], below[b]
-        edges = ((on[a] * on[b]) @ (1 - on).T == 0).sum(axis=1) == 2
-        a, b = a[edges], b[edges]
+        corners, on, plane = self.corners, self.on, 1 << max(self.on).bit_length()
+        middle = [(corners[i], on[i] | plane) for i, height in enumerate(heights) if not height]
+        for a, b in self._edges(above, below):
+            s, t = heights[a], heights[b]
+            p, q = int(s.numerator * t.denominator), -int(t.numerator * s.denominator)
+            crossing = [q * x + p * y for x, y in zip(corners[a], corners[b], strict=True)]
+            middle.append((reduced(crossing), on[a] & on[b] | plane))
+        halves = ([(corners[i], on[i]) for i in side] + middle for side in (above, below))
+        return [Polytope([x for x, _ in h], [x for _, x in h], self.dimension) for h in halves]
 
-        crossings = heights[a, None] * self.rows[b] - heights[b, None] * self.rows[a]
-        crossings //= np.array([math.gcd(*row) for row in crossings], object)[:, None]
-        rows = np.vstack([self.rows, crossings])
-        signs = np.append((heights > 0) * 1 - (heights < 0), np.zeros(len(a), int))
-        on_facet = np.vstack([self.on_facet, self.on_facet[a] & self.on_facet[b]])
-        parts = []
-        for side in (signs >= 0, signs <= 0):
-            # A facet stays if it has a vertex that is strictly on this side.
-            kept = on_facet[side & (signs != 0)].any(axis=0)
-            facets = np.column_stack([on_facet[side][:, kept], signs[side] == 0])
-            parts.append(Polytope(rows[side], facets, self.dimension))
-        return parts
+    def _edges(self, starts: list[int], ends: list[int]) -> Iterator[tuple[int, int]]:
+        """Two corners span an edge if no third lies on all the planes that they share.
+
+        If one of them lies on no more planes than it must, it is enough to share all but one.
+        """
+        on = np.array(self.on, np.min_scalar_type(max(self.on)))
+        near = np.bitwise_count(on.take(starts)[:, None] & on.take(ends)) >= self.dimension - 1
+        for i, j in zip(*(x.tolist() for x in near.nonzero()), strict=True):
+            mine = self.on[starts[i]]
+            shared = mine & self.on[ends[j]]
+            if (
+                mine.bit_count() == self.dimension
+                or [x & shared for x in self.on].count(shared) == 2
+            ):
+                yield starts[i], ends[j]
 
 
 def linear_pieces(
     network: Network, sides: Sequence[tuple[Fraction, Fraction]], budget: Budget
 ) -> Iterator[Polytope]:
     """Polytopes that cover a box. Their functions are the network's outputs."""
-    layers, first = integer_layers(network.layers), 1 + len(sides)
-    box = Polytope.box(sides)
-    stack = [(0, box._replace(rows=np.hstack([box.rows, box.rows[:, 1:]])))]
+    layers, d, box = integer_layers(network.layers), len(sides), Polytope.box(sides)
+    stack = [(0, box._replace(corners=[(*corner[:d], *corner) for corner in box.corners]))]
     while stack:
         budget.check()
         depth, piece = stack.pop()
-        place, units = piece.rows[:, :first], piece.rows[:, first:]
+        rows = np.array(piece.corners, object)
+        x, units, w = rows[:, :d], rows[:, d:-1], rows[:, -1:]
         if depth and layers[depth - 1].relu:
             creased = np.flatnonzero((units > 0).any(axis=0) & (units < 0).any(axis=0))
             if len(creased):
-                stack += [(depth, part) for part in piece.cut(units[:, creased[0]])]
+                stack += [(depth, part) for part in piece.cut(units[:, creased[0]].tolist())]
                 continue
             units = np.maximum(units, 0)
-        if depth == len(layers):
-            yield piece._replace(rows=np.hstack([place, units]))
-        else:
+        if depth < len(layers):
             layer = layers[depth]
-            units = (
-                precise.product(layer.pattern, layer.data, units.T).T + place[:, :1] * layer.bias
-            )
-            stack.append((depth + 1, piece._replace(rows=np.hstack([place * layer.unit, units]))))
+            units = precise.product(layer.pattern, layer.data, units.T).T + w * layer.bias
+            x, w = x * layer.unit, w * layer.unit
+        piece = piece._replace(corners=[*map(tuple, np.hstack([x, units, w]).tolist())])
+        if depth < len(layers):
+            stack.append((depth + 1, piece))
+        else:
+            yield piece

@@ -37,7 +37,7 @@ def snapped(
 
     Each unit is a positive scale times its simple counterpart, give or take a slack.
     """
-    spans = [Span(*map(to_fmpq, side)) for side in sides]
+    spans = [Span.of(*side) for side in sides]
     scales, slacks, result = [ONE] * len(spans), [ZERO] * len(spans), []
     for number, (rows, relu) in enumerate(layers, start=1):
         units = []
@@ -53,7 +53,7 @@ def snapped(
             for (w, i), (simple, _) in zip(scaled, row.weights, strict=True):
                 slack += abs(w - scale * simple) * spans[i].magnitude
             span = sum((spans[i] * w for w, i in row.weights), Span(row.bias, row.bias))
-            span = Span(max(span.lo, ZERO), max(span.hi, ZERO)) if relu else span
+            span = span.relu() if relu else span
             units.append((row, scale, -shortened(-slack, 64), span.shortened(64)))
         simple_rows, scales, slacks, spans = map(list, zip(*units, strict=True))
         result.append(RationalLayer(simple_rows, relu))

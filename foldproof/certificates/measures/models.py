@@ -13,7 +13,7 @@ from foldproof.certificates.methods.telescope.polynomials import TaylorModel, Va
 from foldproof.certificates.methods.telescope.taylor import taylor
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget, GiveUpError
-from foldproof.numbers.exact import BITS, to_fmpq
+from foldproof.numbers.exact import BITS
 from foldproof.numbers.spans import Span
 
 _MAX_PIECES = 30_000
@@ -43,7 +43,7 @@ def target_polynomial(problem: Problem, tolerance: fmpq, budget: Budget) -> Tayl
     """Gives up unless the target is a polynomial or has a good series."""
     if (formula := problem.target.formula(problem.d)) is None:
         raise GiveUpError
-    sides = [Span(*map(to_fmpq, side)) for side in problem.sides]
+    sides = [Span.of(*side) for side in problem.sides]
     return taylor(formula, Variables(sides, BITS), tolerance, budget)
 
 

@@ -112,7 +112,7 @@ def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure | None:
     for ridge, q, stray, _ in expansion.drifts:
         # ∇(q(t) − q(t − s)) = q′(t − s)·∇s + q″·s·∇t
         moved = stray.range()
-        rate = ((ridge.span + -moved) * (2 * q[2]) + q[1]).magnitude
+        rate = ((ridge.span - moved) * (2 * q[2]) + q[1]).magnitude
         terms += [(rate, slopes.of_form(stray))]
         terms += [(abs(2 * q[2]) * moved.magnitude, slopes.of_ridge[ridge])]
     smooth = -target
@@ -162,7 +162,7 @@ def _by_pieces(problem: Problem, budget: Budget) -> Enclosure | None:
                 lower, witness = low, [*map(to_fraction, near)]
         if degree > 1:
             between = slopes[0].range_on(Span.around(x for (x,) in corners))
-            upper = max(upper, to_fraction((between + -gradient[0]).magnitude))
+            upper = max(upper, to_fraction((between - gradient[0]).magnitude))
     # Beside an irrational end, the steepest corner may be outside the domain.
     return Enclosure(upper, [witness], lower=None if problem.domain.inner else lower)
 

@@ -55,7 +55,7 @@ def by_polytopes(problem: Problem, budget: Budget) -> Enclosure | None:
             keys = search.visited + np.arange(len(batch))
             still = (axes >= 0) & ~(uppers <= best.goal())
             cuts.update({keys[i]: (batch[i], axes[i], middles[i]) for i in np.flatnonzero(still)})
-            search.add(np.array([keys, [len(piece.rows) for piece in batch], uppers]), still)
+            search.add(np.array([keys, [len(piece.corners) for piece in batch], uppers]), still)
 
     try:
         add(linear_pieces(problem.network, problem.sides, budget))
@@ -73,7 +73,7 @@ def by_polytopes(problem: Problem, budget: Budget) -> Enclosure | None:
 
 def _halves(piece: Polytope, axis: int, middle: float) -> list[Polytope]:
     top, bottom = middle.as_integer_ratio()
-    return piece.cut(bottom * piece.rows[:, 1 + axis] - top * piece.rows[:, 0])
+    return piece.cut([bottom * corner[axis] - top * corner[-1] for corner in piece.corners])
 
 
 @quietly
@@ -81,8 +81,8 @@ def _bounds(
     problem: Problem, formula: Formula | None, pieces: list[Polytope]
 ) -> tuple[Floats, Indices, Floats, Floats]:
     """For each piece: a bound, and the axis and place at which to halve it. Then points to try."""
-    most, free = max(len(piece.rows) for piece in pieces), problem.free.tolist()
-    tables = [(piece.rows[:, 1:] / piece.rows[:, :1]).astype(float) for piece in pieces]
+    most, free = max(len(piece.corners) for piece in pieces), problem.free.tolist()
+    tables = [np.array([[x / w for x in rest] for *rest, w in piece.corners]) for piece in pieces]
     # Its axes are the coordinates and then g; the vertices, repeated to fill up; and the pieces.
     table = np.array([np.resize(rows, (most, rows.shape[1])) for rows in tables]).T
     exact = Interval.outward(table, table)
@@ -92,7 +92,8 @@ def _bounds(
     x = coordinates(centre, radius, widths)
 
     def at_vertices(f: Affine) -> Interval:
-        terms = (slope * ((exact[i] - centre[i]) / radius[i]) for i, slope in f.slopes.items())
+        rates = {i: Interval.point(slope) / radius[i] for i, slope in f.slopes.items()}
+        terms = (rate * (exact[i] - centre[i]) for i, rate in rates.items())
         return sum(terms, Interval.outward(-f.slack, f.slack) + f.centre)
 
     f = enclose_target(problem.target, formula, x, boxes, widths)

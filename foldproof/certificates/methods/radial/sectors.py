@@ -8,12 +8,11 @@ then opens only the sectors that can still beat the best one.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from flint import arb
 
@@ -21,6 +20,8 @@ from foldproof.certificates.geometry.cells import Corners, Vector, cut, dot, hom
 from foldproof.certificates.geometry.circuit import Part
 from foldproof.certificates.geometry.sweep import Sector, SweepLayer, stages_of
 from foldproof.numbers.budget import Budget, GiveUpError
+from foldproof.numbers.exact import BITS
+from foldproof.numbers.spans import Span
 
 Direction = tuple[float, float]
 Axes = tuple[Fraction, Fraction]
@@ -31,28 +32,13 @@ _REMEMBERED = 2**13
 """Sectors of a block whose parts are kept, since its searches open much the same ones."""
 
 
-class Range(NamedTuple):
-    """Exact ends of an enclosure. A ball would not do: its radius has only 30 bits."""
-
-    lo: arb
-    hi: arb
-
-    @classmethod
-    def hull(cls, balls: Iterable[arb]) -> Range:
-        ends = [end for ball in balls for end in (ball.lower(), ball.upper())]
-        return cls(min(ends), max(ends))  # sound, since the ends are exact
-
-    def times(self, other: Range) -> Range:
-        return Range.hull(a * b for a in self for b in other)
-
-
 @dataclass(frozen=True, eq=False)
 class Fan:
     """A block on one quadrant of its inputs. Use it inside `ctx.workprec`."""
 
     stages: list[list[SweepLayer]]
     quadrant: Sector
-    rest: list[Range]
+    rest: list[Span]
     """rest[j] encloses output / ‖v‖ over every v that can enter stage j."""
     opened: dict[Sector, list[Sector]]
 
@@ -63,10 +49,10 @@ class Fan:
         wedges, rest = [quadrant], []
         for stage in stages:
             parts = [part for wedge in wedges for part in Sector(wedge).through(stage, budget)]
-            rest.append(Range.hull(value for part in parts for value, _ in part.extremes()))
+            rest.append(Span.of_balls(*(value for part in parts for value, _ in part.extremes())))
             wedges = _images(parts) if stage is not stages[-1] else []
         for j in reversed(range(len(rest) - 1)):
-            rest[j] = rest[j].times(rest[j + 1])
+            rest[j] = (rest[j] * rest[j + 1]).shortened(BITS)
         return cls(stages, Sector(quadrant), rest, {})
 
     def keeps_sign(self) -> int:
@@ -81,8 +67,8 @@ class Fan:
         (a, b, denominator), start = homogeneous(*axes), self.quadrant
         if not (a and b):
             start, a, b = Sector((start.corners[not a],) * 2), a + b, a + b
-        scale = Range.hull([arb(sign) / denominator])
-        rests = [*(scale.times(rest) for rest in self.rest), scale]
+        scale = arb(sign) / denominator
+        rests = [(arb(x.lo) * scale, arb(x.hi) * scale)[::sign] for x in self.rest] + [(scale,) * 2]
 
         def node(stage: int, sector: Sector) -> tuple[arb, arb, Any, int, Sector]:
             """No value in the sector is above the first bound, and a ray reaches the second."""
@@ -99,9 +85,9 @@ class Fan:
         _, best, (x, y), _, _ = stack[0]
         bound = best
         # Sectors that differ only by the rounding of the weights are not worth telling apart.
-        whole = Range.hull(value for value, _ in start.extremes(a, b)).times(rests[0])
-        noise = max(abs(whole.lo), abs(whole.hi)) * 2.0**-51 * (len(self.stages) + 1)
-        tolerance = (whole.hi - whole.lo) * 1e-7 + noise
+        whole = Span.of_balls(*(v * end for v, _ in start.extremes(a, b) for end in rests[0]))
+        noise = arb(whole.magnitude) * 2.0**-51 * (len(self.stages) + 1)
+        tolerance = arb(whole.width) * 1e-7 + noise
         while stack:
             upper, sure, ray, stage, sector = stack.pop()
             if sure > best:

@@ -85,7 +85,7 @@ def telescoped(problem: Problem, budget: Budget) -> Iterator[Telescoped]:
     """Read the network, and again with more tolerance as long as that would join more creases."""
     if (formula := problem.target.formula(problem.d)) is None:
         raise GiveUpError
-    sides = [Span(*map(to_fmpq, side)) for side in problem.sides]
+    sides = [Span.of(*side) for side in problem.sides]
     taylor(formula, Variables(sides, BITS), _ROUGH, budget)  # gives up early if there is no series
     nearest_miss = fmpq(0)
     for tolerance in TOLERANCES[problem.network.dtype != "float64" :]:
@@ -96,7 +96,7 @@ def telescoped(problem: Problem, budget: Budget) -> Iterator[Telescoped]:
                 precision = min(_ROUGH, model.error.magnitude / 2**16 or _ROUGH**4)
                 target = taylor(formula, unfolding.variables, precision, budget)
                 # The plain range of the network is exact at its clips.
-                plain = unfolding.telescope.between(unfolding.output) + -target.range
+                plain = unfolding.telescope.between(unfolding.output) - target.range
                 yield Telescoped(unfolding, target, plain.meet((model - target).range))
                 nearest_miss = unfolding.nearest_miss
 

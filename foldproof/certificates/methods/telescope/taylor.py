@@ -38,7 +38,7 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
 
     def number(value: arb) -> TaylorModel:
         span = Span.of_ball(value)
-        return constant(span.mid) + constant(span + -span.mid)
+        return constant(span.mid) + constant(span - span.mid)
 
     def expand(series: Series, u: TaylorModel) -> TaylorModel:
         if not tolerance:

@@ -201,7 +201,7 @@ def _drift(ridge: Ridge, q: fmpq_poly, bits: int) -> Drift:
     assert ridge.definition
     stray = Form({r: part for r, part in ridge.definition.parts.items() if r is not ridge.parent})
     moved = stray.range()
-    between = ridge.span.hull(ridge.span + -moved)
+    between = ridge.span.hull(ridge.span - moved)
     return Drift(ridge, q, stray, (moved * (between * (2 * q[2]) + q[1])).shortened(bits))
 
 

@@ -16,7 +16,6 @@ from foldproof.certificates.methods.telescope.ridges import CLIP, Form, Ridge
 from foldproof.certificates.methods.telescope.telescoping import Telescope
 from foldproof.network import Network
 from foldproof.numbers.budget import Budget
-from foldproof.numbers.exact import to_fmpq
 from foldproof.numbers.spans import ONE, ZERO, Span
 
 TOLERANCES = (fmpq(1, 2**46), fmpq(1, 2**18), fmpq(1, 2**5))
@@ -51,7 +50,7 @@ class Unfolding:
         budget: Budget,
         tolerance: fmpq = TOLERANCES[0],
     ) -> None:
-        spans = [Span(to_fmpq(lo), to_fmpq(hi)) for lo, hi in sides]
+        spans = [Span.of(*side) for side in sides]
         self.variables = Variables(spans, bits=128 + 2 * network.size.layers)
         self.telescope = Telescope(self.variables, tolerance, budget)
         self.ridges = [
