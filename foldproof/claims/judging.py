@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import sympy
+from sympy.core.function import AppliedUndef
+
 from foldproof.claims.asking.addresses import Request
 from foldproof.claims.asking.grid import Grid
+from foldproof.claims.family.case import NoProofError
+from foldproof.claims.family.members import extremes
 from foldproof.claims.instances.examiner import Examiner
 from foldproof.claims.instances.exploration import Exploration
 from foldproof.claims.instances.growth import growth
 from foldproof.claims.instances.records import Growth, Instance, weakest
 from foldproof.claims.proving.attempt import Attempt, attempt
-from foldproof.claims.proving.counterexamples import UNBUILT
+from foldproof.claims.proving.counterexamples import UNBUILT, larger_instance
 from foldproof.claims.results import text
 from foldproof.claims.results.result import Result
 from foldproof.claims.stating.claim import Claim
@@ -31,7 +38,11 @@ from foldproof.proofs import written
 from foldproof.verdict import Verdict
 
 _BESIDE_A_PROOF = 5
-"""The seconds for an instance of a claim that only a proof can settle."""
+"""The seconds for an instance of a claim that only a proof can settle, and for those after it."""
+_SHOWN = 12
+"""How many instances stand beside the proof for a class of functions."""
+_GLANCE = 1
+"""The seconds for a look at its instances, before the search for a proof."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +65,16 @@ class Judge:
 
     @cached_property
     def starts(self) -> list[Values]:
-        """The first instances. A proof by hand needs none, and a class of functions has none."""
+        """The first instances, the simplest first. A proof by hand needs none."""
         claim = self.request.claim
-        if not isinstance(claim, Claim) or claim.functions:
+        if not isinstance(claim, Claim) or not _has_instances(claim):
             return []
-        asked = self._set or self.options.at is not None
-        return self._exploration.start() if asked or not claim.is_proved_by_hand else []
+        return self._exploration.start() if self._is_asked or not claim.is_proved_by_hand else []
 
     def result(self, step: Callable[[], None] = lambda: None) -> Result:
-        """`step` is called after each of the `starts`, and at the end."""
+        """`step` is called for each of the `starts`, and at the end."""
         claim = self.request.claim
-        for start in self.starts:
-            self._exploration.visit(start)
-            step()
+        first = self._visit(self.starts, _GLANCE if self._is_endless else math.inf, step)
         told = {n: getattr(claim, n) for n in ("about", "source", "printed", "truth", "reading")}
         found = self._argued(claim) if isinstance(claim, Argument) else self._weighed(claim)
         result = Result(claim.id, claim.title, **told, **found)
@@ -77,7 +85,8 @@ class Judge:
             notes.append(claim.figures())
         unused = self.options.grid.unused(claim) if self.request.named else ()
         warnings = tuple(f"The claim has no parameter {x}, so that was ignored." for x in unused)
-        step()
+        for _ in range(len(self.starts) - first + 1):
+            step()
         return replace(
             result,
             summary=joined([result.summary, *caveats], "; "),
@@ -90,6 +99,32 @@ class Judge:
     def _set(self) -> dict[str, list[Any]]:
         return self.options.grid.of(self.request.claim) if self.request.takes_grid else {}
 
+    @property
+    def _is_asked(self) -> bool:
+        """Whether the caller has named the instances."""
+        return bool(self._set) or self.options.at is not None
+
+    @cached_property
+    def _is_endless(self) -> bool:
+        """Whether no instances can settle it, so that the search for a proof should not wait."""
+        if not self.starts or self._is_asked:
+            return False
+        return self._examiner.claim.needs_proof or self._exploration.unseen == math.inf
+
+    def _visit(
+        self, starts: Sequence[Values], seconds: float, step: Callable[[], None] = lambda: None
+    ) -> int:
+        """Check instances for so long, and count them. A limited look ends at a refutation."""
+        deadline, count = time.process_time() + seconds, 0
+        for count, start in enumerate(starts, start=1):
+            found = self._exploration.visit(start)
+            step()
+            if time.process_time() > deadline or (
+                found.verdict == "refuted" and seconds < math.inf
+            ):
+                return count
+        return count
+
     @cached_property
     def _examiner(self) -> Examiner:
         assert isinstance(self.request.claim, Claim)
@@ -100,7 +135,16 @@ class Judge:
         examine = self._examiner
         if examine.claim.needs_proof and not self._set:
             examine = replace(examine, time_limit=min(examine.time_limit, _BESIDE_A_PROOF))
-        return Exploration(examine.claim.axes, self._set, examine, self.options.seed)
+        grid = {f.name: self._members for f in examine.claim.functions} | self._set
+        return Exploration(examine.claim.settable, grid, examine, self.options.seed)
+
+    @property
+    def _members(self) -> list[str]:
+        """Functions of the class that are likely to be the worst."""
+        with suppress(NoProofError):
+            first = (self._examiner.parts or [self._examiner])[0]
+            return extremes(next(iter(first.families.values())).cases[-1])
+        return []
 
     def _argued(self, claim: Argument) -> dict[str, Any]:
         options = {name: str(x[-1]) for name, x in self.options.grid.of(claim).items()}
@@ -124,7 +168,7 @@ class Judge:
     def _settled(self, claim: Claim) -> tuple[Instance | None, Attempt | None]:
         """An instance that breaks the claim, and what came of a proof if it needs one."""
         explored, whole = self._exploration, self.options.at is None
-        if self.starts:
+        if self.starts and not self._is_endless:
             explored.look_further()
             found = weakest(x.verdict for x in explored.instances if not x.outside)
             if whole and found == "certified" and not (claim.needs_proof or _orders(claim)):
@@ -135,9 +179,15 @@ class Judge:
             return None, None
         with claim.origin.blamed():
             tried = attempt(self._examiner, explored.instances)
-        if tried.verdict == "undecided" and not (self.starts or claim.functions):
-            for start in explored.start():
-                explored.visit(start)
+        if tried.verdict == "proved":  # instances then show how loose the bound is
+            self._visit(self.starts[: _SHOWN if claim.functions else None], _BESIDE_A_PROOF)
+        elif tried.verdict == "undecided" and _has_instances(claim):
+            self._visit(self.starts or explored.start(), self.options.time_limit / 2)
+            explored.look_further(self.options.time_limit / 2)
+            with claim.origin.blamed():
+                return explored.counterexample() or larger_instance(
+                    self._examiner, explored.instances
+                ), tried
         return tried.failure or explored.counterexample(), tried
 
     def _weighed(self, claim: Claim) -> dict[str, Any]:
@@ -221,8 +271,18 @@ class Judge:
             yield "Built again, the network differs, so a replay may too; seed the builder."
         if replay is None:
             at = f", at={list(failure.point)}" if failure.point else ""
-            grid = {axis.name: [failure.parameters[axis.name]] for axis in claim.axes}
+            grid = {axis.name: [failure.parameters[axis.name]] for axis in claim.settable}
             yield f"No command can name it. To replay it, call check(claim, grid={grid}{at})."
+
+
+def _has_instances(claim: Claim) -> bool:
+    """Only a network and its target can take a member of a class."""
+    formulas = (
+        *(x.formula for x in claim.bounds.values()),
+        *claim.measures.values(),
+        *claim.hypotheses,
+    )
+    return not any(isinstance(e, sympy.Basic) and e.atoms(AppliedUndef) for e in formulas)
 
 
 def _orders(claim: Claim) -> tuple[str, ...]:

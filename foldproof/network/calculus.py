@@ -47,6 +47,7 @@ from foldproof.network.outline import (
     loop,
     outline_of,
     realise,
+    relied_on,
     side_by_side,
     tree_of,
     undecidable,
@@ -450,7 +451,7 @@ def _count(value: Count, name: str, least: int = 1) -> Count:
             value = Scope({}).whole(value) if value.is_integer else value
     if not symbolic(value):
         return whole(value, name, least)
-    if not (value.is_integer and at_least(value, 1)):
+    if not (value.is_integer and (at_least(value, 1) or relied_on(sympy.expand(value)))):
         raise InputError(
             f"{name}={value} is not known to be a whole number from 1 up; "
             "declare its symbols with positive=True, integer=True"

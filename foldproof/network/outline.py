@@ -6,8 +6,9 @@ the matrices that it counts come from the same steps.
 
 from __future__ import annotations
 
+import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -30,7 +31,7 @@ WIRE, SPLIT = Block([[1]]), Block([[1], [-1]])
 JOIN, ADD = Block([[1, -1]]), Block([[1, 1]])
 """After SPLIT and a ReLU, they give x and |x|."""
 
-_LEAST: ContextVar[Mapping[Any, int]] = ContextVar("least")
+_LEAST: ContextVar[dict[Any, int]] = ContextVar("least")
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,13 +221,23 @@ def inside(part: Any) -> Iterator[Any]:
 
 
 @contextmanager
-def assuming(least: Mapping[Any, int]) -> Iterator[None]:
+def assuming(least: dict[Any, int]) -> Iterator[None]:
     """Let the calculus rely on each of these whole symbols being at least its value."""
     token = _LEAST.set(least)
     try:
         yield
     finally:
         _LEAST.reset(token)
+
+
+def relied_on(count: Count) -> bool:
+    """Inside `assuming`, take a count such as ⌈log(1/ε)⌉ to be at least 1, and add that there."""
+    shift, rest = count.as_coeff_Add()
+    least = _LEAST.get(None)
+    if least is None or not (isinstance(rest, sympy.ceiling | sympy.floor) and shift.is_Integer):
+        return False
+    least[rest] = max(1 - int(shift), least.get(rest, -math.inf))
+    return True
 
 
 def at_least(a: Count, b: Count) -> bool:
@@ -237,7 +248,7 @@ def at_least(a: Count, b: Count) -> bool:
     least = {n: 1 for n in (a - b).free_symbols if n.is_integer and n.is_positive}
     least |= _LEAST.get({})
     shifted = {n: low + sympy.Dummy(integer=True, nonnegative=True) for n, low in least.items()}
-    gap = sympy.expand((a - b).xreplace(shifted))
+    gap = sympy.expand(sympy.expand(a - b).xreplace(shifted))
     # Nor does it see that 2^k ≥ 1.
     powers = (p for p in gap.atoms(sympy.Pow) if p.base.is_Integer and p.base > 0)
     ones = {p: 1 + sympy.Dummy(nonnegative=True) for p in powers if p.exp.is_nonnegative}

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cache
 from itertools import permutations, product
 from typing import Any
 
@@ -15,7 +16,7 @@ from foldproof.network.outline import Carries
 from foldproof.proofs.samples import NoValueError, Sample, samples
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.checker import RejectedError
-from foldproof.proofs.trusted.steps import Defined, Statement, Step, Use
+from foldproof.proofs.trusted.steps import INDEX, Defined, Statement, Step, Use, equal
 from foldproof.proofs.writing import Reasons, accepted, induction, show, stated, trimmed, uses
 
 _STARTS = (0, 8, 64)
@@ -46,7 +47,7 @@ def settle(goal: Statement, by: Reasons = (), name: str = "") -> Step:
 def plainly_false(goal: Statement) -> bool:
     """Whether a few samples, some of them far out, show that no search is worth its time."""
     deep = any(c.has(Defined) for c in goal.says)
-    far = (0, 30, 300) if deep else (0, 30, 10**3, 10**6, 10**12, 10**30, 10**100)
+    far = (0, 12) if deep else (0, 30, 10**3, 10**6, 10**12, 10**30, 10**100)
     for step in far:
         given = (
             *goal.given,
@@ -54,12 +55,8 @@ def plainly_false(goal: Statement) -> bool:
         )
         for sample, c in product(samples(goal.symbols, given, 4 if step else 20), goal.says):
             with suppress(NoValueError, OverflowError):
-                if c.is_Relational and not sample(c):
-                    left, right = map(sample, c.args)
-                    if isinstance(left - right, Fraction) or not math.isclose(
-                        left, right, rel_tol=1e-6, abs_tol=1e-12
-                    ):
-                        return True
+                if c.is_Relational and not sample.nearly(c):
+                    return True
     return False
 
 
@@ -99,6 +96,18 @@ def suggestions(formulas: Sequence[Any], anchors: Sequence[dict[Any, Any]] = ())
     for s, t in permutations(list(dict.fromkeys(logs))[:4], 2):
         found += [facts.LOG_RISES.at(s=s, t=t), facts.LOG_CONCAVE.at(s=s, t=t)]
     return list(uses(found))
+
+
+def signs(formulas: Sequence[Any]) -> list[Use]:
+    """That each power of −1 is 1 or −1."""
+    powers = {p.exp for e in formulas for p in e.atoms(sympy.Pow) if p.base == -1}
+    return [_alternating().at({INDEX: k}) for k in sorted(powers, key=str)]
+
+
+@cache
+def _alternating() -> Step:
+    says = sympy.Or(equal((-1) ** INDEX, 1), equal((-1) ** INDEX, -1))
+    return induction(INDEX, says, name="the powers of −1")
 
 
 def _unrounded(e: Any) -> list[Any]:

@@ -9,26 +9,40 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
-from itertools import combinations_with_replacement, permutations
+from functools import cache, lru_cache
+from itertools import chain, combinations_with_replacement, permutations
 from typing import Any
 
 import sympy
 from flint import fmpq, fmpq_mat
 
 from foldproof.proofs.samples import Number, Sample, samples, trajectory
-from foldproof.proofs.trusted.checker import check
+from foldproof.proofs.trusted.checker import RejectedError, check
+from foldproof.proofs.trusted.facts import coordinates
 from foldproof.proofs.trusted.statements import related
-from foldproof.proofs.trusted.steps import INDEX, Step, Use, letter
-from foldproof.proofs.writing import accepted, conditions, induction, next_turn, show, unfolded
+from foldproof.proofs.trusted.steps import INDEX, Statement, Step, Use, letter
+from foldproof.proofs.writing import (
+    Prove,
+    Reason,
+    accepted,
+    conditions,
+    induction,
+    inner_calls,
+    next_turn,
+    show,
+    substituted,
+    unfolded,
+)
 
 Invariant = Callable[..., Any]
 
 _TURNS = 9
 _POWERS = 5
 _MAX_COLUMNS = 300
+_MAX_TERMS = 12
 
 
 @dataclass(frozen=True)
@@ -76,27 +90,48 @@ def supplied(runs: Runs, invariant: Invariant, hints: Sequence[Use]) -> Step:
     return step
 
 
-@cache
-def found(runs: Runs, bases: tuple[int, ...], compared: bool) -> Step | None:
-    """The guesses that are invariant. `compared` adds inequalities between the variables."""
+def found(runs: Runs, compared: bool, prove: Prove) -> Step | None:
+    """The guesses that are invariant. `compared` adds inequalities between the variables.
+
+    `prove` serves for a stage that holds a recursion itself, such as a series.
+    """
+    nested = any(call.definition.following for call in inner_calls(runs.state()[0]))
+    return _found(runs, compared, prove if nested else None)
+
+
+@lru_cache(256)
+def _found(runs: Runs, compared: bool, prove: Prove | None) -> Step | None:
     data = _Data(runs)
     if not data.rows:
         return None
-    best = max(((data.equations(base), base) for base in bases), key=lambda pair: len(pair[0]))
-    return _largest_invariant(runs, [*best[0], *data.bounds(best[1], compared)])
+    best: tuple[list[Any], Any] = [], 2
+    for base in bases(runs.made):
+        equations = data.equations(base)
+        best = max(best, (equations, base), key=lambda pair: len(pair[0]))
+        if any(c.has(base**INDEX, base ** (2 * INDEX)) for c in equations):
+            break
+    return _largest_invariant(runs, [*best[0], *data.bounds(best[1], compared)], prove)
+
+
+def bases(made: Any) -> list[Any]:
+    """Into how many parts a stage may cut a cell: the roots of its weights, and its parameters."""
+    numbers = {abs(n) for e in made.following for x in e.atoms(sympy.Rational) for n in (x.p, x.q)}
+    roots = {(sympy.perfect_power(n) or (n,))[0] for n in numbers if 1 < n <= 1000}
+    counts = [p for p in made.parameters if p.is_integer]
+    return [*counts, *map(sympy.Integer, sorted(roots | {2}))]
 
 
 @cache
-def near_the_start(runs: Runs, bases: tuple[int, ...]) -> Step | None:
+def near_the_start(runs: Runs) -> Step | None:
     """The state on the first linear piece, which shrinks by a factor at each stage."""
     if len(runs.symbols) != 1 or len(runs.given) != 2:
         return None
     (u,), low, high = runs.symbols, runs.given[0].rhs, runs.given[1].rhs
-    for base in bases:
+    for base in (b for b in bases(runs.made) if b.is_number):
         near = Runs(
             runs.made, runs.arguments, (runs.given[0], u <= low + (high - low) / base**INDEX)
         )
-        guesses = _Data(runs, shrink=base).equations(base, degree=1)
+        guesses = _Data(runs, shrink=int(base)).equations(base, degree=1)
         if guesses and (step := _largest_invariant(near, guesses)):
             return step
     return None
@@ -107,25 +142,45 @@ def _induction(runs: Runs, says: Sequence[Any], by: Any, base: Sequence[Use] = (
     return induction(INDEX, says, runs.given, base=first, by=by, name="invariant")
 
 
-def _largest_invariant(runs: Runs, guesses: list[Any]) -> Step | None:
+def _largest_invariant(runs: Runs, guesses: list[Any], prove: Prove | None = None) -> Step | None:
     turn = next_turn(runs.state()[0])
-    if accepted(step := _induction(runs, guesses, [turn])):
+    if not prove and accepted(step := _induction(runs, guesses, [turn])):
         return step
 
     def at(i: Any, guess: Any) -> Any:
-        return guess.func(*(side.xreplace({INDEX: i}) for side in guess.args), evaluate=False)
+        return substituted(guess, {INDEX: i})
+
+    def passing(says: Sequence[Any]) -> list[Reason] | None:
+        """Why these hold at i + 1, where all the guesses do at i."""
+        given, later = (
+            (*(at(INDEX + 1, c) for c in runs.given), *guesses),
+            [at(INDEX + 1, c) for c in says],
+        )
+        if not prove:
+            return [step] if accepted(step := show(later, given, [turn])) else None
+        state = dict(zip(runs.state(), coordinates("s", len(runs.state())), strict=True))
+        stage = {
+            c.lhs: c.rhs.xreplace(state)
+            for c in (substituted(x, dict(turn.values)) for x in turn.step.says)
+        }
+        goal = Statement(
+            *(tuple(substituted(c, state | stage) for c in part) for part in (given, later))
+        )
+        with suppress(RejectedError):
+            return [turn, prove(goal, "one stage").at({s: z for z, s in state.items()})]
+        return None
 
     start = [unfolded(runs.state()[0])]
     given = [at(sympy.S.Zero, c) for c in runs.given]
     guesses = [c for c in guesses if accepted(show(at(sympy.S.Zero, c), given, start))]
+    if prove and (by := passing(guesses)) and accepted(step := _induction(runs, guesses, by)):
+        return step
     while guesses:
-        given = [*(at(INDEX + 1, c) for c in runs.given), *guesses]
-        steps = {c: show(at(INDEX + 1, c), given, [turn]) for c in guesses}
-        kept = [c for c in guesses if accepted(steps[c])]
-        if kept == guesses:
-            attempts = (_induction(runs, kept, by) for by in ([turn], steps.values()))
+        kept = {c: by for c in guesses if (by := passing([c]))}
+        if list(kept) == guesses:
+            attempts = (_induction(runs, guesses, by) for by in ([turn], chain(*kept.values())))
             return next(filter(accepted, attempts), None)
-        guesses = kept
+        guesses = list(kept)
     return None
 
 
@@ -147,13 +202,13 @@ class _Data:
                 near = Sample({self.symbols[0]: low + (values[0] - low) / shrink**i})
                 self.rows.append((i, [near(e) for e in (*self.symbols, *runs.state(i))]))
 
-    def equations(self, base: int, degree: int = 2) -> list[Any]:
+    def equations(self, base: Any, degree: int = 2) -> list[Any]:
         if not all(isinstance(x, Fraction) for _, row in self.rows for x in row):
             return []
         names = [*self.symbols, *self.state]
         factors = [base ** (k * INDEX) for k in range(_POWERS)] + [INDEX]
-        weights = [[base ** (k * i) for k in range(_POWERS)] + [i] for i, _ in self.rows]
-        free, equations = list(range(len(names))), []
+        weights = [[b ** (k * i) for k in range(_POWERS)] + [i] for i, b, _ in self._rows(base)]
+        free, equations = [k for k, name in enumerate(names) if name != base], []
         for most in range(1, degree + 1):
             monomials = [m for k in range(most + 1) for m in combinations_with_replacement(free, k)]
             columns = [f * sympy.Mul(*(names[k] for k in m)) for m in monomials for f in factors]
@@ -168,17 +223,35 @@ class _Data:
                 monomial = monomials[column // len(factors)]
                 if monomial not in seen and any(k >= len(self.symbols) for k in monomial):
                     seen.add(monomial)
+                    if len(combination) > _MAX_TERMS:  # it only interpolates the few values of i
+                        continue
                     right = sympy.Add(*(c * columns[j] for j, c in combination.items()))
                     equations.append(related(columns[column], "=", right))
             free = [k for k in free if (k,) not in seen]
         return equations
 
-    def bounds(self, base: int, compared: bool) -> Iterator[Any]:
-        first = len(self.symbols)
+    def _rows(self, base: Any) -> Iterator[tuple[int, Fraction, list[Any]]]:
+        """The rows, each with its value of the base."""
+        for i, row in self.rows:
+            yield (
+                i,
+                row[self.symbols.index(base)] if base in self.symbols else Fraction(int(base)),
+                row,
+            )
+
+    def bounds(self, base: Any, compared: bool) -> Iterator[Any]:
+        first, rows = len(self.symbols), list(self._rows(base))
         for k, z in enumerate(self.state, start=first):
-            sizes = [max(abs(row[k]) for i, row in self.rows if i == at) for at in (3, _TURNS)]
-            rate = round(math.log(sizes[1] / sizes[0], base) / (_TURNS - 3)) if all(sizes) else 0
-            scaled = [row[k] / Fraction(base) ** (rate * i) for i, row in self.rows]
+            top = max(b for _, b, _ in rows)
+            sizes = [
+                max(abs(row[k]) for i, b, row in rows if (i, b) == (at, top)) for at in (3, _TURNS)
+            ]
+            rate = (
+                round(math.log(sizes[1] / sizes[0], top) / (_TURNS - 3))
+                if all(sizes) and top > 1
+                else 0
+            )
+            scaled = [row[k] / b ** (rate * i) for i, b, row in rows]
             unit, (low, high) = base ** (rate * INDEX), _outward(scaled)
             yield from (related(z, "≥", low * unit), related(z, "≤", high * unit))
             for j, u in enumerate(self.symbols if compared else ()):

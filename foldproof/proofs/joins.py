@@ -11,9 +11,7 @@ from foldproof.proofs.inequalities import settle
 from foldproof.proofs.trusted.checker import check
 from foldproof.proofs.trusted.meaning import WHOLES
 from foldproof.proofs.trusted.steps import INDEX, Statement, Step, Use, equal, letter
-from foldproof.proofs.writing import body, conditions, induction, next_turn, unfolded
-
-Prove = Callable[[Statement, str], Step]
+from foldproof.proofs.writing import Prove, body, conditions, induction, next_turn, unfolded
 
 i = INDEX
 _a, _p = (letter(name, integer=True, nonnegative=True) for name in "ap")

@@ -11,6 +11,8 @@ import sympy
 from foldproof.network import Network
 from foldproof.network.outline import Outline
 from foldproof.network.weights import symbolic
+from foldproof.proofs.letters import Letters
+from foldproof.proofs.parts import Contract, approximation, products
 from foldproof.proofs.trusted.meaning import Net
 from foldproof.proofs.trusted.statements import Subject
 from foldproof.proofs.trusted.steps import Step, Use
@@ -36,10 +38,25 @@ class Known:
     steps: tuple[Step, ...]
 
 
+def contract_of(call: Any, lemmas: Sequence[Lemma]) -> Contract | None:
+    """What the user's lemmas say of the error and the range of one function."""
+    steps = tuple(x.step for x in lemmas if x.call == call)
+    says = [c for step in steps for c in step.says]
+    box = Letters(steps[0].given).ranges
+    lows, highs = (
+        [c.rhs for c in says if type(c) is kind and c.lhs == call] for kind in (sympy.Ge, sympy.Le)
+    )
+    for exact, error in filter(None, (approximation(c, call) for c in says)):
+        return Contract(
+            call, box, exact, error, (lows[0], highs[0]) if lows and highs else None, steps
+        )
+    return None
+
+
 def with_lemmas(network: Net, known: Sequence[Known]) -> tuple[frozenset[Net], tuple[Lemma, ...]]:
     """The parts of a network that one of the `known` is about, and their steps."""
     matches = list(_matches(network, known))
-    named = frozenset(part for part, _, _ in matches)
+    named = frozenset(part for part, _, _ in matches) | products(network)
     lemmas = (
         _carried_over(step, old.subject, Subject.of(part, named), values)
         for part, old, values in matches

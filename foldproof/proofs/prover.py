@@ -6,23 +6,37 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise, product
 from typing import Any
 
 import sympy
 
-from foldproof.proofs import invariants, joins
-from foldproof.proofs.chains import chain
-from foldproof.proofs.inequalities import plainly_false, settle
+from foldproof.proofs import functions, invariants, joins, series
+from foldproof.proofs.errors import by_parts
+from foldproof.proofs.inequalities import plainly_false, settle, signs
 from foldproof.proofs.invariants import Invariant, Runs
-from foldproof.proofs.lemmas import Lemma
+from foldproof.proofs.lemmas import Lemma, contract_of
+from foldproof.proofs.parts import Parts
 from foldproof.proofs.samples import NoValueError, Sample, samples
 from foldproof.proofs.trusted import facts
-from foldproof.proofs.trusted.checker import RejectedError, sweeps
+from foldproof.proofs.trusted.checker import RejectedError, check, sweeps
 from foldproof.proofs.trusted.meaning import WHOLES
 from foldproof.proofs.trusted.statements import attained
-from foldproof.proofs.trusted.steps import INDEX, Relu, Statement, Step, Use
-from foldproof.proofs.writing import body, calls, show, stated, unfolded
+from foldproof.proofs.trusted.steps import INDEX, Defined, Relu, Statement, Step, Use
+from foldproof.proofs.writing import (
+    QUICK,
+    Prove,
+    accepted,
+    body,
+    calls,
+    show,
+    stated,
+    substituted,
+    unfolded,
+)
+
+_UNBOUNDED = "the inputs of one of its parts have no known range; give the domain as a Box"
 
 
 @dataclass(frozen=True)
@@ -36,14 +50,67 @@ class Prover:
     guess: Invariant | None = None
     """For a tree or a sum, in the place of the user's."""
 
-    def prove(self, goal: Statement, name: str = "", *, near: bool = False) -> Step:
-        known, open_calls = self._unfold(stated(goal))
-        recursions = [call for call in open_calls if call.definition.following]
-        if parts := [call for call in open_calls if not call.definition.following]:
-            known += chain(goal, parts, self.lemmas)
-        known += _coordinates(goal, known)
+    def prove(self, goal: Statement, name: str = "") -> Step:
+        """Try the ways that suit the network. The failure of the first one says the most."""
+        if on_letters := _without_coordinates(goal):
+            general, values, reasons = on_letters
+            return settle(goal, [self.prove(general, name).at(values), *reasons], name)
+        failures: list[RejectedError] = []
+        for way in self._ways(goal):
+            try:
+                check(step := way(goal, name))
+                return step
+            except RejectedError as failure:
+                failures.append(failure)
+            except NoValueError:
+                failures.append(RejectedError(show(goal.says, goal.given), _UNBOUNDED))
+            if len(failures) == 1 and plainly_false(goal):
+                raise RejectedError(show(goal.says, goal.given), "it is false at a sample")
+        raise failures[0]
+
+    def _ways(self, goal: Statement) -> list[Prove]:
+        closed = self._unfold(goal.says, ())[1]
+        if any(map(series.is_series, closed)):
+            return [self._by_cells, self.directly]
+        if any(call.func.__name__ != "z" for call in closed):
+            return [self.directly]
+        if len(closed) > 1 or self.lemmas or any(map(functions.values_in, goal.says)):
+            return [self._by_parts, self.directly]
+        return [self.directly, self._by_parts] if closed else [self.directly]
+
+    @cached_property
+    def _parts(self) -> Parts:
+        stated = [
+            contract
+            for x in dict.fromkeys(x.call for x in self.lemmas)
+            if (contract := contract_of(x, self.lemmas))
+        ]
+        return Parts(replace(self, lemmas=()).directly, self._invariant, stated)
+
+    def _invariant(self, runs: Runs) -> Step | None:
+        if self.invariant:
+            with suppress(RejectedError, TypeError, ValueError):
+                return invariants.supplied(runs, self.invariant, self.hints)
+        return invariants.found(runs, False, _plainly)
+
+    def _by_parts(self, goal: Statement, name: str) -> Step:
+        return by_parts(goal, name, self._parts, (), _target(goal))
+
+    def _by_cells(self, goal: Statement, name: str) -> Step:
+        def on_cells(flat: Statement, cells: Sequence[series.Cell]) -> Step:
+            if not any(c.has(Defined) or functions.values_in(c) for c in flat.says):
+                plain = show(flat.says, flat.given, signs(flat.says))
+                if accepted(plain, QUICK // 2):
+                    return plain
+            return by_parts(flat, "", self._parts, cells, _target(goal))
+
+        return series.by_cells(goal, name, self._parts, on_cells)
+
+    def directly(self, goal: Statement, name: str = "", *, near: bool = False) -> Step:
+        """In one step of arithmetic, from the definitions, the lemmas and the invariants."""
+        known, open_calls = self._unfold(stated(goal), self.lemmas)
         by_name: dict[str, list[Any]] = {}
-        for call in recursions:
+        for call in (call for call in open_calls if call.definition.following):
             by_name.setdefault(call.func.__name__, []).append(call)
         known += self._joins(goal, by_name)
         repeats = [*by_name.get("z", ()), *by_name.get("S", ())]
@@ -72,12 +139,11 @@ class Prover:
         hint: Sequence[Any] | None = None,
     ) -> tuple[Sequence[Any], Step]:
         """An input that meets the conditions: the hint, a corner, or a point just inside one."""
-        bases = _bases(says)
-        turns = {call.args[0] for call in self._unfold(says)[1] if call.definition.following}
+        repeats = [call for call in self._unfold(says, self.lemmas)[1] if call.definition.following]
+        turns = sorted({call.args[0] for call in repeats}, key=str)
+        bases = dict.fromkeys(b for call in repeats for b in invariants.bases(call.definition))
         shares = [sympy.S.Zero, sympy.S.One, sympy.S.Half]
-        shares += [
-            sympy.S(b) ** -m * k / 2 for b in bases for m in sorted(turns, key=str) for k in (1, 2)
-        ]
+        shares += [b**-m * k / 2 for b in bases for m in turns for k in (1, 2)]
         points = samples(Statement(tuple(given), tuple(says)).symbols - set(point), given, 20)
         failure = RejectedError(show(says, given, name=name), "no input was found that attains it")
         witnesses = [
@@ -94,7 +160,7 @@ class Prover:
                 )
                 if all(all(map(sample, says)) for sample in at):
                     goal = attained(given, point, witness, says)
-                    return witness, self.prove(goal, name, near=True)
+                    return witness, self.directly(goal, name, near=True)
         raise failure
 
     def count_pieces(self, goal: Statement, name: str) -> Step:
@@ -106,18 +172,22 @@ class Prover:
         at = dict(zip((INDEX, *made.parameters), (turns, *parameters), strict=True))
         return settle(goal, [sweeps(count.counted, corners).at(at)], name)
 
-    def _unfold(self, formulas: Sequence[Any]) -> tuple[list[Use], list[Any]]:
+    def _unfold(
+        self, formulas: Sequence[Any], usable: Sequence[Lemma]
+    ) -> tuple[list[Use], list[Any]]:
         """Lemmas and definitions for the functions that occur, and the calls left closed."""
         known = list(self.hints)
         closed: dict[Any, Any] = {}
         for call in calls(formulas):
-            if lemmas := [x for x in self.lemmas if x.call.definition is call.definition]:
+            if lemmas := [x for x in usable if x.call.definition is call.definition]:
                 known += [lemma.at(call) for lemma in lemmas]
                 closed[call] = None
             elif call.definition.following:
                 closed[call.definition.functions[0](*call.args)] = None
             else:
-                inner, more = self._unfold([body(f(*call.args)) for f in call.definition.functions])
+                inner, more = self._unfold(
+                    [body(f(*call.args)) for f in call.definition.functions], usable
+                )
                 known += [unfolded(call), *inner]
                 closed |= dict.fromkeys(more)
         return known, list(closed)
@@ -145,12 +215,6 @@ class Prover:
     def _invariants(
         self, goal: Statement, repeats: Sequence[Any], general: bool, compared: bool, near: bool
     ) -> Iterator[Use]:
-        parts = (
-            e
-            for call in (*calls(goal.says), *repeats)
-            for e in (*call.definition.first, *call.definition.following)
-        )
-        bases = _bases([*goal.says, *parts])
         # The ranges come from the whole domain, also where the goal is about one point of it.
         region = [c for c in goal.given if not (near and c.is_Equality and c.lhs.is_Dummy)]
         region += [c for c in goal.says[:-1] if near]
@@ -162,34 +226,38 @@ class Prover:
                 runs = Runs(call.definition, call.args[1:], tuple(region))
                 if general and points:
                     runs, values = invariants.generalised(call, points)
-                step = invariants.near_the_start(runs, bases) if near and not compared else None
+                step = invariants.near_the_start(runs) if near and not compared else None
                 if self.invariant:
                     step = step or invariants.supplied(runs, self.invariant, self.hints)
-                step = step or invariants.found(runs, bases, compared)
+                step = step or invariants.found(runs, compared, _plainly)
             if step is None:
                 reason = "no invariant of its repeat was found; supply one"
                 raise RejectedError(show(goal.says, goal.given), reason)
             yield step.at(values | {INDEX: call.args[0]})
 
 
-def _coordinates(goal: Statement, known: Sequence[Use]) -> list[Use]:
-    """That the coordinates which occur lie in the box."""
-    formulas = [*stated(goal), *(e for use in known for e in stated(use))]
-    places = sorted({call.args[0] for e in formulas for call in e.atoms(facts.x)}, key=str)
+def _plainly(goal: Statement, name: str) -> Step:
+    return Prover().prove(goal, name)
+
+
+def _without_coordinates(goal: Statement) -> tuple[Statement, dict[Any, Any], list[Use]] | None:
+    """A goal on a few coordinates as one on letters, their values, and why they lie in the box."""
+    places = sorted({x for c in goal.says for x in c.atoms(facts.x)}, key=str)
+    if not places:
+        return None
+    point = facts.coordinates("x", len(places))
     boxes = [c.args for c in goal.given if isinstance(c, facts.Within)]
-    return [facts.COORDINATE.at(t=t, a=a, b=b) for t in places for a, b in boxes]
+    given = [c for c in goal.given if not isinstance(c, facts.Within)]
+    given += [c for box in boxes for c in facts.between(*box, *point)]
+    says = tuple(substituted(c, dict(zip(places, point, strict=True))) for c in goal.says)
+    reasons = [facts.COORDINATE.at(t=x.args[0], a=a, b=b) for x in places for a, b in boxes]
+    return Statement(tuple(given), says), dict(zip(point, places, strict=True)), reasons
 
 
-def _bases(formulas: Sequence[Any]) -> tuple[int, ...]:
-    """The numbers whose powers may be coefficients of an invariant."""
-    powers = [
-        p.base
-        for e in formulas
-        for p in e.atoms(sympy.Pow)
-        if p.base.is_Rational and p.exp.free_symbols
-    ]
-    sizes = {int(max(abs(b.p), b.q)) for b in powers} - {0, 1}
-    return tuple(sorted({int((sympy.perfect_power(n) or (n,))[0]) for n in sizes} | {2}))
+def _target(goal: Statement) -> Any:
+    """What the network is compared with."""
+    gaps = (c.lhs.args[0] for c in goal.says if c.is_Relational and isinstance(c.lhs, sympy.Abs))
+    return -next(gaps, sympy.S.Zero).as_independent(Defined, as_Add=True)[0]
 
 
 def _corners(stage: Any, s: Any, low: Any, high: Any) -> tuple[Any, ...]:

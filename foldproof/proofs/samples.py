@@ -61,6 +61,20 @@ class Sample:
                 raise NoValueError(e) from error
         return self.values[e]
 
+    def moved(self, to: Mapping[Any, Any]) -> Sample:
+        """The sample with some symbols at the values that formulas have here."""
+        kept = {s: x for s, x in self.values.items() if getattr(s, "is_Symbol", False)}
+        return Sample(kept | {s: self(e) for s, e in to.items()}, self.coordinates)
+
+    def nearly(self, c: Any) -> bool:
+        """Whether a condition holds, or misses by what the rounding of floats may explain."""
+        if self(c) or not c.is_Relational:
+            return bool(self(c))
+        left, right = map(self, c.args)
+        return isinstance(left - right, float) and math.isclose(
+            left, right, rel_tol=1e-6, abs_tol=1e-12
+        )
+
     def _value(self, e: Any) -> Any:
         if e.is_Rational:
             return Fraction(int(e.p), int(e.q))

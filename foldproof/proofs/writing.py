@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -28,6 +28,8 @@ from foldproof.proofs.trusted.steps import (
 
 Reason = Step | Use
 Reasons = Iterable[Reason]
+Prove = Callable[[Statement, str], Step]
+"""Gives a checked step with this name that says what the goal says, or raises RejectedError."""
 Derived = TypeVar("Derived", Arithmetic, Induction)
 
 QUICK = EFFORT // 3
@@ -88,6 +90,23 @@ def calls(formulas: Iterable[Any]) -> Iterator[Any]:
     """The calls of defined functions, inner ones first."""
     nodes = (node for e in formulas for node in sympy.postorder_traversal(e))
     yield from dict.fromkeys(node for node in nodes if isinstance(node, Defined))
+
+
+def inner_calls(call: Any, in_recursions: bool = True) -> Iterator[Any]:
+    """The calls that the definition of a function makes, at any depth."""
+    made = call.definition
+    for inner in (
+        calls([*made.first, *made.following]) if in_recursions or not made.following else ()
+    ):
+        yield inner
+        yield from inner_calls(inner, in_recursions)
+
+
+def substituted(e: Any, values: Mapping[Any, Any]) -> Any:
+    """A formula or a condition at other values. A comparison and an |…| in it keep their form."""
+    if e.is_Relational or isinstance(e, sympy.Abs):
+        return e.func(*(substituted(arg, values) for arg in e.args), evaluate=False)
+    return e.xreplace(values)
 
 
 def stated(reason: Statement | Use) -> list[Any]:

@@ -56,7 +56,7 @@ class Request:
         if not address:
             return None
         words = ["foldproof", "check", f"./{address}" if address[0] == "-" else address]
-        for axis in claim.axes:
+        for axis in claim.settable:
             # Nothing need be said of an option that is left out.
             if axis.name in values and not (values[axis.name] is None and axis.values == (None,)):
                 if (text := axis.spelling(values[axis.name])) is None:

@@ -55,7 +55,7 @@ class Grid:
             if any(_taker(claim, name) for claim in claims):
                 continue
             if name not in _SPELLINGS:
-                known = {a.name: 0 for c in claims for a in c.axes}
+                known = {a.name: 0 for c in claims for a in c.settable}
                 raise InputError(
                     f"no claim here has the parameter {name!r}; "
                     f"choose from {', '.join(known) or 'none'}"
@@ -65,7 +65,7 @@ class Grid:
 
 
 def _taker(claim: Statement, name: str) -> Parameter | None:
-    axes = {axis.name: axis for axis in claim.axes}
+    axes = {axis.name: axis for axis in claim.settable}
     return next((axes[n] for n in _SPELLINGS.get(name, (name,)) if n in axes), None)
 
 

@@ -18,6 +18,7 @@ from typing import Any
 import sympy
 
 from foldproof.claims.family.case import Case, NoProofError
+from foldproof.claims.family.members import derivatives, handed
 from foldproof.claims.family.source_code import SourceCode
 from foldproof.claims.stating.coverage import covered
 from foldproof.claims.stating.parameters import Reals, described, exact
@@ -56,7 +57,9 @@ def check_agreement(case: Case, subject: Subject | None) -> None:
             caches.enter_context(SourceCode.of(part).forgetting())
         for values in _probes(case, first, marks):
             if case.build and _can_be_written(case, values):
-                _compare_networks(case, values, indices)
+                # Any function will do, but code that could test one must also meet a zero.
+                for member in (1, 0) if case.claim.functions and case.leaky else (1,):
+                    _compare_networks(case, values, indices, member)
             elif case.build and any(code.has_tests for code in case.leaky):
                 raise NoProofError(
                     f"the builder may test a SymPy formula, and at {described(values)} its weights "
@@ -135,14 +138,13 @@ def _can_be_written(case: Case, values: Values) -> bool:
     return True
 
 
-def _compare_networks(case: Case, values: Values, indices: list[int]) -> None:
+def _compare_networks(case: Case, values: Values, indices: list[int], member: int) -> None:
     numbers, where = case.numbers(values), described(values)
     for function, kind in case.claim.functions.items():
-        slope, low, high = (as_sympy(value(x, values)) for x in kind.formulas)
-        t = sympy.Dummy(real=True)
-        inner = sympy.Piecewise((low, t < low), (high, t > high), (t, True))
-        numbers[facts.f] = sympy.Lambda(t, slope * abs(inner - (2 * low + high) / 3))
-        values = {**values, function.name: numbers[facts.f]}
+        point = tuple(facts.coordinates("ξ", len(case.class_sides)))
+        height = member / (3 + sum(k * t**2 for k, t in enumerate(point, start=1)) + point[0])
+        numbers |= (functions := derivatives(point, height, kind.order))
+        values = {**values, function.name: handed(functions)}
     try:
         with sketching():
             same = agrees(case.network, numbers, resolved_exactly(case.build, values), indices)

@@ -6,26 +6,29 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 
 from foldproof.claims.family.source_code import SourceCode
 from foldproof.claims.stating.claim import Builder, Claim
+from foldproof.claims.stating.classes import GivenFunction
 from foldproof.claims.stating.over_inputs import Joined, over_inputs
 from foldproof.claims.stating.parameters import Parameter, Reals, described, identity, is_number
 from foldproof.claims.stating.values import Values, is_function, resolved, resolved_exactly
+from foldproof.errors import InputError
 from foldproof.network import Network
 from foldproof.network.instances import symbols_of
-from foldproof.network.outline import Outline, assuming
+from foldproof.network.outline import Outline, assuming, inside
 from foldproof.network.stand_ins import Unknown, hearing
 from foldproof.network.weights import symbolic
 from foldproof.numbers.functions import ELEMENTARY
 from foldproof.numbers.symbolic import as_sympy
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.meaning import WHOLES, combined
-from foldproof.proofs.trusted.statements import Subject, defined, related
+from foldproof.proofs.trusted.statements import Subject, needs, related
 from foldproof.targets import NORM, Ball, Box, Formula, Function, formula, parse
 from foldproof.targets.target import input_names
 
@@ -83,8 +86,9 @@ class Case:
         used = {s: values[s.name] for s in formula.free_symbols}
         if not all(is_number(x) or symbolic(x) for x in used.values()):
             raise NoProofError(f"{formula} holds a parameter that is no number")
-        for function in self.claim.functions:
-            formula = formula.replace(function, facts.f)
+        for call in formula.atoms(AppliedUndef):
+            if call.name.rstrip("'") in (f.name for f in self.claim.functions):
+                formula = formula.replace(call.func, facts.derivative(call.name.count("'")))
         return formula.xreplace({s: as_sympy(x) for s, x in used.items()})
 
     def numbers(self, values: Values) -> dict[Any, Any]:
@@ -106,6 +110,28 @@ class Case:
 
     @cached_property
     def given(self) -> tuple[Any, ...]:
+        return (*self._ranges, *self.classes, *map(self.at, self.claim.hypotheses))
+
+    @cached_property
+    def classes(self) -> list[Any]:
+        """The condition on the arbitrary function, if there is one."""
+        kinds = self.claim.functions.values()
+        return [kind.condition(self.at(kind.formulas[0]), self.class_sides) for kind in kinds]
+
+    @cached_property
+    def class_sides(self) -> list[tuple[Any, Any]]:
+        """The box on which that holds."""
+        (kind,) = self.claim.functions.values()
+        if kind.flat_outside:
+            return [(self.at(kind.formulas[1]), self.at(kind.formulas[2]))]
+        if not isinstance(self.domain, Box) or not all(
+            as_sympy(x).is_finite for x in chain(*self.domain.sides)
+        ):
+            raise InputError("a class of functions needs a bounded Box for its domain")
+        return [(as_sympy(low), as_sympy(high)) for low, high in self.domain.sides]
+
+    @cached_property
+    def _ranges(self) -> list[Any]:
         given = [related(m, "≥", low) for m, low in self.growing.items()]
         for axis in self.claim.axes:
             if symbolic(x := self.chosen[axis.name]) and axis.least is None:
@@ -119,9 +145,7 @@ class Case:
         for symbol, rule in self.claim.derived.items():
             if symbolic(self.values[symbol.name]):
                 given.append(related(symbol, "=", self.at(rule)))
-        for kind in self.claim.functions.values():
-            given.append(facts.Lipschitz(*map(self.at, kind.formulas)))
-        return (*given, *map(self.at, self.claim.hypotheses))
+        return given
 
     def traced(self, part: Any, name: str, call: Callable[..., Any] = resolved_exactly) -> Any:
         """A part of the claim, called with unknowns if it is a function."""
@@ -132,11 +156,11 @@ class Case:
             raise NoProofError(f"{name} calls type(), by which it can tell symbols from numbers")
         unknowns = {n: Unknown(x) if symbolic(x) else x for n, x in self.values.items()}
         for function in self.claim.functions:
-            unknowns[function.name] = lambda t: Unknown(facts.f(as_sympy(t)))
+            unknowns[function.name] = GivenFunction(_arbitrary)
         # A cache shares blocks between equal numbers, which a count in symbols cannot follow.
         cached = code.is_cached and "shared_weights" not in self.claim.bounds
         try:
-            with code.forgetting(), assuming(self._least), hearing(cached=cached) as heard:
+            with code.forgetting(), assuming(self.least), hearing(cached=cached) as heard:
                 found = call(part, unknowns)
         except Exception as error:
             cause = " ".join(str(error).split()) or type(error).__name__
@@ -147,9 +171,10 @@ class Case:
         return found
 
     @cached_property
-    def _least(self) -> dict[Any, int]:
+    def least(self) -> dict[Any, int]:
+        """What the calculus relies on. It adds any count of which it cannot see the sign."""
         least: dict[Any, int] = {}
-        for c in self.given:
+        for c in (*self._ranges, *map(self.at, self.claim.hypotheses)):
             if (
                 isinstance(c, sympy.Ge)
                 and c.lhs.is_Symbol
@@ -166,6 +191,11 @@ class Case:
             raise NoProofError(f"for symbols the builder returns {type(network).__name__}")
         for stray in sorted(symbols_of(network) - self.numbers(self.values).keys(), key=str):
             raise NoProofError(f"the network holds {stray}, which was not passed to the builder")
+        calls = (x for e in inside(network) if symbolic(e) for x in e.atoms(AppliedUndef))
+        for stray in (call for call in calls if facts.order_of(call) is None):
+            raise NoProofError(
+                f"the network holds {stray}; let the builder take {stray.func} by name"
+            )
         return network
 
     @cached_property
@@ -218,16 +248,25 @@ class Case:
 
     def target_needs(self, subject: Subject) -> list[Any]:
         """The conditions for the targets to have a value as written: SymPy takes √x·√x for x."""
-        needs = []
+        found = []
 
         def read(rule: Formula, values: Mapping[str, Any]) -> Any:
             for part in (part for part in rule.parts() if part.op in _PARTIAL):
                 operands = (self._read(arg, values) for arg in part.args)
-                needs.extend(defined(_PARTIAL[part.op](*operands, evaluate=False)))
+                found.extend(needs(_PARTIAL[part.op](*operands, evaluate=False)))
             return self._read(rule, values)
 
         self.targets(subject, read)
-        return list(dict.fromkeys(needs))
+        return [c for c in dict.fromkeys(found) if c is not sympy.true]
+
+    def plain_target(self, f: Any) -> str:
+        """The function itself, as a text."""
+        d = len(self.class_sides)
+        return f"{f.name}({', '.join('xy'[:d] if d <= 2 else input_names(d))})"
+
+    @property
+    def arities(self) -> dict[str, int]:
+        return {f.name: len(self.class_sides) for f in self.claim.functions}
 
     def _read(self, rule: Formula, values: Mapping[str, Any]) -> Any:
         functions = {function.name: facts.f for function in self.claim.functions}
@@ -235,7 +274,7 @@ class Case:
 
     def _target(self, given: Any, subject: Subject, read: Read) -> Any:
         if any(given is function for function in self.claim.functions):
-            given = f"{given.name}(x)"
+            given = self.plain_target(given)
         text = given.strip() if isinstance(given, str) else None
         if text == "norm" or given is NORM:
             return subject.norm
@@ -252,11 +291,15 @@ class Case:
         try:
             if isinstance(given, Function):
                 return read(given.formula(len(subject.point)), names)
-            return read(parse(text or "", names, {f.name: 1 for f in self.claim.functions}), names)
+            return read(parse(text or "", names, self.arities), names)
         except (ValueError, KeyError) as error:
             raise NoProofError(
                 "a proof needs the target as a formula in the inputs or in r, or as over_inputs"
             ) from error
+
+
+def _arbitrary(order: int) -> Callable[..., Unknown]:
+    return lambda *point: Unknown(facts.derivative(order)(*map(as_sympy, point)))
 
 
 def _over_inputs(target: Joined, subject: Subject, read: Read) -> Any:

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from foldproof.claims.family.agreement import check_agreement
 from foldproof.claims.family.case import Case, NoProofError
+from foldproof.claims.family.members import Member, handed
 from foldproof.claims.stating.claim import SIZES, Builder, Claim
 from foldproof.claims.stating.values import Values, is_function, resolved, resolved_exactly
 from foldproof.errors import InputError
@@ -25,7 +26,7 @@ from foldproof.proofs.trusted.arithmetic import UnreadableError
 from foldproof.proofs.trusted.statements import Subject
 
 
-class Member(NamedTuple):
+class Example(NamedTuple):
     """One network of a family, with its target and its domain as the claim gives them."""
 
     network: Network | None
@@ -55,15 +56,25 @@ class Family:
         if found := self._faults[case]:
             raise found
 
-    def at(self, values: Values) -> Member:
-        domain = resolved_exactly(self.claim.domain, values)
+    def at(self, values: Values) -> Example:
+        domain, given = resolved_exactly(self.claim.domain, values), values
+        functions: dict[Any, Any] = {}
+        member = None
+        for f in self.claim.functions:
+            member = Member(str(values[f.name]), Case(self.claim, None, values)).checked()
+            functions = member.derivatives
+            given = {**values, f.name: handed(functions)}
         if case := self._case_of(values):
-            network = instance(case.network, case.numbers(values))
-            return Member(network, self._target(case, values), domain)
-        network = resolved_exactly(self.build, values)
+            network = instance(case.network, case.numbers(values) | functions)
+            target = self._target(case, values)
+        else:
+            network, target = (
+                resolved_exactly(self.build, given),
+                resolved(self.claim.target, values),
+            )
         if self.build is not None and not isinstance(network, Network):
             raise InputError(f"build returned {type(network).__name__}; it must return a Network")
-        return Member(network, resolved(self.claim.target, values), domain)
+        return Example(network, member.put_into(target) if member else target, domain)
 
     def _case_of(self, values: Values) -> Case | None:
         if self.build and not self.claim.is_listable:

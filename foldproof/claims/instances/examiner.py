@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from foldproof.claims.family.family import Family
+from foldproof.claims.family.members import NotAMemberError
 from foldproof.claims.instances.quantities import Trial, compared
 from foldproof.claims.instances.records import Instance, weakest
 from foldproof.claims.stating.claim import SIZES, Claim
@@ -39,7 +40,7 @@ class Examiner:
         return [Examiner.of(part, self.time_limit, self.at) for part in self.claim.parts]
 
     def __call__(self, given: Values) -> Instance:
-        where = described({axis.name: given[axis.name] for axis in self.claim.axes})
+        where = described({axis.name: given[axis.name] for axis in self.claim.settable})
         with self.claim.origin.blamed(f" (at {where})" if where else ""):
             values, objection, outside = coverage(self.claim, given)
             for part in self.parts:
@@ -53,7 +54,7 @@ class Examiner:
             for design, family in self.families.items():
                 try:
                     found = self._attempt(family, values)
-                except TooLargeError as error:
+                except (TooLargeError, NotAMemberError) as error:
                     found = Instance(values, Verdict.UNDECIDED, skipped=str(error))
                 attempts.append(replace(found, design=design))
                 if found.verdict == "certified":

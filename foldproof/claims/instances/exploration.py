@@ -83,10 +83,17 @@ class Exploration:
                 return
 
     def start(self) -> list[Point]:
-        """Every listed value, with the corners, edges and a random sample of the ranges."""
+        """Every listed value, with the corners, edges and a random sample of the ranges.
+
+        The simplest come first.
+        """
         cells = product(*self._listed.values())
         spread = self._spread()
-        return [dict(zip(self._listed, cell, strict=True)) | x for cell in cells for x in spread]
+        ranks = {a.name: sorted({x[a.name] for x in spread}, key=a.complexity) for a in self._open}
+        spread.sort(key=lambda x: sum(ranks[name].index(value) for name, value in x.items()))
+        return [
+            dict(zip(self._listed, cell, strict=True)) | x for x, cell in product(spread, cells)
+        ]
 
     def visit(self, point: Point) -> Instance:
         given = {axis.name: point[axis.name] for axis in self.axes}
@@ -97,11 +104,11 @@ class Exploration:
             self._seconds += time.process_time() - started
         return self._seen[key]
 
-    def look_further(self) -> None:
+    def look_further(self, seconds: float = math.inf) -> None:
         """In ranges that were only sampled, seek a refuted instance."""
         if self.sampled and not self._refuted():
             self._widen()
-            self._climb()
+            self._climb(self._seconds + seconds)
 
     def counterexample(self) -> Instance | None:
         """A refuted instance, with its parameters simplified one at a time."""
@@ -135,12 +142,12 @@ class Exploration:
             listed = {name: self._random.choice(values) for name, values in self._listed.items()}
             self.visit(listed | self._sample())
 
-    def _climb(self) -> None:
+    def _climb(self, until: float) -> None:
         """Close in on the instance that comes nearest to each bound, while that gains anything."""
         for quantity in dict.fromkeys(c.quantity for x in self.instances for c in x.comparisons):
             nearness = partial(_nearness, quantity=quantity)
             heights: list[float] = []
-            while len(heights) < _CLIMBS and not self._refuted():
+            while len(heights) < _CLIMBS and not self._refuted() and self._seconds < until:
                 best = max(self.instances, key=nearness)
                 heights.append(nearness(best))
                 stalled = heights[-_PATIENCE - 1 :] == [heights[-1]] * (_PATIENCE + 1)

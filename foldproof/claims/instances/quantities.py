@@ -19,7 +19,7 @@ from foldproof import certificates
 from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.posing import problems
 from foldproof.certificates.problem import Problem
-from foldproof.claims.family.family import Member
+from foldproof.claims.family.family import Example
 from foldproof.claims.instances import float_doubt
 from foldproof.claims.instances.records import Basis, Comparison
 from foldproof.claims.stating.claim import SIZES, Claim
@@ -52,7 +52,7 @@ class Trial:
 
     claim: Claim
     values: Values
-    member: Member
+    member: Example
     time_limit: float = 0
     at: Point | None = None
     notes: list[str] = field(default_factory=list)

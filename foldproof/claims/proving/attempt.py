@@ -59,8 +59,7 @@ def attempt(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
             attempts.append(_with_family(examine, family, instances))
         if attempts[-1].verdict != "undecided":
             return attempts[-1]
-    failure = counterexamples.larger_instance(examine, instances)
-    return Attempt(Verdict.REFUTED, "", failure=failure) if failure else attempts[0]
+    return attempts[0]
 
 
 def _by_cases(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
@@ -106,6 +105,7 @@ def _with_family(examine: Examiner, family: Family, instances: Sequence[Instance
 def _with_case(examine: Examiner, family: Family, goals: Goals) -> Attempt:
     steps, open_ends = [], []
     try:
+        relied = goals.admissible()
         family.check(goals.case)
     except _FAILURES as failure:
         return _open([_why(failure)])
@@ -119,7 +119,7 @@ def _with_case(examine: Examiner, family: Family, goals: Goals) -> Attempt:
     if open_ends:
         return _open(open_ends)
     try:
-        return Attempt(Verdict.PROVED, "", (*map(Conclusion, goals.well_posed()), *steps))
+        return Attempt(Verdict.PROVED, "", (*map(Conclusion, relied + goals.well_posed()), *steps))
     except _FAILURES as failure:
         return _open([joined(["for the claim to be well posed, ", _why(failure)])])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Protocol
 
 import sympy
@@ -13,10 +14,13 @@ from foldproof.claims.family.case import Case, NoProofError
 from foldproof.claims.stating.claim import SIZES
 from foldproof.claims.stating.parameters import described, unassumed
 from foldproof.claims.stating.values import is_function
+from foldproof.display.escapes import joined
+from foldproof.display.formulas import formula as shown
 from foldproof.network.calculus import Net
 from foldproof.network.outline import inside
 from foldproof.network.weights import symbolic
 from foldproof.numbers.symbolic import as_sympy
+from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.checker import RejectedError, concluding
 from foldproof.proofs.trusted.orders import within_order
 from foldproof.proofs.trusted.statements import (
@@ -28,6 +32,7 @@ from foldproof.proofs.trusted.statements import (
     exists,
     gap,
     related,
+    values_of_f,
 )
 from foldproof.proofs.trusted.steps import Statement, Step, letter
 
@@ -90,6 +95,40 @@ class Goals:
         spare = [sympy.S.Zero] if name == "shared_weights" and "pick" in calls else []
         return counted_weights(self.case.network) + spare
 
+    def admissible(self) -> list[Step]:
+        """What the builder has relied on: that each count is one, and that f has those values."""
+        case, steps = self.case, []
+        _ = case.build and case.network
+        for count in (count for count in case.least if not count.is_Symbol):
+            goal = Statement(case.given, (related(count, "≥", case.least[count]),))
+            steps.append(self._shown(goal, None, "the count is at least 1"))
+        for kind in (kind for kind in case.claim.functions.values() if not kind.flat_outside):
+            read = list(values_of_f(case.network)) if case.build else []
+            if self.of_inputs & {"error", "relative_error"}:
+                region = case.region(self.subject)
+                read += [(x, region) for x, _ in values_of_f(tuple(case.targets(self.subject)))]
+            for value, where in dict.fromkeys(read):
+                steps.append(self._has_value(value, where, kind.order))
+        return steps
+
+    def _has_value(self, value: Any, where: tuple[Any, ...], order: int) -> Step:
+        indices = {s: sympy.Symbol(s.name) for s in value.free_symbols}
+        sides, told = self.case.class_sides, shown(value.xreplace(indices))
+        if (facts.order_of(value) or 0) > order:
+            raise NoProofError(
+                joined(["it uses ", told, ", a derivative beyond those of the class"])
+            )
+        if len(value.args) != len(sides):
+            raise NoProofError(joined(["it uses ", told, f", but the box has {len(sides)} sides"]))
+        inside = (facts.between(*side, t) for side, t in zip(sides, value.args, strict=True))
+        goal = Statement((*self.case.given, *where), tuple(chain(*inside)))
+        try:
+            return self._shown(goal, None, "f is read inside its domain")
+        except RejectedError:
+            raise NoProofError(
+                joined(["it uses ", told, ", which may lie outside the domain"])
+            ) from None
+
     def well_posed(self) -> list[Step]:
         """That the claim means something at all its parameters, and not only at the first few.
 
@@ -147,8 +186,8 @@ class Goals:
         ]
         needed = [c for e in formulas for c in defined(case.at(e))]
         needed += exists(case.network) if case.build else []
-        for slope, low, high in (map(case.at, kind.formulas) for kind in claim.functions.values()):
-            needed += [slope >= 0, high >= low]
+        for kind in claim.functions.values():
+            needed += [case.at(kind.formulas[0]) >= 0, *(b >= a for a, b in case.class_sides)]
         for low, high in case.sides(self.subject) if self.of_inputs else ():
             needed += [*defined(low), *defined(high)]
             needed += [high - low >= 0] if not (low.is_infinite or high.is_infinite) else []

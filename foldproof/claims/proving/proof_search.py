@@ -66,6 +66,8 @@ class ProofSearch:
 
     @cached_property
     def _lemmas(self) -> tuple[frozenset[Net], tuple[Lemma, ...]]:
+        if self.case.claim.proof:  # its steps speak of the network as a whole
+            return frozenset(), ()
         return with_lemmas(self.case.network, self.known)
 
     @property

@@ -16,8 +16,9 @@ from sympy.core.function import UndefinedFunction
 from foldproof.arguments import one_of
 from foldproof.certificates.measures import MEASURES
 from foldproof.claims.stating.bounds import Bound
+from foldproof.claims.stating.classes import FunctionClass
 from foldproof.claims.stating.origin import Origin
-from foldproof.claims.stating.parameters import FEW, Lipschitz, Parameter, combinations
+from foldproof.claims.stating.parameters import FEW, Parameter, combinations
 from foldproof.claims.stating.values import is_function
 from foldproof.errors import InputError
 from foldproof.network import Network, Size
@@ -62,8 +63,13 @@ class Statement:
 
     @property
     def axes(self) -> tuple[Parameter, ...]:
-        """The parameters that a caller may set."""
+        """The parameters, but for a function."""
         return ()
+
+    @property
+    def settable(self) -> tuple[Parameter, ...]:
+        """The parameters that a caller may set."""
+        return self.axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +113,7 @@ class Claim(Statement):
     parameters: Mapping[Any, Any] = field(default_factory=dict)
     """For each SymPy symbol, a `range` or Reals to search, a list to go through, or Integers.
 
-    A `sympy.Function` may be a parameter too, with a class such as Lipschitz.
+    A `sympy.Function` may be a parameter too, with the class Lipschitz or Smooth.
     """
     hypotheses: Sequence[Any] = ()
     """SymPy conditions. Parameters that break one are not checked."""
@@ -168,9 +174,14 @@ class Claim(Statement):
         return tuple(Parameter.of(symbol, values) for symbol, values in numbers)
 
     @cached_property
-    def functions(self) -> Mapping[Any, Lipschitz]:
+    def functions(self) -> Mapping[Any, FunctionClass]:
         """The parameters that range over a class of functions."""
-        return {f: kind for f, kind in self.parameters.items() if isinstance(kind, Lipschitz)}
+        return {f: kind for f, kind in self.parameters.items() if isinstance(kind, FunctionClass)}
+
+    @property
+    def settable(self) -> tuple[Parameter, ...]:
+        """A function's values are formulas."""
+        return (*self.axes, *(Parameter(sympy.Symbol(f.name), ("0",)) for f in self.functions))
 
     @cached_property
     def parts(self) -> tuple[Claim, ...]:
@@ -223,6 +234,8 @@ class Claim(Statement):
                 raise InputError(f"the parameter {symbol!r} is no symbol; use sympy.Symbol(name)")
         if len(self.functions) > 1:
             raise InputError("a claim can range over one class of functions; give only one")
+        if self.domain is None and not all(kind.flat_outside for kind in self.functions.values()):
+            raise InputError("a class of functions needs a domain; pass domain=Box(...)")
         known = [*(axis.symbol for axis in self.axes), *self.functions]
         for symbol, rule in self.derived.items():
             _check_uses(rule, known)

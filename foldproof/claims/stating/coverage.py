@@ -25,7 +25,7 @@ class Coverage(NamedTuple):
 
 
 def coverage(claim: Claim, given: Values) -> Coverage:
-    values = {axis.name: given[axis.name] for axis in claim.axes}
+    values = {axis.name: given[axis.name] for axis in claim.settable if axis.name in given}
     for axis in claim.axes:
         if objection := axis.objection(values[axis.name]):
             return Coverage(values, objection, outside=True)

@@ -20,7 +20,6 @@ from foldproof.display.escapes import joined
 from foldproof.display.formulas import formula
 from foldproof.errors import InputError
 from foldproof.numbers.exact import decimal
-from foldproof.numbers.symbolic import expression
 
 FEW = 48
 """Ranges with no more combinations than this are checked in full at once."""
@@ -70,28 +69,6 @@ class Integers:
     def __init__(self, low: int, tried: int = 6) -> None:
         object.__setattr__(self, "low", whole(low, "low", least=0))
         object.__setattr__(self, "tried", whole(tried, "tried", most=FEW))
-
-
-@dataclass(frozen=True)
-class Lipschitz:
-    """As the range of a `sympy.Function`: all whose slope is at most `constant` in size.
-
-    They are constant on each side of the interval `flat_outside`.
-    """
-
-    constant: Any
-    flat_outside: tuple[Any, Any]
-
-    @property
-    def formulas(self) -> tuple[sympy.Expr, ...]:
-        """The constant, and the two ends."""
-        given = (self.constant, *self.flat_outside)
-        return tuple(expression(x, "a part of Lipschitz") for x in given)
-
-    def statement(self, name: str) -> str:
-        constant, low, high = map(formula, self.formulas)
-        ends = ["[", low, ", ", high, "]"]
-        return joined([constant, f"-Lipschitz {name} that are constant on each side of ", *ends])
 
 
 def shown(value: Any) -> str:

@@ -13,6 +13,7 @@ from weakref import WeakSet
 
 import sympy
 
+from foldproof.proofs.trusted import taylor
 from foldproof.proofs.trusted.arithmetic import EFFORT, Instance, UnreadableError, follows
 from foldproof.proofs.trusted.facts import FACTS
 from foldproof.proofs.trusted.steps import (
@@ -164,6 +165,7 @@ RULES: dict[type[Step], Rule] = {
     Induction: Rule(_induction, "induction"),
     Equation: Rule(_equation, "definition"),
     Fact: Rule(_fact, "a textbook fact", assumed=True),
+    taylor.Taylor: Rule(taylor.fault, "Taylor's theorem", assumed=True),
     Sweeps: Rule(
         _sweeps, "a map that sweeps an interval p times multiplies the pieces by p", assumed=True
     ),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +32,7 @@ _EVERYWHERE = (
     "ceiling",
     "sign",
 )
-_TOTAL = (Defined, facts.f, facts.x, *(getattr(sympy, name) for name in _EVERYWHERE))
+_TOTAL = (Defined, facts.x, *(getattr(sympy, name) for name in _EVERYWHERE))
 """The functions that have a value at every real number."""
 
 
@@ -105,29 +105,52 @@ def attained(given: Sequence[Any], point: Any, witness: Any, says: Sequence[Any]
 
 def defined(formula: Any) -> list[Any]:
     """The conditions for a formula to have a real value, but for those that are plain."""
-    found = []
-    for node in sympy.preorder_traversal(formula):
-        if isinstance(node, sympy.log):
-            found.append(node.args[0] > 0)
-        elif node.is_Pow and not (node.exp.is_Integer and node.exp >= 0):
-            base, power = node.args
-            whole = sympy.Ne(base, 0) if power.is_integer else base > 0
-            found.append(whole | (sympy.Eq(base, 0) & (power >= 0)))
-        elif isinstance(node, sympy.acos | sympy.asin):
-            found.append(abs(node.args[0]) <= 1)
-        elif isinstance(node, sympy.Mod):
-            found.append(sympy.Ne(node.args[1], 0))
-        elif isinstance(node, sympy.tan):
-            found.append(sympy.Ne(sympy.cos(node.args[0]), 0))
-        elif isinstance(node, sympy.gamma):
-            found.append(node.args[0] > 0)
-        elif isinstance(node, sympy.factorial | sympy.binomial):
-            found += [x >= 0 for x in node.args]
-        elif isinstance(node, sympy.Piecewise):
-            found.append(sympy.Or(*(when for _, when in node.args)))
-        elif isinstance(node, sympy.Function) and not isinstance(node, _TOTAL):
-            raise UnreadableError(f"it is not known where {node} has a value")
+    found = (c for node in sympy.preorder_traversal(formula) for c in needs(node))
     return [c for c in dict.fromkeys(found) if c is not sympy.true]
+
+
+def needs(node: Any) -> list[Any]:
+    """The conditions for one operation to have a real value, where its operands have one."""
+    if isinstance(node, sympy.log | sympy.gamma):
+        return [node.args[0] > 0]
+    if node.is_Pow and not (node.exp.is_Integer and node.exp >= 0):
+        base, power = node.args
+        whole = sympy.Ne(base, 0) if power.is_integer else base > 0
+        return [whole | (sympy.Eq(base, 0) & (power >= 0))]
+    if isinstance(node, sympy.acos | sympy.asin):
+        return [abs(node.args[0]) <= 1]
+    if isinstance(node, sympy.Mod):
+        return [sympy.Ne(node.args[1], 0)]
+    if isinstance(node, sympy.tan):
+        return [sympy.Ne(sympy.cos(node.args[0]), 0)]
+    if isinstance(node, sympy.factorial | sympy.binomial):
+        return [x >= 0 for x in node.args]
+    if isinstance(node, sympy.Piecewise):
+        return [sympy.Or(*(when for _, when in node.args))]
+    if isinstance(node, sympy.Function) and not _is_total(node):
+        raise UnreadableError(f"it is not known where {node} has a value")
+    return []
+
+
+def _is_total(call: Any) -> bool:
+    """Where the arbitrary f may be read is a question for its class."""
+    return isinstance(call, _TOTAL) or facts.order_of(call) is not None
+
+
+def values_of_f(part: Any) -> Iterator[tuple[Any, tuple[Any, ...]]]:
+    """The values of f and its derivatives among the weights, each with the range of its indices."""
+    match part:
+        case Outline(call=(_, Indexed(index, member), count, *rest)):
+            last = related(index, "≤", count - 1)
+            yield from ((value, (last, *where)) for value, where in values_of_f(member))
+            yield from values_of_f(tuple(rest))
+        case Outline():
+            yield from values_of_f(part.call)
+        case tuple():
+            yield from (found for entry in part for found in values_of_f(entry))
+        case sympy.Expr():
+            calls = sorted(part.atoms(sympy.Function), key=str)
+            yield from ((call, ()) for call in calls if facts.order_of(call) is not None)
 
 
 def exists(part: Any) -> list[Any]:

@@ -1,0 +1,140 @@
+"""Members of a class of functions. Each is a formula in x and in the claim's parameters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from foldproof.claims.family.case import Case
+from foldproof.claims.stating.classes import GivenFunction, Smooth
+from foldproof.claims.stating.parameters import is_number
+from foldproof.errors import InputError
+from foldproof.network.outline import inside
+from foldproof.network.weights import symbolic
+from foldproof.numbers.symbolic import as_sympy
+from foldproof.proofs.functions import is_member
+from foldproof.proofs.trusted import facts
+from foldproof.targets import Formula, parse
+from foldproof.targets.target import input_names
+
+
+class NotAMemberError(InputError):
+    """A formula is not shown to be in the class."""
+
+
+def extremes(case: Case) -> list[str]:
+    """Members that bend as much as they may between the points where the network reads them."""
+    (kind,), (low, high) = case.claim.functions.values(), case.class_sides[0]
+    knot, step = _grid(case) or (low, high - low)
+    size, x = case.at(kind.formulas[0]), sympy.Symbol("x")
+    if isinstance(kind, Smooth):
+        k, angle = kind.order, sympy.pi * (x - knot) / step
+        radius = (high - low) / 2
+        power = (x - low - radius) ** k / sympy.factorial(k)
+        waves = [wave(angle) * (step / sympy.pi) ** k for wave in (sympy.sin, sympy.cos)]
+        shapes = [power / max(radius, 1) ** k if radius.is_number else power, *waves, sympy.sin(x)]
+    else:
+        tri = sympy.Function("tri")
+        zigzags = [tri((x - knot) / width) * width for width in (step, 2 * step)]
+        shapes = [sympy.Function("abs")(x - knot - step / 2), *zigzags, x]
+        y = sympy.Symbol("y")
+        shapes += [y, (shapes[0] + shapes[0].subs(x, y)) / 2] if case.class_sides[1:] else []
+    return [str(size * e).replace("**", "^").replace(" ", "") for e in (*shapes, 1)]
+
+
+def _grid(case: Case) -> tuple[Any, Any] | None:
+    """A point at which the network reads f, and the step to the next."""
+    formulas = filter(symbolic, inside(case.network))
+    places = sorted({call.args[0] for e in formulas for call in e.atoms(AppliedUndef)}, key=str)
+    for place in places:
+        if indices := [s for s in place.free_symbols if s.is_Dummy]:
+            first, second = (place.xreplace(dict.fromkeys(indices, i)) for i in (0, 1))
+            return first, sympy.expand(second - first)
+    numbers = sorted(place for place in places if place.is_number)
+    return (numbers[0], numbers[1] - numbers[0]) if numbers[1:] else None
+
+
+@dataclass(frozen=True)
+class Member:
+    """One function of the class, at one value of the other parameters."""
+
+    text: str
+    case: Case
+    """With numbers for all of those."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        d = len(self.case.class_sides)
+        return list("xy"[:d] if d <= 2 else input_names(d))
+
+    @cached_property
+    def _inside(self) -> Formula:
+        numbers = {n: parse(str(x)) for n, x in self.case.values.items() if is_number(x)}
+        return parse(self.text, [*self.names, *numbers]).substitute(**numbers)
+
+    @cached_property
+    def formula(self) -> Formula:
+        if not self._kind.flat_outside:
+            return self._inside
+        low, high = self.case.class_sides[0]
+        return self._inside.substitute(x=parse(f"min(max(x, {low}), {high})", "x"))
+
+    def checked(self) -> Member:
+        point = facts.coordinates("ξ", len(self.names))
+        (condition,) = self.case.classes
+        if not is_member(
+            self._inside.sympy(**dict(zip(self.names, point, strict=True))), condition
+        ):
+            raise NotAMemberError(f"{self.text} is not shown to be in the class")
+        return self
+
+    @property
+    def derivatives(self) -> dict[Any, sympy.Lambda]:
+        """For f and each derivative that it has."""
+        point = tuple(facts.coordinates("ξ", len(self.names)))
+        return derivatives(point, self._at(point), self._kind.order)
+
+    def put_into(self, target: Any) -> Any:
+        """A claim's target, with this member in the place of f."""
+        if isinstance(target, list | tuple):
+            return [self.put_into(entry) for entry in target]
+        if any(target is f for f in self.case.claim.functions):
+            target = self.case.plain_target(target)
+
+        def put(rule: Formula) -> Formula:
+            args = tuple(map(put, rule.args))
+            if rule.op in self.case.arities:
+                return self.formula.substitute(**dict(zip(self.names, args, strict=True)))
+            return Formula(rule.op, args, rule.leaf)
+
+        if not isinstance(target, str) or not any(f"{f}(" in target for f in self.case.arities):
+            return target
+        return str(put(parse(target, ["r", "x", "y", *input_names(9)], self.case.arities)))
+
+    def _at(self, point: Any) -> Any:
+        return self.formula.sympy(**dict(zip(self.names, point, strict=True)))
+
+    @property
+    def _kind(self) -> Any:
+        return next(iter(self.case.claim.functions.values()))
+
+
+def derivatives(point: tuple[Any, ...], formula: Any, order: int) -> dict[Any, sympy.Lambda]:
+    """What stands for f, f′, … in an instance."""
+    each = (formula.diff(point[0], n) if n else formula for n in range(order + 1))
+    return {facts.derivative(n): sympy.Lambda(point, e) for n, e in enumerate(each)}
+
+
+def handed(functions: dict[Any, sympy.Lambda]) -> GivenFunction:
+    """The same, for a builder."""
+
+    def of_order(n: int) -> Any:
+        if (found := functions.get(facts.derivative(n))) is None:
+            raise InputError(f"the functions of its class need not have a derivative of order {n}")
+        return lambda *point: found(*map(as_sympy, point))
+
+    return GivenFunction(of_order)
