@@ -13,6 +13,7 @@ from foldproof.claims.stating.source import Argument, Citation, Design, Evidence
 
 __all__ = [
     "Argument", "Audit", "Citation", "Claim", "Design", "Evidence", "Integers", "Lipschitz",
-    "Reals", "Result", "Smooth", "Source", "Theorem", "Where", "all_sources", "as_test", "at_least", "below",
-    "check", "derivative", "exact_measure", "exactly", "order", "over_inputs", "sampled_max",
+    "Reals", "Result", "Smooth", "Source", "Theorem", "Where", "all_sources", "as_test",
+    "at_least", "below", "check", "derivative", "exact_measure", "exactly", "order", "over_inputs",
+    "sampled_max",
 ]  # fmt: skip

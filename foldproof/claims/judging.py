@@ -40,7 +40,7 @@ from foldproof.verdict import Verdict
 _BESIDE_A_PROOF = 5
 """The seconds for an instance of a claim that only a proof can settle, and for those after it."""
 _SHOWN = 12
-"""How many instances stand beside the proof for a class of functions."""
+"""How many instances stand beside a proof."""
 _GLANCE = 1
 """The seconds for a look at its instances, before the search for a proof."""
 
@@ -74,7 +74,8 @@ class Judge:
     def result(self, step: Callable[[], None] = lambda: None) -> Result:
         """`step` is called for each of the `starts`, and at the end."""
         claim = self.request.claim
-        first = self._visit(self.starts, _GLANCE if self._is_endless else math.inf, step)
+        glance = (self.starts[:_SHOWN], _GLANCE) if self._is_endless else (self.starts, math.inf)
+        first = self._visit(*glance, step)
         told = {n: getattr(claim, n) for n in ("about", "source", "printed", "truth", "reading")}
         found = self._argued(claim) if isinstance(claim, Argument) else self._weighed(claim)
         result = Result(claim.id, claim.title, **told, **found)
@@ -180,7 +181,7 @@ class Judge:
         with claim.origin.blamed():
             tried = attempt(self._examiner, explored.instances)
         if tried.verdict == "proved":  # instances then show how loose the bound is
-            self._visit(self.starts[: _SHOWN if claim.functions else None], _BESIDE_A_PROOF)
+            self._visit(self.starts[:_SHOWN], _BESIDE_A_PROOF)
         elif tried.verdict == "undecided" and _has_instances(claim):
             self._visit(self.starts or explored.start(), self.options.time_limit / 2)
             explored.look_further(self.options.time_limit / 2)
@@ -282,7 +283,8 @@ def _has_instances(claim: Claim) -> bool:
         *claim.measures.values(),
         *claim.hypotheses,
     )
-    return not any(isinstance(e, sympy.Basic) and e.atoms(AppliedUndef) for e in formulas)
+    uses = (e.atoms(AppliedUndef) for e in formulas if isinstance(e, sympy.Basic))
+    return not (claim.functions and any(uses))
 
 
 def _orders(claim: Claim) -> tuple[str, ...]:

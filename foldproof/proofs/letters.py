@@ -122,7 +122,7 @@ class Letters:
         return tidy(sympy.Add(*lows)), tidy(sympy.Add(*highs))
 
     def boxes(self, formulas: Sequence[Any]) -> Iterator[tuple[Range, ...]]:
-        """Boxes that seem to hold some formulas. A usual one comes first, as its lemma serves again."""
+        """Boxes that seem to hold some formulas. A usual one is first, as its lemma is reused."""
 
         def usual(e: Any) -> Range:
             fitting = (side for side in (UNIT, SIGNED) if self.seems(*between(*side, e)))

@@ -105,14 +105,14 @@ class Parts:
     """Proves a goal from the definitions and invariants alone."""
     invariant: Callable[[Runs], Step | None]
     stated: Sequence[Contract] = ()
-    """The user's lemmas, which serve where none is found."""
-    missing: list[Any] = field(default_factory=list)
-    """The calls for which there is no lemma."""
+    """The user's lemmas."""
     _found: dict[Any, Any] = field(default_factory=dict)
 
     def contracts(self, call: Any, letters: Letters) -> Iterator[tuple[Contract, dict[Any, Any]]]:
         """Lemmas that seem to fit a call on letters, each with the values for its symbols."""
         made = call.definition
+        for known in (x for x in self.stated if x.call.func is call.func):
+            yield known, dict(zip(known.call.args, call.args, strict=True))
         with suppress(NoValueError):
             pattern, values = _pattern(call, letters)
             for sides in letters.boxes([*values.values()]):
@@ -128,8 +128,6 @@ class Parts:
                         self._found[key],
                         values | ({INDEX: call.args[0]} if made.following else {}),
                     )
-        for known in (x for x in self.stated if x.call.func is call.func):
-            yield known, dict(zip(known.call.args, call.args, strict=True))
 
     def zero(self, call: Any, k: int, sides: Sequence[Range], letters: Letters) -> Step | None:
         """That a part is exactly 0 where its input k is, and the others lie in a box."""
@@ -314,7 +312,6 @@ class Estimate:
         return self.read(body(call))
 
     def _unknown(self, call: Any) -> Any:
-        self.parts.missing.append(call)
         self.letters, v = self.letters.with_letter(call, None)
         return v
 

@@ -37,6 +37,7 @@ def fine(condition):
 def test_cases_that_cover_the_parameters_prove_the_claim():
     (result,) = fp.check(magnitude(coarse(e >= HALF), fine(e < HALF)))
     assert result.verdict == "proved" and "the cases cover all parameters" in str(result)
+    (result,) = fp.check(magnitude(coarse(e >= HALF), fine(e < HALF)), grid={"e": [0.25, 1]})
     sizes = {x["parameters"]["e"] < 0.5: x["found"] for x in result.rows()[1::2]}
     assert sizes == {False: 0, True: 2}
 

@@ -183,7 +183,7 @@ def test_an_invariant_that_the_user_supplies_is_checked():
 
     assert result({"error": SHARP}, invariant=invariant).verdict == "proved"
     wrong = result({"error": SHARP}, invariant=lambda *args: invariant(*args, rate=3))
-    assert wrong.verdict == "undecided" and "from i to i + 1" in wrong.summary
+    assert wrong.verdict == "proved" and "3^i" not in str(wrong.proof)  # by the right one
 
 
 LEMMA = claim({"error": 2 * SHARP}, product, "x*y", SQUARE)
@@ -214,7 +214,7 @@ def test_a_lemma_serves_in_a_sum_of_any_length():
     parts = inner, fp.over_inputs("sum", "x*y"), UNIT, both
     assert result({"error": 2 * n * SHARP}, *parts, lemmas=[LEMMA]).verdict == "proved"
     false = claim({"error": SHARP / 9}, product, "x*y", SQUARE)
-    assert "lemma c is open" in result({"error": 2 * n * SHARP}, *parts, lemmas=[false]).summary
+    assert result({"error": n * SHARP / 9}, *parts, lemmas=[false]).verdict == "refuted"
 
 
 def test_the_largest_of_any_number_of_inputs():

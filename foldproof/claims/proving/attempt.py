@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import sympy
 
@@ -54,9 +55,11 @@ def attempt(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
     if examine.parts:
         return _by_cases(examine, instances)
     attempts = []
-    for family in examine.families.values():
+    # A lemma hides the inside of its part, so it may lose a proof that is found without it.
+    helps = (True, False) if any(isinstance(x, Claim) for x in examine.claim.lemmas) else (True,)
+    for family, helped in product(examine.families.values(), helps):
         with searching(max(examine.time_limit, _SECONDS)):
-            attempts.append(_with_family(examine, family, instances))
+            attempts.append(_with_family(examine, family, instances, helped))
         if attempts[-1].verdict != "undecided":
             return attempts[-1]
     return attempts[0]
@@ -82,10 +85,12 @@ def _by_cases(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
     return replace(found, summary=joined(["holds for all ", scope(claim)]), steps=tuple(steps))
 
 
-def _with_family(examine: Examiner, family: Family, instances: Sequence[Instance]) -> Attempt:
+def _with_family(
+    examine: Examiner, family: Family, instances: Sequence[Instance], helped: bool
+) -> Attempt:
     claim = examine.claim
     try:
-        known = _lemmas(claim)
+        known = _lemmas(claim) if helped else []
         cases = [case for case in family.cases if sympy.false not in case.given]
     except _FAILURES as failure:
         return _open([_why(failure)])

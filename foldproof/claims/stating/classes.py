@@ -89,7 +89,7 @@ class GivenFunction:
 
 
 def derivative(f: Any, order: int = 1) -> Any:
-    """A derivative of a claim's function f, whose values serve as weights: `derivative(f, 2)(t)`."""
+    """A derivative of a claim's function f, whose values are weights: `derivative(f, 2)(t)`."""
     order = whole(order, "order", least=0)
     if isinstance(f, UndefinedFunction):
         return sympy.Function(f.name + "'" * order) if order else f
