@@ -13,7 +13,15 @@ from foldproof.verdict import Verdict
 
 __version__ = "0.1.0"
 
-_CORE = ("network", "network.calculus", "targets", "certificates", "constructions", "claims")
+_CORE = (
+    "network",
+    "network.calculus",
+    "targets",
+    "certificates",
+    "constructions",
+    "claims",
+    "properties",
+)
 
 if TYPE_CHECKING:
     from foldproof.certificates import *  # noqa: F403
@@ -21,6 +29,7 @@ if TYPE_CHECKING:
     from foldproof.constructions import *  # noqa: F403
     from foldproof.network import *  # noqa: F403
     from foldproof.network.calculus import *  # noqa: F403
+    from foldproof.properties import *  # noqa: F403
     from foldproof.targets import *  # noqa: F403
 
 

@@ -22,13 +22,22 @@ MAIN_NAMES = {
     "[Write a network](claims.md#the-calculus)": """
         affine relu compose repeat parallel branch add series tree scale total Network load save""",
     "[Certify one](certify.md)": "certify Certificate error_at Box Ball Space profile",
+    "[Verify a property](verify.md)": "verify Verification verify_instances",
     "[Build](paper.md) and [compare](tables.md) designs": """
         build plan count report.design_table report.size_table report.make_report""",
     "[Kernels](mercer.md) and [the DRKN](drkn.md)": """
         kernels.check kernels.kernel drkn.DRKNClassifier drkn.DRKNRegressor drkn.save drkn.load""",
 }
 
-AT_THE_TOP = ("claims", "network.calculus", "network", "targets", "certificates", "constructions")
+AT_THE_TOP = (
+    "claims",
+    "network.calculus",
+    "network",
+    "targets",
+    "certificates",
+    "constructions",
+    "properties",
+)
 APART = ("proofs", "report", "kernels", "drkn", "teach")
 
 OPENING = """\

@@ -17,7 +17,8 @@ from foldproof.cli.common import Exit
 from foldproof.errors import InputError, MissingExtraError
 
 COMMANDS = (
-    "check", "build", "count", "certify", "table", "report", "vnnlib", "mercer", "drkn", "teach",
+    "check", "build", "count", "certify", "verify", "table", "report", "vnnlib", "mercer",
+    "drkn", "teach",
 )  # fmt: skip
 
 

@@ -38,5 +38,6 @@ def command(output: str, as_json: bool, **options: Any) -> None:
     click.echo(
         f"Wrote {len(instances)} instances to {output}, of {min(neurons):,} to {max(neurons):,} "
         f"neurons: {len(instances) - sat} hold (unsat) and {sat} have a counterexample (sat).\n"
-        "Give instances.csv to the verifier. The certified answers are in answers.csv."
+        "Give the verifier instances.csv, or instances2.csv for VNN-LIB 2. "
+        "The certified answers are in answers.csv."
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scipy import sparse
 
 from foldproof.numbers.budget import Budget
-from foldproof.numbers.interval import Indices
+from foldproof.numbers.interval import Floats, Indices
 
 
 class Rounding(NamedTuple):
@@ -81,3 +81,5 @@ class Source:
     inputs: Shapes = field(default_factory=dict, compare=False)
     outputs: Shapes = field(default_factory=dict, compare=False)
     """The tensors of an ONNX graph, in the order in which the network has their entries."""
+    run: Callable[[Floats], Floats] | None = field(default=None, compare=False)
+    """The graph's outputs at one point, as ONNX's reference runtime computes them."""

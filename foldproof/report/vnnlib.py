@@ -15,7 +15,6 @@ import io
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
@@ -37,6 +36,7 @@ from foldproof.numbers.exact import (
     round_down,
     round_up,
 )
+from foldproof.properties.answers import plain
 
 __all__ = ["Instance", "write_benchmark"]
 
@@ -84,7 +84,8 @@ def write_benchmark(
 ) -> list[Instance]:
     """Write one true and one false instance for each d, number of folds and margin.
 
-    `seed` draws the boxes. `time_limit` is the timeout that `instances.csv` gives to a verifier.
+    `instances.csv` lists them in VNN-LIB 1, and `instances2.csv` in version 2. `seed` draws the
+    boxes. `time_limit` is the timeout that the lists give to a verifier.
     """
     require_extra("onnx", "a VNN-LIB benchmark")
     from foldproof.network import onnx_writer
@@ -114,17 +115,25 @@ def write_benchmark(
     rows = [instance.as_dict() for instance in instances]
     _write(root / "answers.csv", _csv([rows[0].keys(), *(row.values() for row in rows)]))
     _write(root / "instances.csv", _csv((x.onnx, x.vnnlib, seconds) for x in instances))
+    second = ((x.onnx, _in_version_2(x.vnnlib), seconds) for x in instances)
+    _write(root / "instances2.csv", _csv(second))
     return instances
 
 
-def reaches(sides: Sides, threshold: str) -> str:
+def reaches(sides: Sides, threshold: str, version: int = 1) -> str:
     """In VNN-LIB: some input in the box gives an output of at least the threshold."""
-    lines = ["; Is there an X in this box with Y_0 at or above the threshold?", ""]
-    lines += [f"(declare-const X_{i} Real)" for i in range(len(sides))]
-    lines += ["(declare-const Y_0 Real)", ""]
-    for i, (low, high) in enumerate(sides):
-        lines += [f"(assert (>= X_{i} {_plain(low)}))", f"(assert (<= X_{i} {_plain(high)}))"]
-    return "\n".join([*lines, "", f"(assert (>= Y_0 {_plain(threshold)}))", ""])
+    lines, d = ["; Is there an X in this box with Y at or above the threshold?", ""], len(sides)
+    if version == 1:
+        inputs, output = [f"X_{i}" for i in range(d)], "Y_0"
+        lines += [f"(declare-const {name} Real)" for name in (*inputs, output)]
+    else:
+        inputs, output = [f"X[0,{i}]" for i in range(d)], "Y[0,0]"
+        lines += ["(vnnlib-version <2.0>)", "(declare-network g"]
+        lines += [f"    (declare-input X float32 [1,{d}])", "    (declare-output Y float32 [1,1]))"]
+    lines.append("")
+    for x, (low, high) in zip(inputs, sides, strict=True):
+        lines += [f"(assert (>= {x} {plain(low)}))", f"(assert (<= {x} {plain(high)}))"]
+    return "\n".join([*lines, "", f"(assert (>= {output} {plain(threshold)}))", ""])
 
 
 def _write_questions(
@@ -144,12 +153,17 @@ def _write_questions(
         name = f"d{d}_folds{folds}_seed{seed}_y{threshold}"
         vnnlib, example = f"vnnlib/{name}.vnnlib", f"counterexamples/{name}.counterexample"
         _write(root / vnnlib, reaches(sides, threshold))
+        _write(root / _in_version_2(vnnlib), reaches(sides, threshold, version=2))
         if sat:
             _write(root / example, _assignment(corner, lower))
         yield Instance(
             onnx, vnnlib, "sat" if sat else "unsat", d, folds, network.size.neurons,
             float(margin), float(threshold), lower, upper, example if sat else None,
         )  # fmt: skip
+
+
+def _in_version_2(vnnlib: str) -> str:
+    return vnnlib.replace("vnnlib/", "vnnlib2/")
 
 
 def _box(d: int, rng: np.random.Generator) -> tuple[list[float], Sides]:
@@ -175,12 +189,6 @@ def _assignment(point: list[float], output: float) -> str:
     return "(" + "\n ".join(pairs) + ")\n"
 
 
-def _plain(number: float | str) -> str:
-    """The exact value with a point and no exponent, which is all that some parsers read."""
-    text = format(Decimal(number), "f")
-    return text if "." in text else f"{text}.0"
-
-
 def _margin(value: Real) -> Fraction:
     margin = positive(value, "margin")
     if not MARGINS[0] <= margin <= MARGINS[1]:
@@ -199,7 +207,7 @@ def _prepared(root: Path) -> Path:
     ours = (root / "answers.csv").exists(), (root / "counterexamples").is_dir()
     if (ours[0] or (root / "instances.csv").exists()) and not all(ours):
         raise InputError(f"{root} holds another benchmark's lists; choose another folder")
-    for name in ("", "onnx", "vnnlib", "counterexamples"):
+    for name in ("", "onnx", "vnnlib", "vnnlib2", "counterexamples"):
         make_folder(root / name)
     return root
 

@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pytest
+from vnnlib import parse_query_file
 
+from foldproof import verify_instances
 from foldproof.network import load
 from foldproof.report import vnnlib
 from foldproof.report.vnnlib import write_benchmark
@@ -87,6 +89,23 @@ def test_no_corner_reaches_an_unsat_threshold(benchmark):
         sides, threshold = question(root / instance.vnnlib)
         network = load(root / instance.onnx)
         assert max(network.evaluate_exact(corner)[0] for corner in product(*sides)) < threshold
+
+
+def test_version_2_asks_the_same_and_the_vnnlib_package_accepts_it(benchmark):
+    root, instances = benchmark
+    rows = csv.reader((root / "instances2.csv").read_text().splitlines())
+    for (onnx, path, _), instance in zip(rows, instances, strict=True):
+        (network,) = parse_query_file(str(root / path)).networks
+        assert onnx == instance.onnx and list(network.inputs[0].shape) == [1, instance.d]
+        first, second = ((root / x).read_text() for x in (instance.vnnlib, path))
+        renamed = re.sub(r"_(\d+)", r"[0,\1]", first)
+        assert re.findall(r"\(assert.*", renamed) == re.findall(r"\(assert.*", second)
+
+
+@pytest.mark.parametrize("name", ["instances.csv", "instances2.csv"])
+def test_verify_finds_the_certified_answers(tmp_path, name):
+    instances = write_benchmark(tmp_path, d=[2, 4], folds=[5], margins=[1e-3])
+    assert [x.answer for x in verify_instances(tmp_path / name)] == [x.answer for x in instances]
 
 
 def test_the_answers_follow_the_weights(tmp_path, monkeypatch):

@@ -29,6 +29,7 @@ from foldproof.network.size import MAX_BYTES, MAX_PARTS, at_most
 from foldproof.network.source import Program, Shapes, Source
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS
+from foldproof.numbers.interval import Floats
 
 _FIRST_OPSET = 7
 """Earlier opsets broadcast by other rules."""
@@ -74,7 +75,8 @@ def read(path: Path) -> Network:
         ) from None
     program = partial(model.program, batch)
     digest, shapes = hashlib.sha256(stored).hexdigest(), model.shapes[batch]
-    source = Source(str(path), digest, model.data_sha256, program, None, *shapes)
+    run = partial(model.run, batch)
+    source = Source(str(path), digest, model.data_sha256, program, None, *shapes, run)
     return Network(network.layers, network.dtype, source)
 
 
@@ -83,6 +85,7 @@ class _Model:
 
     def __init__(self, model: onnx.ModelProto, folder: Path) -> None:
         graph, self.folder, self.stored = model.graph, folder, 0
+        self._proto = model
         self._program: Program | None = None
         self.shapes: dict[int, tuple[Shapes, Shapes]] = {}
         """Of the inputs and the outputs, for each size of the batch that was read."""
@@ -135,6 +138,19 @@ class _Model:
                 trace.steps, trace.closed(values).units[1:], dtypes, self._is_layered()
             )
         return self._program
+
+    def run(self, batch: int, point: Floats) -> Floats:
+        """Evaluate the file in its own types, with the point in each place of the batch."""
+        from onnx.reference import ReferenceEvaluator
+
+        parts = np.split(point, np.cumsum(self._sizes(batch))[:-1])
+        with _naming("its graph"), np.errstate(all="ignore"):
+            feeds = {
+                name: np.resize(part, [n or batch for n in shape]).astype(dtype)
+                for (name, dtype, shape), part in zip(self.inputs, parts, strict=True)
+            }
+            outputs: Any = ReferenceEvaluator(self._proto).run(None, feeds)
+        return np.concatenate([np.reshape(y, (batch, -1))[0] for y in outputs], dtype=float)
 
     def _for_any_batch(self) -> tuple[Network, int]:
         """A batch of two shows whether points are mixed, and a batch of one whether size counts."""

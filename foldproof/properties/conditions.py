@@ -1,0 +1,100 @@
+"""A property as linear conditions with exact coefficients, in cases of which one must hold."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+Side = tuple[Fraction | float, Fraction | float]
+"""The ends of an input's range. One that is not given is infinite."""
+
+
+class Condition(NamedTuple):
+    """Σ weight·variable + constant ≥ 0, or > 0 if it is strict. The largest |weight| is 1.
+
+    The variables are numbered: the network's inputs, and then its outputs.
+    """
+
+    terms: tuple[tuple[int, Fraction], ...]
+    constant: Fraction
+    strict: bool
+
+    def is_bound(self, inputs: int) -> bool:
+        """Whether it is on a single input."""
+        return len(self.terms) == 1 and self.terms[0][0] < inputs
+
+    def holds(self, values: Sequence[Fraction], doubts: Sequence[Fraction]) -> bool:
+        """Whether it holds for all variables in values ± doubts."""
+        total = self.constant + sum(w * values[i] - abs(w) * doubts[i] for i, w in self.terms)
+        return total > 0 if self.strict else total >= 0
+
+
+Case = tuple[Condition, ...]
+"""Conditions that hold together."""
+
+
+class Tensor(NamedTuple):
+    """A declaration. In VNN-LIB 1, each input and each output is a scalar of its own."""
+
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    first: int
+    """The variable of its first entry. The others follow in row-major order."""
+    line: int
+
+    @property
+    def variables(self) -> range:
+        return range(self.first, self.first + math.prod(self.shape))
+
+
+class Region(NamedTuple):
+    """The cases that share a closed box of inputs."""
+
+    sides: list[Side]
+    bounds: Case
+    """The conditions that give the sides. Some may be strict."""
+    cases: list[Case]
+    """The other conditions of each case."""
+
+
+@dataclass(frozen=True)
+class Property:
+    """The question whether some input meets `common` and one of the `cases`."""
+
+    version: int
+    inputs: int
+    tensors: tuple[Tensor, ...]
+    common: Case
+    """Bounds on single inputs."""
+    cases: tuple[Case, ...]
+
+    def holds(self, values: Sequence[Fraction], doubts: Sequence[Fraction]) -> bool:
+        """Whether one case holds for all variables in values ± doubts."""
+        return all(c.holds(values, doubts) for c in self.common) and any(
+            all(c.holds(values, doubts) for c in case) for case in self.cases
+        )
+
+    def regions(self) -> Iterator[Region]:
+        """The boxes that are not empty, each with its cases."""
+        groups: dict[Case, list[Case]] = defaultdict(list)
+        for bounds, others in map(self._parted, self.cases):
+            groups[bounds].append(others)
+        for bounds, cases in groups.items():
+            sides: list[Side] = [(-math.inf, math.inf)] * self.inputs
+            for ((i, weight),), constant, _ in self.common + bounds:
+                lo, hi = sides[i]
+                sides[i] = (max(lo, -constant), hi) if weight > 0 else (lo, min(hi, constant))
+            if all(lo <= hi for lo, hi in sides):
+                yield Region(sides, self.common + bounds, cases)
+
+    def _parted(self, case: Case) -> tuple[Case, Case]:
+        """The bounds on single inputs, and the rest."""
+        bounds, others = list[Condition](), list[Condition]()
+        for c in case:
+            (bounds if c.is_bound(self.inputs) else others).append(c)
+        return tuple(bounds), tuple(others)
