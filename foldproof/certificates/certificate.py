@@ -67,6 +67,8 @@ class Certificate:
     """Whether `verdict` is on an ONNX file as it runs, and not on exact arithmetic."""
     _margin: Margin | None = field(default=None, repr=False)
     """If None, it is worked out when first needed."""
+    _seconds: float = field(default=math.inf, repr=False)
+    """What was left of the time limit for that."""
     _below: float | None = field(default=None, repr=False)
     """The margin of `lower`, if it has one of its own."""
     _upper: float | Fraction | None = field(default=None, repr=False)
@@ -161,7 +163,7 @@ class Certificate:
 
     @cached_property
     def _known_margin(self) -> Margin:
-        return self._margin or Margin.of(self._problem, Budget())
+        return self._margin or Margin.of(self._problem, Budget.of(self._seconds))
 
     @property
     def rounding_domain(self) -> Domain:

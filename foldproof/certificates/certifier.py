@@ -61,12 +61,16 @@ def certify(
     asked = problems(network, target, radius, domain, output, signed, measure, budget.share(0.5))
     found: list[Certificate] = []
 
+    def worst(outputs: list[Certificate]) -> Certificate:
+        spare = max(budget.seconds, 0) / len(outputs)
+        return Certificate.worst([replace(c, _seconds=spare) for c in outputs])
+
     def so_far(current: Certificate) -> None:
         assert progress is not None
         least = -math.inf if measure in SIGNED else 0.0
         unknown = [replace(current, lower=least, upper=math.inf, _upper=None, exact=None,
                            method="none", _problem=p) for p in asked[len(found) + 1 :]]  # fmt: skip
-        progress(Certificate.worst([*found, current, *unknown]))
+        progress(worst([*found, current, *unknown]))
 
     for problem in asked:
         # Most outputs finish early, so each may take more than an equal part of the time.
@@ -76,7 +80,7 @@ def certify(
         if budget.within == math.inf and any(c.verdict(limit or 0) == settled for c in found):
             mine = replace(budget.share(0), limit=None)
         found.append(enclose(problem, mine, method, progress and so_far, exact_arithmetic))
-    return Certificate.worst(found)
+    return worst(found)
 
 
 def _ratio(within: Real | None, has_limit: bool) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -47,7 +48,7 @@ class Measure:
         if problem.measure != "max_weight":  # which writes no shared block out
             problem.check_size()
         state = _Narrowing(self, problem, budget.share(0.95), progress)
-        runs = [Runner(m, problem) for m in self._chosen(problem, method)]
+        runs = [Runner(m, problem, _FAVOURED * state.turn) for m in self._chosen(problem, method)]
         try:
             state.take_turns(runs)
         except KeyboardInterrupt:
@@ -89,18 +90,24 @@ class _Narrowing:
     witness: Point = ()
     exact: Fraction | None = None
     leads: tuple[Floats, ...] = ()
+    checking: float = 0.0
+    """The most seconds that the check of one witness has taken."""
+
+    @property
+    def turn(self) -> float:
+        return min(_TURN, self.budget.seconds / (4 * _FAVOURED))
 
     def take_turns(self, runs: list[Runner]) -> None:
         """The next turn goes to the method that has had least of its share of the time."""
-        turn = min(_TURN, self.budget.seconds / (4 * _FAVOURED))
-        had = dict.fromkeys(runs, 0.0)
+        turn, had = self.turn, dict.fromkeys(runs, 0.0)
         while not self.done and (shares := self._shares(runs)):
             if self.budget.spent:
                 self.collect(runs)
                 turn = 0
                 if self.best.upper < math.inf and (self.witness or not self.measure.at):
                     break
-            run = min(shares, key=lambda run: had[run] + turn * (shares[run] == _LATE))
+            waits = {run: run.method.delay * turn for run in shares if shares[run] == _LATE}
+            run = min(shares, key=lambda run: had[run] + waits.get(run, 0))
             before, lower = run.seconds, max(self.lower, self.budget.lower)
             self.take(run, run.turn(turn * shares[run], replace(self.budget, lower=lower)))
             had[run] += (run.seconds - before) / shares[run]
@@ -162,7 +169,12 @@ class _Narrowing:
 
     def try_point(self, point: Point, margin: float = 1) -> None:
         if self.measure.at and point != self.witness:
+            began = time.monotonic()
             lower = self.measure.at(self.problem, point)[0]
+            # Keep back the time that the check of a last witness will take.
+            if (more := time.monotonic() - began - self.checking) > 0:
+                self.checking += more
+                self.budget = replace(self.budget, deadline=self.budget.deadline - more)
             if lower > self.lower * margin or not self.witness:
                 self.lower, self.witness = max(lower, self.lower), point
 
@@ -251,4 +263,4 @@ def _short(point: Sequence[Any] = ()) -> Point:
 
 
 def _is_rational(point: Any) -> bool:
-    return not isinstance(point[0], float) or not all(isinstance(x, float) for x in point)
+    return not all(isinstance(x, float) for x in point)

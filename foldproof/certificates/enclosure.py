@@ -44,5 +44,7 @@ class Method:
     """Whether it reads the true weights where all are rational, and not the stored floats."""
     early: Callable[[Problem], bool] = lambda problem: True
     """Where this fails, the method is likely to be slow, and its turns are late and short."""
+    delay: int = 1
+    """Where it is not early: the turns that the early methods have before its first."""
     favoured: Callable[[Problem], bool] = lambda problem: False
     """Where this holds, no later method is likely to do as well, and its turns are long."""

@@ -12,7 +12,7 @@ of sum units, and a stage passes errors on by its true Lipschitz constant, which
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -135,9 +135,10 @@ def _stages(network: Network) -> tuple[Sequence[Part | Network], list[dict[int, 
 
 def _gain(part: Part | Network, floats: np.finfo, budget: Budget) -> _Gain:
     unit, underflow = float(floats.eps) / 2, float(floats.smallest_normal)
-    size = np.tile([1.0, 0.0], (next(_layers(part)).inputs, 1))
+    layers = [*(part.layers() if isinstance(part, Part) else map(Edges.of, part.layers))]
+    size = np.tile([1.0, 0.0], (layers[0].inputs, 1))
     error, largest, biased = np.zeros_like(size), np.array([1.0, 0.0]), False
-    for layer in _layers(part):
+    for layer in layers:
         bias, biased = np.outer(np.abs(layer.bias), [0, 1]), biased or bool(layer.bias.any())
         terms = np.bincount(layer.targets, minlength=len(bias))[:, None] + 1
         gamma = np.where(terms * unit < 0.5, terms * unit / (1 - terms * unit), np.inf)
@@ -146,16 +147,12 @@ def _gain(part: Part | Network, floats: np.finfo, budget: Budget) -> _Gain:
         error = _through_sizes(layer, error) + gamma * total + 2 * terms * [0, underflow]
         error = error * _UP + [_TINY, 0]
         size = (_through_sizes(layer, size) + bias) * _UP + _TINY
-    at_zero = 0.0
-    if biased:
+    at_zero = _length(size[:, 1]) if biased else 0.0
+    if biased and not budget.spent:
         part = part.network() if isinstance(part, Part) else part
         at_zero = _length([round_up(abs(x)) for x in part.evaluate_exact([0] * part.inputs)])
     errors = np.array([_length(column) for column in error.T])
-    return _Gain(_lipschitz(part, budget), at_zero, errors, largest)
-
-
-def _layers(part: Part | Network) -> Iterator[Edges]:
-    return part.layers() if isinstance(part, Part) else map(Edges.of, part.layers)
+    return _Gain(_lipschitz(part, layers, budget), at_zero, errors, largest)
 
 
 def _through_sizes(layer: Edges, columns: Floats) -> Floats:
@@ -164,7 +161,7 @@ def _through_sizes(layer: Edges, columns: Floats) -> Floats:
     return np.array([np.bincount(layer.targets, row, len(layer.bias)) for row in terms], float).T
 
 
-def _lipschitz(part: Part | Network, budget: Budget) -> float:
+def _lipschitz(part: Part | Network, layers: list[Edges], budget: Budget) -> float:
     """The largest stretch of any linear piece if they are few, or else a product of norms."""
     with suppress(GiveUpError), ctx.workprec(BITS):
         if isinstance(part, Part):  # it has no bias, so its pieces are sectors
@@ -176,13 +173,13 @@ def _lipschitz(part: Part | Network, budget: Budget) -> float:
         elif part.size.layers == 1 and part.inputs == part.outputs == 1:
             return round_up(max(map(abs, Polyline.of(part, budget).slopes)))
         elif part.size.layers == 1 and part.inputs == 2 and part.size.neurons <= 64:
-            layers = integer_layers(part.layers)
-            cells = (c for q in PLANE for c in linear_cells(layers, Cell.start(q, 2), budget))
+            exact = integer_layers(part.layers)
+            cells = (c for q in PLANE for c in linear_cells(exact, Cell.start(q, 2), budget))
             return max(
                 round_up(stretches(c.matrix.tolist(), c.unit.bit_length() - 1)[1]) for c in cells
             )
     bound = 1.0
-    for layer in _layers(part):
+    for layer in layers:
         bound = bound * _norm(layer) * _UP + _TINY
     return bound
 

@@ -16,16 +16,24 @@ from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget, GiveUpError
 
+_LOOKS = 256
+"""A method's first looks at the clock, for which its first turn may be drawn out."""
+
 
 class Runner:
     """One method at work on one problem. It must be closed."""
 
-    def __init__(self, method: Method, problem: Problem) -> None:
+    def __init__(self, method: Method, problem: Problem, patience: float = 0.0) -> None:
+        """A first turn may last for `patience` seconds while the method has taken few steps.
+
+        So a small problem has the same answer on a slow machine, and while libraries are loading.
+        """
         self.method, self.problem, self.early = method, problem, method.early(problem)
         self.running = self.finished = self._hurried = self._closed = False
         self.thread: threading.Thread | None = None
         self.seconds = 0.0
         """The time that it has had."""
+        self._looks, self._patience = 0, patience
         self._found: Enclosure | BaseException | None = None
         self._change, self._bits = threading.Condition(), ctx.prec
 
@@ -38,7 +46,7 @@ class Runner:
             self.thread = threading.Thread(target=self._work, args=[budget], daemon=True)
             self.thread.start()
         self._hand_over(running=True)
-        self.seconds += self._elapsed()
+        self.seconds, self._patience = self.seconds + self._elapsed(), 0.0
         found, self._found = self._found, None
         if isinstance(found, BaseException):
             raise found
@@ -74,9 +82,11 @@ class Runner:
 
     def _interrupted(self) -> bool:
         # The workers of a method may ask too, and they are never paused.
-        over = time.monotonic() - self._began[0] > self._length
-        if over and threading.current_thread() is self.thread and self._elapsed() > self._length:
-            self._pause()
+        if threading.current_thread() is self.thread:
+            self._looks += 1
+            length = max(self._length, self._patience) if self._looks <= _LOOKS else self._length
+            if time.monotonic() - self._began[0] > length and self._elapsed() > length:
+                self._pause()
         return self._hurried or self._closed
 
     def _report(self, found: Enclosure) -> None:

@@ -2,13 +2,14 @@
 
 import math
 import threading
+import time
 from fractions import Fraction
 
 import pytest
 from flint import ctx
 
 import foldproof as fp
-from foldproof.certificates import driver
+from foldproof.certificates import driver, turns
 from foldproof.certificates.driver import Measure
 from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.measures import MEASURES
@@ -66,6 +67,7 @@ def test_ctrl_c_collects_the_work_under_way(name, monkeypatch, cli, tmp_path):
     words = ["certify", path, "--target", "9 + x1*x2", "--box", "0,1", "--measure", name, "--json"]
     final = cli(*words, "--within", 1.5).json
     monkeypatch.setattr(Runner, "turn", interrupted)
+    monkeypatch.setattr(turns, "_LOOKS", 0)
     outcome = cli(*words, "--method", "boxes")
     assert (outcome.status, outcome.json["method"]) == (130, "boxes")
     assert outcome.json["lower"] <= final["upper"]
@@ -84,3 +86,23 @@ def test_no_long_series_is_begun_without_time(name):
     box, target = fp.Box(*[(-1, 1)] * 6), "((x1+x2+x3+x4+x5+x6)/6)^100"
     found = fp.certify(fp.affine([[0] * 6]), target, domain=box, measure=name, time_limit=1e-9)
     assert found.lower <= 100 / 6 and 0 < found.upper < math.inf
+
+
+def test_a_first_turn_of_few_steps_is_not_cut_short(monkeypatch):
+    now = [0.0]
+    for clock in ("monotonic", "process_time"):
+        monkeypatch.setattr(time, clock, lambda: now[0])
+
+    def slow_to_load(problem, budget):
+        now[0] += 5 * driver._TURN
+        budget.check()
+        return Enclosure(Fraction(1), [[1.0]])
+
+    methods = [Method("first", slow_to_load), Method("second", lambda *_: Enclosure(1.0, [[1.0]]))]
+    assert Measure(methods, Problem.error_at).enclose(RAMP, Budget()).method == "first"
+
+
+def test_rounding_gets_what_is_left_of_the_time_limit():
+    tree = fp.build("norm", d=4, folds=12)
+    hurried, patient = (fp.certify(tree, "norm", time_limit=t).rounding for t in (1e-9, 60))
+    assert patient < 1e-12 < hurried

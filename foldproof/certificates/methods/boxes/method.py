@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 
 import numpy as np
 
@@ -18,6 +17,8 @@ from foldproof.numbers.interval import Interval
 
 _MANY_INPUTS, _TRIAL_WORK = 16, 1e9
 """With more free inputs, and after so much work, the splitting goes on only while it helps."""
+_QUIET = 2e10
+"""The work before a first report. Reports can end the search, so no clock decides on them."""
 _HOPELESS = 2**22
 """Boxes after which a relative error with no bound is put down to a zero of the target."""
 
@@ -32,7 +33,7 @@ def by_boxes(problem: Problem, budget: Budget) -> Enclosure | None:
     best = Best(problem, budget)
     frontier = Frontier(error.on, whole, error.kernel.batch, best)
 
-    reported, trial, gap = time.monotonic(), _TRIAL_WORK, math.inf
+    reported, trial, gap = _QUIET, _TRIAL_WORK, math.inf
     while not budget.spent and frontier.narrow():
         if problem.is_relative and frontier.visited > _HOPELESS and frontier.upper == math.inf:
             break
@@ -42,9 +43,9 @@ def by_boxes(problem: Problem, budget: Budget) -> Enclosure | None:
             if not frontier.upper - best.value < 0.8 * gap:
                 break
             trial, gap = 4 * work, frontier.upper - best.value
-        if time.monotonic() > reported + 1:
+        if work > 1.1 * reported:
             budget.report(Enclosure(frontier.upper, [best.point]))
-            reported = time.monotonic()
+            reported = work
     return Enclosure(frontier.upper, [best.point], {"boxes": frontier.visited})
 
 

@@ -33,7 +33,7 @@ from foldproof.certificates.methods.boxes.stages import Stages
 from foldproof.numbers.elementary import TINY
 from foldproof.numbers.interval import Flags, Floats, Indices, quietly
 
-_FLOATS_AT_ONCE = 2**21
+_FLOATS_AT_ONCE, _IN_CACHE = 2**21, 2**12
 
 
 class _Born(NamedTuple):
@@ -80,9 +80,10 @@ def _enclose(stages: Stages, centre: Floats, radius: Floats) -> Floats:
         slack, reach = stage.sizes @ slack + floor, stage.sizes @ reach + floor
         mid = stage.weights @ mid + bias
 
-        spread = slack.copy()
-        for row in range(1, forms.shape[1]):
-            spread += np.abs(forms[:, row])
+        spread, step = slack.copy(), max(1, _IN_CACHE // max(slack.size, 1))
+        for row in range(1, forms.shape[1], step):
+            part = np.abs(forms[:, row : row + step])
+            spread += part.sum(axis=1) if step > 1 else part[:, 0]
         size = np.abs(forms[:, 0]) + spread
         spread, reach = spread + kappa * size, reach + kappa * (np.abs(mid) + reach)
         lo = np.fmax(np.fmax(forms[:, 0] - spread, mid - reach), -np.inf)

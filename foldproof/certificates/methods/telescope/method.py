@@ -89,7 +89,7 @@ def telescoped(problem: Problem, budget: Budget) -> Iterator[Telescoped]:
     taylor(formula, Variables(sides, BITS), _ROUGH, budget)  # gives up early if there is no series
     nearest_miss = fmpq(0)
     for tolerance in TOLERANCES[problem.network.dtype != "float64" :]:
-        if nearest_miss <= tolerance:
+        if nearest_miss <= tolerance and not budget.spent:
             with suppress(GiveUpError):
                 unfolding = Unfolding(problem.network, problem.sides, budget.share(0.8), tolerance)
                 model = unfolding.telescope.model(unfolding.output)
