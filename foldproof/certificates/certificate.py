@@ -152,6 +152,12 @@ class Certificate:
         return round_up(min(ends) if self.measure == "min_output" else max(ends))
 
     @property
+    def deployed_assumes(self) -> tuple[str, ...]:
+        """What the deployed bounds take a runtime to do, where ONNX promises nothing."""
+        networks = (x for c in self.outputs for x in c._problem.pair or [c._problem.network])
+        return tuple(dict.fromkeys(text for x in networks if x.source for text in x.source.assumes))
+
+    @property
     def deployed_lower(self) -> float:
         """What is left of `lower` however a runtime rounds."""
         ends = [
@@ -200,6 +206,7 @@ class Certificate:
                 "measure": self.measure,
                 "rounding": json_up(self.rounding),
                 "rounding_domain": str(self.rounding_domain),
+                "deployed_assumes": list(self.deployed_assumes),
                 "dtype": self._network.dtype,
                 "domain": str(self.domain),
                 "assumptions": list(self.assumptions),
@@ -270,7 +277,7 @@ class Certificate:
             total = f"at most {decimal_up(self.deployed_upper, 9)}"
             if self.measure == "min_output" and self.deployed_lower > -math.inf:
                 total = f"at least {decimal_down(self.deployed_lower, 9)}, and {total}"
-        return [*rows, ("as deployed", total)]
+        return [*rows, ("as deployed", total), *(("assuming", x) for x in self.deployed_assumes)]
 
     def _bounds(self) -> dict[str, Any]:
         return {

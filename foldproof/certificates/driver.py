@@ -18,6 +18,7 @@ from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.problem import Problem
 from foldproof.certificates.turns import Runner
 from foldproof.errors import InputError, TooLargeError
+from foldproof.network.layers import relu_only
 from foldproof.numbers.budget import WITHIN, Budget
 from foldproof.numbers.exact import decimal, round_down, round_up, to_fraction
 from foldproof.numbers.interval import Floats, Interval, quietly
@@ -64,7 +65,14 @@ class Measure:
         return state.certificate()
 
     def _chosen(self, problem: Problem, name: str | None) -> list[Method]:
-        fitting = [m for m in self.methods if m.applies(problem)]
+        methods, smooth = self.methods, problem.network.smooth
+        if smooth:
+            methods = [m for m in methods if m.smooth]
+            if not methods:
+                raise relu_only(f"the measure {problem.measure}", smooth)
+            if name in {m.name for m in self.methods} - {m.name for m in methods}:
+                raise relu_only(f"the method {name!r}", smooth)
+        fitting = [m for m in methods if m.applies(problem)]
         if name is None:
             return fitting
         one_of("method", name, dict.fromkeys(m.name for m in self.methods))

@@ -48,3 +48,5 @@ class Method:
     """Where it is not early: the turns that the early methods have before its first."""
     favoured: Callable[[Problem], bool] = lambda problem: False
     """Where this holds, no later method is likely to do as well, and its turns are long."""
+    smooth: bool = False
+    """Whether it knows smooth activations. No other method is shown a network that has one."""

@@ -145,7 +145,7 @@ def _straying(
     except (GiveUpError, InputError):
         return math.inf, (network.dtype,)
     known = math.inf
-    has_stages = not all(layer.relu for layer in whole.layers[:-1])
+    has_stages = not all(layer.neurons for layer in whole.layers[:-1])
     if program.layered and has_stages and whole.source and whole.source.output is None:
         # Folds pass an error on unchanged, which the norms of stages show and boxes do not.
         known = rounding_error(whole, radius, budget.share(0.5), real_inputs=True)
@@ -186,8 +186,8 @@ def _by_stages(network: Network, region: Domain, radius: float, budget: Budget) 
 
 @quietly
 def _pull(network: Network) -> Floats:
-    """How much each input moves the first ReLUs. It only decides which side of a box is halved."""
-    first = next((n for n, layer in enumerate(network.layers) if layer.relu), 0)
+    """How much each input moves the first neurons. It only decides which side is halved."""
+    first = next((n for n, layer in enumerate(network.layers) if layer.neurons), 0)
     pull = np.ones(network.layers[first].outputs)
     for layer in network.layers[first::-1]:
         pull = pull @ abs(layer.weights)

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
+
+from scipy import sparse
 
 from foldproof.arguments import Real, one_of, read_radius, whole
 from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.problem import Problem
 from foldproof.errors import InputError
-from foldproof.network import Block, Network, load
+from foldproof.network import Block, Layer, Network, load
 from foldproof.network.calculus import add, scale
+from foldproof.network.layers import smooth_layer
 from foldproof.network.storage import SUFFIXES
+from foldproof.numbers.activations import IDENTITY, Activation
 from foldproof.numbers.budget import Budget
 from foldproof.targets import Ball, Domain, Function, Space, TargetLike
 from foldproof.targets.reading import target_on
@@ -70,7 +75,9 @@ def problems(
         if measure == "relative_error":
             raise InputError("relative_error needs a formula as its target; use the measure error")
         pair = g, g if name == _ITSELF else f
-        difference = _unmixed(add(g, scale(f, -1)))
+        difference = _unmixed(
+            _smooth_difference(g, f) if g.smooth or f.smooth else add(g, scale(f, -1))
+        )
         return Problem(difference, Function("0"), domain, pair, network, k, name, measure)
 
     return [problem(k, *named) for k, named in zip(outputs, targets, strict=True)]
@@ -87,6 +94,32 @@ def _unmixed(network: Network) -> Network:
         return network
     forget = cache(lambda block: Block(block.weights, block.bias, block.radius))
     return Network([x.with_blocks(forget) for x in network.layers], network.dtype, network.source)
+
+
+def _smooth_difference(g: Network, h: Network) -> Network:
+    """g − h, which the calculus declines. A ReLU layer waits until the other network has one."""
+
+    def is_relu(layer: Layer) -> bool:
+        return not layer.activations and layer.relu
+
+    both = Layer.of(sparse.vstack([sparse.eye_array(g.inputs)] * 2), relu=False)
+    layers, queues = [both], [deque(g.layers), deque(h.layers)]
+    while any(queues):
+        for mine, other in (queues, queues[::-1]):
+            if not mine and is_relu(other[0]):  # y = y₊ − (−y)₊
+                mine += [Layer.of([[1], [-1]]), Layer.of([[1, -1]], relu=False)]
+        if all(queue and is_relu(queue[0]) for queue in queues):
+            layers.append(Layer(queues[0].popleft().blocks + queues[1].popleft().blocks))
+            continue
+        blocks: list[tuple[Block, int]] = []
+        activations: list[Activation] = []
+        for queue in queues:
+            wires = Layer(((Block([[1]]), queue[0].inputs if queue else 1),), relu=False)
+            layer = queue.popleft() if queue and not is_relu(queue[0]) else wires
+            blocks += layer.blocks
+            activations += layer.activations or [IDENTITY] * layer.outputs
+        layers.append(smooth_layer(tuple(blocks), activations))
+    return Network([*layers, Layer.of([[1, -1]], relu=False)])
 
 
 def _spread(target: Any, network: Network) -> list[tuple[Any, str]]:

@@ -141,7 +141,7 @@ class Problem:
         return np.nan_to_num(np.abs(difference), posinf=0.0)
 
     def output_at(self, point: Sequence[Any]) -> tuple[Fraction, Fraction]:
-        """The output at one point and how far it can be off, from every layer in integers."""
+        """The output at one point and how far it can be off, in integers or in balls."""
         if self._is_quick:
             (value,), slack = precise.exact(self.network, list(point)), Fraction(0)
         else:
@@ -180,7 +180,8 @@ class Problem:
 
     @property
     def _is_quick(self) -> bool:
-        return self.network.size.weights * len(self.network.layers) <= _EXACT_WORK
+        work = self.network.size.weights * len(self.network.layers)
+        return work <= _EXACT_WORK and not self.network.smooth
 
 
 @quietly

@@ -61,10 +61,10 @@ def rounding_error(
 ) -> float:
     """A bound on |computed − exact| for ‖x‖ ≤ radius, in the network's dtype, or infinity.
 
-    It is about the network's own layers, so nothing is claimed of weights that are no floats.
-    Inputs are floats, or with `real_inputs` are rounded first.
+    It is about the network's own layers, so nothing is claimed of weights that are no floats, or
+    of smooth activations. Inputs are floats, or with `real_inputs` are rounded first.
     """
-    if not network.is_exact or written_out(network) > MAX_ENTRIES:
+    if network.smooth or not network.is_exact or written_out(network) > MAX_ENTRIES:
         return math.inf
     error = 0.0
     if real_inputs:

@@ -5,18 +5,20 @@ for the exact function and for every run at once, and so bounds each δ. A pass 
 λ, the rate at which the output follows each wire, with every activation taken at the slope of its
 chord between the exact and the computed value. Then computed − exact = Σ λ·δ, with no term of
 higher order. Where the units have known signs, λ is a gradient, in which weights cancel.
+A smooth activation adds an error of its own after it, which its step's `accuracy` bounds.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from foldproof.network.source import Program, Step
+from foldproof.numbers.activations import Activation
 from foldproof.numbers.interval import Floats, Indices, Interval, quietly
+from foldproof.numbers.relaxation import Tables
 
 _KAPPA = 2.0**-26
 """Covers the rounding of our own float64 sums, which have at most 2²⁴ terms."""
@@ -44,7 +46,14 @@ def _relu(z: Interval) -> _Bend:
     return _Bend(rate, half, half, values, Interval(on.astype(float), (on | live).astype(float)))
 
 
-_ACTIVATIONS: dict[str, Callable[[Interval], _Bend]] = {"relu": _relu}
+def _smooth(f: Activation, z: Interval, error: Floats) -> _Bend:
+    """With every run's error in its values."""
+    tables = Tables.of([f])
+    rate, offset, half, doubt, least, most = tables.relax(z)
+    values = Interval(least, most) + Interval(-error, error)
+    return _Bend(
+        rate, offset, half + doubt + error + _KAPPA * np.abs(offset), values, tables.slopes(z)
+    )
 
 
 class Sensitivity:
@@ -65,12 +74,14 @@ class Sensitivity:
     @quietly
     def on(self, boxes: Interval) -> Floats:
         """A bound on |computed − exact| for each box of shape (n, inputs), or infinity."""
-        errors, chords = self._forward(boxes)
+        errors, late, chords = self._forward(boxes)
         rate, slack = np.zeros((2, self.wires, len(boxes.lo)))
         rate[self.output], total = 1, np.zeros(len(boxes.lo))
         backward = zip(self.steps[::-1], self.matrices[::-1], chords[::-1], strict=True)
         for step, (weights, sizes, _), slopes in backward:
             mine, loose = rate[step.wires], slack[step.wires]
+            if step.accuracy:
+                total += ((np.abs(mine) + loose) * late[step.wires]).sum(axis=0) * (1 + _KAPPA)
             if slopes is not None:
                 loose = loose * slopes.magnitude + np.abs(mine) * _radius(slopes)
                 mine = mine * slopes.mid
@@ -82,15 +93,15 @@ class Sensitivity:
             rate[step.sources] += weights.T @ mine
         return np.where(np.isnan(total), np.inf, total * (1 + _KAPPA))
 
-    def _forward(self, boxes: Interval) -> tuple[Floats, list[Interval | None]]:
-        """Each wire's δ, which is infinite if it may overflow, and each activation's chords.
+    def _forward(self, boxes: Interval) -> tuple[Floats, Floats, list[Interval | None]]:
+        """Each wire's δ, which is infinite if it may overflow, its activation's error and chords.
 
         A wire lies within `slack` of its form: a centre, and a slope for each free input scaled to
         [−1, 1]. It also lies within `radius` of `middle`.
         """
         n, first = len(boxes.lo), self.steps[0].wires.start
         forms = np.zeros((self.wires, 1 + len(self.free), n))
-        slack, middle, radius, mass, peak, errors = np.zeros((6, self.wires, n))
+        slack, middle, radius, mass, peak, errors, late = np.zeros((7, self.wires, n))
         given = Interval(*(np.vstack([np.ones(n), end.T]) for end in (boxes.lo, boxes.hi)))
         forms[:first, 0] = middle[:first] = given.mid
         slack[:first] = radius[:first] = _radius(given)
@@ -113,7 +124,10 @@ class Sensitivity:
                 np.fmax(form[:, 0] - spread, centre - reach),
                 np.fmin(form[:, 0] + spread, centre + reach),
             )
-            bend = _ACTIVATIONS[step.activation](z) if step.activation else None
+            bend = _relu(z) if step.activation == "relu" else None
+            if isinstance(f := step.activation, Activation):
+                late[new] = step.accuracy * (1 + z.magnitude) + f.jump * (z.hi > f.threshold)
+                bend = _smooth(f, z, late[new] * (1 + _KAPPA))
             if bend:
                 form, z = form * bend.rate[:, None], bend.values
                 form[:, 0] += bend.offset
@@ -123,7 +137,7 @@ class Sensitivity:
             if step.rounding is not None:
                 mass[new] = z.magnitude
                 peak[new] = peak[new] if step.keeps_peak else np.maximum(mass[new], 1)
-        return errors, chords
+        return errors, late, chords
 
 
 def _error(step: Step, mass: Floats, peak: Floats) -> Floats:
@@ -131,6 +145,8 @@ def _error(step: Step, mass: Floats, peak: Floats) -> Floats:
     error = np.full_like(mass[step.wires], _TINY)
     if relative:
         error += relative * mass[step.wires] + underflow * peak[step.wires]
+    if step.coarseness:
+        error += step.coarseness * mass[step.wires].max(axis=0)
     if step.radius is not None:
         error += 2 * (step.radius @ mass[step.sources])
     return np.where(peak[step.wires] * (1 + _KAPPA) < step.largest, error * (1 + _KAPPA), np.inf)

@@ -1,4 +1,4 @@
-"""ReLU networks: sparse immutable layers, their evaluation, their sizes and their files."""
+"""Networks: sparse immutable layers, their evaluation, their sizes and their files."""
 
 from foldproof.network.core import Network
 from foldproof.network.layers import Block, Layer

@@ -1,4 +1,4 @@
-"""A network is a chain of sparse affine layers, each with or without a ReLU."""
+"""A network is a chain of sparse affine layers, each with a ReLU, a smooth activation or none."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ from scipy import sparse
 from foldproof.arguments import one_of
 from foldproof.errors import InputError
 from foldproof.network import notebook, precise
-from foldproof.network.layers import Block, Layer
+from foldproof.network.layers import Block, Layer, names_of
 from foldproof.network.size import Size, measure
 from foldproof.network.source import Source
+from foldproof.numbers.activations import Activation
 from foldproof.numbers.exact import round_up
 from foldproof.numbers.interval import Floats
 
@@ -30,7 +31,7 @@ _BATCH = 2**18
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Network:
-    """A ReLU network: its weights and biases, and nothing else.
+    """A network: its weights, biases and activations, and nothing else.
 
     `dtype` is the format that the weights fit and that a saved file computes in. `source` is the
     file that it was loaded from. A network made from it has none, unless it is one `output` of it.
@@ -88,6 +89,11 @@ class Network:
         return all(block.is_rational for block in self.blocks)
 
     @cached_property
+    def smooth(self) -> tuple[Activation, ...]:
+        """The distinct activations of its smooth layers. A ReLU network has none."""
+        return tuple(dict.fromkeys(f for layer in self.layers for f in layer.activations))
+
+    @cached_property
     def size(self) -> Size[int]:
         """A count of the matrices."""
         return measure(self)
@@ -138,6 +144,10 @@ class Network:
         for layer in self.layers:
             added = _reach(radius, size) if (radius := layer.radius) else 0.0
             size, gap = _reach(layer, size, added), _reach(layer, gap, added, biased=False)
+            if smooth := set(layer.activations):
+                # At 0, no activation is above 1 in size. The spare 1 is for a jump.
+                slope, jump = max(f.steepest for f in smooth), max(f.jump for f in smooth)
+                size, gap = slope * size + 2, (slope * gap + jump) * (1 + 2.0**-50) + 5e-324
         return gap
 
     def output(self, k: int) -> Network:
@@ -153,7 +163,7 @@ class Network:
             if number:
                 columns = np.unique(np.concatenate(read)) if any(map(len, read)) else columns[:1]
             if (len(rows), len(columns)) != whole.weights.shape:
-                layer = Layer(((whole.part(rows, columns), 1),), layer.relu)
+                layer = layer.like(((whole.part(rows, columns), 1),), rows)
             layers.append(layer)
             rows = columns
         return Network(
@@ -179,7 +189,7 @@ class Network:
 
     def unshared(self) -> Network:
         """The same function, with a weight of its own stored for every connection."""
-        return Network([Layer(((x.as_block(), 1),), x.relu) for x in self.layers], self.dtype)
+        return Network([x.like(((x.as_block(), 1),)) for x in self.layers], self.dtype)
 
     def __repr__(self) -> str:
         counts = {
@@ -188,7 +198,8 @@ class Network:
             "weight": self.size.weights,
         }
         sizes = ", ".join(f"{n:,} {name}{'s' * (n != 1)}" for name, n in counts.items())
-        return f"<Network {self.inputs} → {self.outputs}: {sizes}, {self.dtype}>"
+        kind = f"{names_of(self.smooth)}, {self.dtype}" if self.smooth else self.dtype
+        return f"<Network {self.inputs} → {self.outputs}: {sizes}, {kind}>"
 
     def _repr_html_(self) -> str:
         return notebook.as_html(repr(self)[1:-1], self.layers)
@@ -223,5 +234,5 @@ def _reach(layer: Layer, x: Floats, added: Any = 0.0, *, biased: bool = True) ->
     # Each term is rounded fewer than `terms` times, by 2⁻⁵³ of itself or by 2⁻¹⁰⁷⁵ in underflow.
     terms = max(block.inputs for block, _ in layer.blocks) + 4
     with np.errstate(over="ignore"):
-        total = absolute.apply(x[:, None])[:, 0] + added
+        total = absolute.sums(x[:, None])[:, 0] + added
         return total * (1 + terms * 2.0**-52) + terms * 2.0**-1074

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from foldproof.errors import InputError
-from foldproof.numbers.interval import Floats
+from foldproof.numbers.activations import IDENTITY, Activation
+from foldproof.numbers.interval import Floats, Indices
 
 Place = tuple[int, int]
 """A row and a column of a block. The column BIAS holds the biases."""
@@ -114,6 +116,9 @@ class Block:
         return int(self.weights.shape[0])
 
 
+Uses = tuple[tuple[Block, int], ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Layer:
     """Blocks side by side on the diagonal, then a ReLU. Without the ReLU, its units are sum units.
@@ -122,7 +127,7 @@ class Layer:
     of one Block object anywhere in a network, share their storage.
     """
 
-    blocks: tuple[tuple[Block, int], ...]
+    blocks: Uses
     relu: bool = True
 
     def __post_init__(self) -> None:
@@ -132,10 +137,33 @@ class Layer:
         if not self.blocks:
             raise InputError("a layer needs at least one block")
 
-    @classmethod
-    def of(cls, weights: Any, bias: ArrayLike | None = None, *, relu: bool = True) -> Layer:
-        """A layer from one matrix, dense or sparse, of shape (outputs, inputs)."""
-        return cls(((Block(weights, bias), 1),), relu)
+    @staticmethod
+    def of(
+        weights: Any,
+        bias: ArrayLike | None = None,
+        *,
+        relu: bool = True,
+        activation: str | Activation | None = None,
+    ) -> Layer:
+        """A layer from one matrix, dense or sparse, of shape (outputs, inputs).
+
+        An `activation`, such as "tanh", takes the place of the ReLU.
+        """
+        block = Block(weights, bias)
+        if activation is None:
+            return Layer(((block, 1),), relu)
+        f = activation if isinstance(activation, Activation) else Activation(activation)
+        return smooth_layer(((block, 1),), (f,) * block.outputs)
+
+    @property
+    def activations(self) -> tuple[Activation, ...]:
+        """For a smooth layer, that of each unit. Other layers have none."""
+        return ()
+
+    @property
+    def neurons(self) -> int:
+        """The units that are no sum units."""
+        return self.outputs if self.relu else 0
 
     @property
     def inputs(self) -> int:
@@ -171,7 +199,11 @@ class Layer:
 
     def with_blocks(self, change: Callable[[Block], Block]) -> Layer:
         """The layer with `change(block)` in the place of each block."""
-        return Layer(tuple((change(block), copies) for block, copies in self.blocks), self.relu)
+        return self.like(tuple((change(block), copies) for block, copies in self.blocks))
+
+    def like(self, blocks: Uses, units: Indices | None = None) -> Layer:
+        """A layer of other blocks, with the activations of these `units`, or of all."""
+        return Layer(blocks, self.relu)
 
     def as_block(self) -> Block:
         """The affine map of the whole layer, with every copy written out."""
@@ -192,6 +224,11 @@ class Layer:
 
     def apply(self, columns: Floats) -> Floats:
         """The layer's output, for points given as the columns of an (inputs, n) array."""
+        result = self.sums(columns)
+        return np.maximum(result, 0.0, out=result) if self.relu else result
+
+    def sums(self, columns: Floats) -> Floats:
+        """The same before the activation."""
         n, first, parts = columns.shape[1], 0, []
         for block, copies in self.blocks:
             mine = columns[first : first + block.inputs * copies].reshape(copies, block.inputs, n)
@@ -201,8 +238,79 @@ class Layer:
             out = out.reshape(block.outputs, copies, n).swapaxes(0, 1)
             parts.append(out.reshape(copies * block.outputs, n))
             first += block.inputs * copies
-        result = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return np.maximum(result, 0.0, out=result) if self.relu else result
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+class _SmoothLayer(Layer):
+    """Blocks, then a smooth activation of each unit.
+
+    To ask it for `relu` is an error that names its activations. So code that knows only ReLUs and
+    sum units refuses it, and cannot take it for either.
+    """
+
+    _activations: tuple[Activation, ...]
+
+    def __init__(self, blocks: Uses, activations: tuple[Activation, ...]) -> None:
+        vars(self).update(blocks=blocks, _activations=activations)
+        self.__post_init__()
+
+    @property
+    def relu(self) -> NoReturn:  # type: ignore[override]
+        raise relu_only("this operation", self.activations)
+
+    @property
+    def activations(self) -> tuple[Activation, ...]:
+        return self._activations
+
+    @property
+    def neurons(self) -> int:
+        return sum(len(units) for f, units in self._groups.items() if f != IDENTITY)
+
+    @cached_property
+    def _groups(self) -> dict[Activation, list[int]]:
+        return units_of(self.activations)
+
+    def like(self, blocks: Uses, units: Indices | None = None) -> Layer:
+        kept = self.activations if units is None else [self.activations[k] for k in units]
+        return smooth_layer(blocks, kept)
+
+    def apply(self, columns: Floats) -> Floats:
+        result = self.sums(columns)
+        for f, units in self._groups.items():
+            result[units] = f(result[units])
+        return result
+
+    def __repr__(self) -> str:
+        return f"Layer(blocks={self.blocks}, activation={names_of(self.activations)!r})"
+
+
+def smooth_layer(blocks: Uses, activations: Sequence[Activation]) -> Layer:
+    """A layer with an activation for each unit. If all are the identity, it is of sum units."""
+    sums = Layer(blocks, relu=False)
+    if len(activations) != sums.outputs:
+        raise InputError(f"{len(activations)} activations do not fit {sums.outputs} units")
+    plain = all(f == IDENTITY for f in activations)
+    return sums if plain else _SmoothLayer(blocks, tuple(activations))
+
+
+def units_of(activations: Sequence[Activation]) -> dict[Activation, list[int]]:
+    """The places of each activation."""
+    groups: dict[Activation, list[int]] = {}
+    for unit, f in enumerate(activations):
+        groups.setdefault(f, []).append(unit)
+    return groups
+
+
+def names_of(activations: Sequence[Activation]) -> str:
+    return " and ".join(dict.fromkeys(f.name for f in activations if f != IDENTITY))
+
+
+def relu_only(what: str, activations: Sequence[Activation]) -> InputError:
+    """The refusal of a smooth network."""
+    return InputError(
+        f"{what} is for ReLU networks, and this one has {names_of(activations)} units; certify "
+        "takes it with the method boxes, for its error or its least or greatest output"
+    )
 
 
 class Layered(Protocol):

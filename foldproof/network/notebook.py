@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from foldproof.network.layers import Block, Layer
+from foldproof.network.layers import Block, Layer, names_of
 
 _FIRST, _LAST = 6, 4
 """How many layers are shown at each end of a deep network."""
@@ -35,7 +35,7 @@ def _row(number: int, layer: Layer) -> str:
     blocks = [_block(*each) for each in layer.blocks[:_BLOCKS]]
     if len(layer.blocks) > _BLOCKS:
         blocks.append(f"and {len(layer.blocks) - _BLOCKS:,} more")
-    kind = "ReLU" if layer.relu else "sum"
+    kind = names_of(layer.activations) or ("ReLU" if layer.relu else "sum")
     return _cells("td", str(number), f"{layer.outputs:,}", kind, "".join(blocks))
 
 

@@ -9,16 +9,19 @@ from scipy import sparse
 from foldproof.files import AnyPath
 from foldproof.files.archive import Archive, ArchiveFormat, require
 from foldproof.network.core import Network
-from foldproof.network.layers import Block, Layer
+from foldproof.network.layers import Block, Layer, smooth_layer
 from foldproof.network.size import MAX_BYTES, MAX_ENTRIES, MAX_PARTS, at_most
+from foldproof.numbers.activations import Activation
 
 _FORMAT = ArchiveFormat(
     mark="foldproof_network",
-    newest=2,
+    newest=3,
     max_bytes=MAX_BYTES,
     holds="foldproof network",
     way_out="make a Network of its arrays and write it with foldproof.network.save",
 )
+_SMOOTH = 2
+"""The kind of a smooth layer. A layer of sum units is 0, and one of ReLUs 1."""
 
 
 def write(network: Network, path: AnyPath) -> None:
@@ -29,10 +32,12 @@ def write(network: Network, path: AnyPath) -> None:
     shapes = [(block.outputs, block.inputs, block.weights.nnz) for block in blocks]
     at_most(len(uses), MAX_PARTS, "uses of blocks")
     _check_entries(shapes, uses)
+    smooth = {f: index for index, f in enumerate(network.smooth)}
+    kinds = [_SMOOTH if layer.activations else layer.relu for layer in network.layers]
     single = network.is_exact and network.dtype != "float64"
     dtype = "<f4" if single else "<f8"
     arrays: dict[str, Any] = {
-        "layers": np.array([(len(x.blocks), x.relu) for x in network.layers], "<i8"),
+        "layers": np.array([[len(x.blocks) for x in network.layers], kinds], "<i8").T.copy(),
         "uses": np.array(uses, "<i8"),
         "blocks": np.array(shapes, "<i8"),
         "row_lengths": np.concatenate([np.diff(b.weights.indptr) for b in blocks], dtype="<i4"),
@@ -41,6 +46,8 @@ def write(network: Network, path: AnyPath) -> None:
         "biases": np.concatenate([b.bias for b in blocks], dtype=dtype),
         "radii": np.array([number[b.radius] if b.radius else -1 for b in blocks], "<i8"),
         "dtype": np.bytes_(network.dtype),
+        "activations": np.array([" ".join([f.name, *map(repr, f.constants)]) for f in smooth], "S"),
+        "units": np.array([smooth[f] for x in network.layers for f in x.activations], "<i4"),
     }
     _FORMAT.write(path, arrays, _FORMAT.newest)
 
@@ -55,7 +62,8 @@ def _network(archive: Archive) -> Network:
     layers = _table(archive, "layers", 2)
     uses = _table(archive, "uses", 2)
     shapes = _table(archive, "blocks", 3)
-    require(all(relu < 2 for _, relu in layers), "a ReLU flag is not 0 or 1")
+    last_kind = _SMOOTH if archive.version > 2 else 1
+    require(all(kind <= last_kind for _, kind in layers), "a layer is of an unknown kind")
     require(sum(count for count, _ in layers) == len(uses), "layers and uses do not match")
     require(all(n for n, _ in layers) and all(n for _, n in uses), "a count is zero")
     radii = archive.array("radii", "i", (len(shapes),)).tolist() if archive.version > 1 else []
@@ -83,10 +91,26 @@ def _network(archive: Archive) -> Network:
             for block, index in zip(blocks, radii, strict=True)
         ]
     entries = ((blocks[index], copies) for index, copies in uses)
-    return Network(
-        [Layer(tuple([next(entries) for _ in range(n)]), bool(relu)) for n, relu in layers],
-        dtype,
-    )
+    made = [Layer(tuple([next(entries) for _ in range(n)]), kind == 1) for n, kind in layers]
+    smooth = [number for number, (_, kind) in enumerate(layers) if kind == _SMOOTH]
+    if smooth:
+        sizes = tuple(made[number].outputs for number in smooth)
+        for number, mine in zip(
+            smooth, _split(_activations(archive, sum(sizes)), sizes), strict=True
+        ):
+            made[number] = smooth_layer(made[number].blocks, [*mine])
+    return Network(made, dtype)
+
+
+def _activations(archive: Archive, count: int) -> NDArray[np.object_]:
+    """That of each unit of the smooth layers."""
+    texts = archive.array("activations", "S", (None,))
+    at_most(len(texts), MAX_PARTS, "activations")
+    words = (text.decode().split() for text in texts)
+    known = [Activation(name, tuple(map(float, constants))) for name, *constants in words]
+    units = archive.array("units", "i", (count,))
+    require(((units >= 0) & (units < len(known))).all(), "a unit has no activation")
+    return np.array(known, dtype=object)[units]
 
 
 def _block(shape: list[int], lengths: Any, columns: Any, weights: Any, bias: Any) -> Block:

@@ -1,6 +1,7 @@
 """Evaluate a network beyond float64: exactly, or to any number of digits.
 
 If all its true weights are rational, exact evaluation reads those, and otherwise the stored floats.
+A smooth network has no rational values, and is evaluated in balls.
 """
 
 from __future__ import annotations
@@ -10,13 +11,15 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import arb, ctx
 from numpy.typing import NDArray
 from scipy import sparse
 
 from foldproof.arguments import whole
 from foldproof.errors import InputError
 from foldproof.network.layers import Block, Layer, Layered
-from foldproof.numbers.exact import to_fraction
+from foldproof.numbers.activations import Activation
+from foldproof.numbers.exact import ball, to_fraction
 
 Objects = NDArray[np.object_]
 
@@ -90,17 +93,45 @@ def enclose(network: Layered, point: list[Any]) -> tuple[tuple[Fraction, ...], F
     Exact values grow by 53 bits a layer. These grow only as fast as an error can.
     """
     growth = sum(math.log2(max(1.0, _row_sum(layer))) for layer in network.layers)
+    if any(layer.activations for layer in network.layers):
+        return _in_balls(network, _rationals(point), math.ceil(growth) + 400)
     return _fixed_point(network, point, math.ceil(growth) + 400)
+
+
+def _in_balls(
+    network: Layered, point: list[Fraction], bits: int
+) -> tuple[tuple[Fraction, ...], Fraction]:
+    """The values can grow as fast as an error, and a sine needs all their digits."""
+    stored = not all(block.is_rational for block in network.blocks)
+    size = int(max(map(abs, point))).bit_length()
+    with ctx.workprec(2 * bits + size + 1100 + 8 * len(network.layers)):
+        values = np.array([*map(ball, point)], dtype=object)
+        for layer in network.layers:
+            sums = IntegerLayer.of(Layer(layer.blocks, relu=False), stored=stored)
+            values = (product(sums.pattern, sums.data, values) + sums.bias) / arb(sums.unit)
+            if layer.activations:
+                values[:] = [f.ball(z) for f, z in zip(layer.activations, values, strict=True)]
+            elif layer.relu:
+                values[:] = [z.max(0) for z in values]
+        # A value such as exp(−10⁹) is too long to write as a fraction, so whole steps are counted.
+        steps = [value * 2**bits for value in values]
+        middles = [x.mid().floor() for x in steps]
+        slack = max(abs(x - m).upper().ceil() for x, m in zip(steps, middles, strict=True))
+        return tuple(to_fraction(m) / 2**bits for m in middles), to_fraction(slack) / 2**bits
+
+
+def _rationals(point: list[Any]) -> list[Fraction]:
+    try:
+        return [to_fraction(x) for x in point]
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the point must hold finite real numbers: {error}") from None
 
 
 def _fixed_point(
     network: Layered, point: list[Any], bits: float
 ) -> tuple[tuple[Fraction, ...], Fraction]:
     """Activations are integers over unit·2**shift, each within `slack` of the true one."""
-    try:
-        given = [to_fraction(x) for x in point]
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"the point must hold finite real numbers: {error}") from None
+    given = _rationals(point)
     unit = math.lcm(*(x.denominator for x in given))
     values = np.array([x.numerator * (unit // x.denominator) for x in given], dtype=object)
     shift = slack = 0
@@ -152,6 +183,10 @@ def multiprecision(network: Layered, point: list[Any], digits: int) -> tuple[Any
         near = (x.evalf(mpmath.mp.dps + 5) if hasattr(x, "evalf") else x for x in numbers)
         return np.array([mpmath.mpf(1) * mpmath.convert(x) for x in near], dtype=object)
 
+    def activated(f: Activation, z: Any) -> Any:
+        with ctx.workprec(mpmath.mp.prec + 64):
+            return mpmath.mpf(f.ball(arb(z)).mid())
+
     with mpmath.workdps(whole(digits, "digits")):
         values = convert(point)
         for layer in network.layers:
@@ -159,6 +194,8 @@ def multiprecision(network: Layered, point: list[Any], digits: int) -> tuple[Any
             numbers = convert(block.true_numbers if block.exact else block.numbers)
             weights, bias = np.split(numbers, [block.weights.nnz])
             values = product(block.weights, weights, values) + bias
-            if layer.relu:
+            if layer.activations:
+                values[:] = [*map(activated, layer.activations, values)]
+            elif layer.relu:
                 values = np.maximum(values, mpmath.mpf(0))
         return tuple(values)

@@ -3,9 +3,8 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from foldproof.network.layers import Block, Layer, Layered
+from foldproof.network.layers import Block, Layer, Layered, Uses
 
-Uses = tuple[tuple[Block, int], ...]
 Piece = tuple[Uses, ...]
 """Some neighbouring blocks from each layer of a run, which are joined to no others."""
 

@@ -31,11 +31,11 @@ class Size(Generic[N]):
     """Whole numbers when measured, SymPy expressions when predicted. Biases are not counted."""
 
     layers: N
-    """Layers of ReLU units. Inputs and sum units make no layer."""
+    """Layers of ReLU units, or of smooth ones. Inputs and sum units make no layer."""
     width: N
-    """ReLU units in the widest layer."""
+    """Neurons in the widest layer."""
     neurons: N
-    """ReLU units, those that only carry a value included."""
+    """Smooth units, and ReLU units, even those that only carry a value."""
     weights: N
     """Non-zero connections, those into and out of sum units included."""
     shared_weights: N
@@ -44,7 +44,7 @@ class Size(Generic[N]):
 
 def measure(network: Layered) -> Size[int]:
     """Count the matrices of a network."""
-    widths = [layer.outputs for layer in network.layers if layer.relu]
+    widths = [neurons for layer in network.layers if (neurons := layer.neurons)]
     return Size(
         layers=len(widths),
         width=max(widths, default=0),

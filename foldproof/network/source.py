@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from scipy import sparse
 
+from foldproof.numbers.activations import Activation
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.interval import Floats, Indices
 
@@ -45,9 +46,13 @@ class Step:
     """The peak from which on the step may overflow."""
     rounding: Rounding | None
     """None if the sum stays open: a later step may add to it, and then answers for its rounding."""
-    activation: str | None = None
+    activation: Literal["relu"] | Activation | None = None
     keeps_peak: bool = False
     """Whether the sum ends in a scaling, which a runtime may move behind the next product."""
+    accuracy: float = 0.0
+    """A smooth activation of z is taken to be computed within this times 1 + |z|."""
+    coarseness: float = 0.0
+    """Each new wire may also err by this share of the largest of them."""
 
 
 class Program(NamedTuple):
@@ -78,6 +83,8 @@ class Source:
     """For an ONNX file. It may raise GiveUpError, or InputError if a constant overflows."""
     output: int | None = None
     """The one output of the file that the network has, counted from 0, if it has not all."""
+    assumes: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    """What the program takes a runtime to do, where ONNX promises nothing."""
     inputs: Shapes = field(default_factory=dict, compare=False)
     outputs: Shapes = field(default_factory=dict, compare=False)
     """The tensors of an ONNX graph, in the order in which the network has their entries."""

@@ -1,4 +1,5 @@
 import io
+import math
 import zipfile
 from fractions import Fraction
 from pathlib import Path
@@ -12,6 +13,7 @@ from foldproof.errors import InputError, TooLargeError
 from foldproof.network import Block, Layer, Network, load, save
 
 VERSION_1 = Path(__file__).parent / "files" / "version-1.npz"
+VERSION_3 = VERSION_1.with_name("version-3.npz")
 ARRAYS = dict(np.load(VERSION_1))
 
 
@@ -42,10 +44,32 @@ def test_version_2_still_opens():
     assert network.deviation([4, 1])[0] == pytest.approx(4 * 2.0**-30)
 
 
+def test_version_3_still_opens():
+    network = load(VERSION_3)
+    expected = math.tanh(2 - 1) + 0.5 * math.expm1(-3) - 2 * 2
+    assert network([2, 1]) == pytest.approx(expected, abs=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"activations": np.array([b"tanh", b"swish", b"identity"])}, "swish"),
+        ({"activations": np.array([b"tanh", b"elu nan", b"identity"])}, "unusual constants"),
+        ({"activations": np.array([b"tanh", b"", b"identity"])}, "damaged"),
+        ({"units": np.array([0, 1, -1])}, "no activation"),
+        ({"units": np.array([0, 1])}, "'units' has shape"),
+        ({"foldproof_network": 2}, "unknown kind"),
+    ],
+)
+def test_a_wrong_activation_is_named(tmp_path, changes, cause):
+    with pytest.raises(InputError, match=cause):
+        load(edited(tmp_path, **dict(np.load(VERSION_3)) | changes))
+
+
 def test_shared_blocks_stay_shared(tmp_path):
     block = Block([[1, 2], [3, 4]])
     save(Network([Layer(((block, 10**5),))] * 100), tmp_path / "wide.npz")
-    assert (tmp_path / "wide.npz").stat().st_size < 2000
+    assert (tmp_path / "wide.npz").stat().st_size < 3000
     size = load(tmp_path / "wide.npz").size
     assert (size.weights, size.shared_weights) == (4 * 10**7, 4)
 
@@ -66,7 +90,7 @@ def test_other_byte_orders_and_layouts_mean_the_same(tmp_path):
     ("changes", "cause"),
     [
         ({"foldproof_network": None}, "not a foldproof network"),
-        ({"foldproof_network": 3}, "version 3 .* upgrade"),
+        ({"foldproof_network": 4}, "version 4 .* upgrade"),
         ({"foldproof_network": 2}, "'radii' is missing"),
         ({"biases": None}, "'biases' is missing"),
         ({"weights": ARRAYS["weights"] * np.nan}, "nan or infinite"),
@@ -82,7 +106,7 @@ def test_other_byte_orders_and_layouts_mean_the_same(tmp_path):
         ({"uses": ARRAYS["uses"] + 1}, "no block"),
         ({"uses": ARRAYS["uses"] * [1, 10**17]}, "past the limit"),
         ({"blocks": ARRAYS["blocks"] * [1, 10**12, 1]}, "past the limit"),
-        ({"layers": ARRAYS["layers"] * [1, 2]}, "ReLU flag"),
+        ({"layers": ARRAYS["layers"] * [1, 2]}, "unknown kind"),
         ({"layers": ARRAYS["layers"][1:]}, "do not match"),
         ({"layers": np.ones((100_001, 2), int)}, "past the limit"),
     ],

@@ -268,7 +268,7 @@ def test_a_graph_for_a_batch_of_one_may_call_its_batch_dynamic(tmp_path):
 @pytest.mark.parametrize(
     ("steps", "options", "cause"),
     [
-        ([("Sigmoid", [...]), ("Tanh", [...])], {}, "'Sigmoid', 'Tanh', which is smooth"),
+        ([("Softmax", [...]), ("Mish", [...])], {}, "'Softmax', 'Mish', which is smooth"),
         ([("Sign", [...])], {}, "'Sign', which jumps"),
         ([("Relu", [...], {"domain": "com.example"})], {}, "com.example.Relu"),
         ([("Relu", [...], {"alpha": 0.1})], {}, "Relu node 1 is invalid"),
@@ -313,7 +313,7 @@ def test_a_graph_for_a_batch_of_one_may_call_its_batch_dynamic(tmp_path):
         ([("Relu", [...])], {"element": TensorProto.INT64}, "INT64"),
         ([("Relu", [...])], {"shape": ("N", "M")}, "no fixed size"),
         ([("Relu", [...])], {"shape": (1, 10**6, 10**6)}, "past the limit"),
-        ([("Relu", [...])], {"opset": 6}, "opset 6 is too old"),
+        ([("Relu", [...])], {"opset": 5}, "opset 5 is too old"),
     ],
 )
 def test_what_cannot_be_read_is_named(tmp_path, steps, options, cause):

@@ -86,9 +86,9 @@ METHODS = (
     Method("pieces", by_line, lambda p: p.d == 1, rational=True, favoured=lambda p: not deep(p)),
     Method("tree", by_tree, _radial, favoured=_always),
     Method("sum", by_sum, _radial, favoured=_always),
-    Method("search", by_search, early=_needs_search, delay=10, favoured=_always),
+    Method("search", by_search, early=_needs_search, delay=10, favoured=_always, smooth=True),
     Method("pieces", by_plane, lambda p: p.d == 2, rational=True, early=_small, favoured=shallow),
-    Method("boxes", by_boxes, lambda p: p.domain.bounded),
+    Method("boxes", by_boxes, lambda p: p.domain.bounded, smooth=True),
     Method("polytopes", by_polytopes, has_few_pieces, rational=True),
     Method("growth", by_growth, lambda p: p.domain.bounded, early=lambda p: False, delay=10),
 )

@@ -9,7 +9,8 @@ import numpy as np
 from foldproof.certificates.enclosure import Enclosure
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget
-from foldproof.numbers.interval import Floats, quietly
+from foldproof.numbers.interval import Floats, Interval, quietly
+from foldproof.numbers.relaxation import Tables
 
 _WORK = 5e7
 """Multiplications for the first sweep."""
@@ -90,9 +91,14 @@ def _uphill(problem: Problem, points: Floats) -> Floats:
     """The gradient of network − target. A climb tries both ways along it."""
     network, target = problem.network, problem.target
     gradient = np.ones((1, len(points)))
-    masks = [values.T > 0 for values in network.activations(points)]
-    for layer, mask in zip(network.layers[::-1], masks[::-1], strict=True):
-        gradient = layer.weights.T @ (gradient * mask if layer.relu else gradient)
+    inputs = [points, *network.activations(points)]
+    for layer, x, y in reversed([*zip(network.layers, inputs, inputs[1:], strict=False)]):
+        if layer.activations:
+            z = layer.sums(x.T)
+            gradient = gradient * Tables.of(layer.activations).relax(Interval(z, z))[0]
+        elif layer.relu:
+            gradient = gradient * (y.T > 0)
+        gradient = layer.weights.T @ gradient
     h = 1e-7 * problem.reach
     outward = points / np.linalg.norm(points, axis=1, keepdims=True)
     # For a radial target one difference is enough.

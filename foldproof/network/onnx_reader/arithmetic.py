@@ -1,4 +1,4 @@
-"""The ONNX operators that compute, as affine maps and ReLUs. Default attributes are float32."""
+"""The ONNX operators that compute, in affine maps and activations. Defaults are float32."""
 
 import math
 import operator
@@ -8,12 +8,14 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from flint import arb, fmpq
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from scipy import sparse
 
 from foldproof.errors import InputError
 from foldproof.network.matrices import Matrix
 from foldproof.network.onnx_reader.constants import (
+    Array,
     check_size,
     compute,
     converted,
@@ -34,7 +36,9 @@ from foldproof.network.onnx_reader.signals import (
     multiply,
     relu,
     rounded,
+    smooth,
 )  # fmt: skip
+from foldproof.numbers.activations import Activation
 
 FLOATS = (np.float16, np.float32, np.float64)
 _SINGLE = np.dtype(np.float32)
@@ -184,6 +188,50 @@ def clip(
 
 def hard_sigmoid(x: Value, /, *, alpha: float = float(np.float32(0.2)), beta: float = 0.5) -> Value:
     return clip(add(_scaled(x, alpha), np.array(beta)), min=0.0, max=1.0)
+
+
+def elu(x: Value, /, *, alpha: float = 1.0) -> Value:
+    return smooth(x, Activation("elu", () if alpha == 1 else (alpha,)))
+
+
+def selu(
+    x: Value, /, *, alpha: float = 1.6732631921768188, gamma: float = 1.0507010221481323
+) -> Value:  # fmt: skip
+    return _scaled(elu(x, alpha=alpha), gamma)
+
+
+def gelu(x: Value, /, *, approximate: str = "none") -> Value:
+    return smooth(x, Activation({"none": "gelu", "tanh": "gelu_tanh"}[approximate]))
+
+
+def rescaled(x: Value, /, *, f: Activation, inner: fmpq, outer: fmpq) -> Value:
+    """outer·f(inner·x)."""
+
+    def times(y: Value, factor: fmpq) -> Value:
+        return y if factor == 1 else multiply(y, widened(np.array(arb(factor), object), 2))
+
+    return times(smooth(times(x, inner), f), outer)
+
+
+def dequantise(
+    x: Value, scale: Value, zero: Value | None = None, /, *,
+    axis: int = 1, block_size: int = 0, output_dtype: int = 0,
+) -> Value:  # fmt: skip
+    """(x − zero)·scale, for stored integers. The scales may run along an axis, block by block."""
+    x, scale = constant(x), constant(scale)
+
+    def spread(numbers: Array) -> Array:
+        if block_size:
+            return numbers.take(np.arange(x.shape[axis]) // block_size, axis)
+        later = x.ndim - 1 - normalize_axis_index(axis, x.ndim) if numbers.size > 1 else 0
+        return numbers.reshape(-1, *[1] * later) if numbers.size > 1 else numbers.reshape(())
+
+    if output_dtype or x.dtype.kind not in "iu":
+        raise InputError("it does not turn integers into the type of its scale; export it so")
+    whole = x.astype(np.int64) - (0 if zero is None else spread(constant(zero)).astype(np.int64))
+    if scale.dtype not in (np.float16, _SINGLE) or np.abs(whole).max(initial=0) > 2**24:
+        return multiply(whole, spread(scale))
+    return widened(np.asarray(whole * spread(scale).astype(float)), 2)  # float64 holds it exactly
 
 
 @exact

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from foldproof.errors import InputError
 from foldproof.network.core import fits
 from foldproof.network.size import MAX_TENSOR, at_most
-from foldproof.numbers.exact import round_up
+from foldproof.numbers.activations import Activation
+from foldproof.numbers.exact import decimal_up, round_up
 from foldproof.numbers.interval import Floats
 
 Array = NDArray[Any]
@@ -46,6 +47,25 @@ def precision(dtype: Any) -> tuple[float, float]:
     floats, surplus = np.finfo(dtype), 1 + 2.0**-12
     underflow = floats.smallest_subnormal if dtype == np.float16 else floats.smallest_normal
     return float(floats.eps) / 2 * surplus, float(underflow) * surplus
+
+
+def accuracy(f: Activation, dtype: Any) -> float:
+    """A runtime is taken to compute f(z) within this times 1 + |z|. ONNX promises nothing.
+
+    It is 8 times the machine epsilon, and onnxruntime was seen to need 2. But a runtime may put its
+    own GELU, which has float32 constants, in the place of one that is spelled with others.
+    """
+    epsilon, apart = float(np.finfo(dtype).eps), 0.0
+    if f.name.startswith("gelu"):
+        z = np.linspace(-8, 8, 257)
+        epsilon, apart = max(epsilon, 2.0**-23), np.abs(f(z) - Activation(f.name)(z)).max()
+    return float(decimal_up(8 * epsilon * max(1.0, abs(1 - f.kink)) + apart, 2))
+
+
+def activated(f: Activation, x: Array) -> Array:
+    """f of a constant."""
+    error = 0.0 if (dtype := _RUNTIME.get()) is None else accuracy(f, dtype)
+    return compute(lambda z: f.ball(z) + arb(0, (error * (1 + abs(z))).upper()), balls(x))
 
 
 def widened(x: Array, times: int = 1, dtype: Any = None, mass: Array | None = None) -> Array:

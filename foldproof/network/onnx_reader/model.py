@@ -7,9 +7,10 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import onnx
@@ -19,11 +20,13 @@ from onnx import TensorProto, checker, external_data_helper, helper, numpy_helpe
 
 from foldproof.errors import InputError
 from foldproof.network.core import Network, fits
-from foldproof.network.onnx_reader.arithmetic import FLOATS, check_not_training
-from foldproof.network.onnx_reader.constants import Array, Shape, check_size, computing_in
+from foldproof.network.onnx_reader.arithmetic import FLOATS, check_not_training, rescaled
+from foldproof.network.onnx_reader.constants import Array, Shape, accuracy, check_size, computing_in
 from foldproof.network.onnx_reader.operators import OPERATORS, check_operators, name_of
 from foldproof.network.onnx_reader.runtime import Trace
+from foldproof.network.onnx_reader.shapes import reshaped
 from foldproof.network.onnx_reader.signals import BatchError, Signal, Value, rounded
+from foldproof.network.onnx_reader.spellings import PARTS, SPELLED, Node, with_activations
 from foldproof.network.onnx_reader.units import Sums, Units
 from foldproof.network.size import MAX_BYTES, MAX_PARTS, at_most
 from foldproof.network.source import Program, Shapes, Source
@@ -31,12 +34,15 @@ from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS
 from foldproof.numbers.interval import Floats
 
-_FIRST_OPSET = 7
-"""Earlier opsets broadcast by other rules."""
+_FIRST_OPSET = 6
 _STANDARD = ("", "ai.onnx")
 _EXTERNAL_KEYS = ("location", "offset", "length", "checksum")
 _FLOAT_TYPES = (TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
-_NUMBERS = (*_FLOAT_TYPES, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL)
+_QUANTISED: dict[int, Any] = {
+    TensorProto.INT4: np.int8, TensorProto.UINT4: np.uint8, TensorProto.INT8: np.int8,
+    TensorProto.UINT8: np.uint8, TensorProto.INT16: np.int16, TensorProto.UINT16: np.uint16,
+}  # fmt: skip
+_NUMBERS = (*_FLOAT_TYPES, *_QUANTISED, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL)
 _DAMAGE = (
     DecodeError, checker.ValidationError, gzip.BadGzipFile, zlib.error, EOFError,
     ValueError, TypeError, LookupError, RuntimeError, ArithmeticError, AttributeError,
@@ -47,14 +53,6 @@ _PLAIN = {"alpha": 1, "beta": 1, "transA": 0}
 
 class _InvalidError(InputError):
     """A node breaks the rules of ONNX, so no runtime can run it."""
-
-
-class _Node(NamedTuple):
-    label: str
-    operator: str
-    inputs: list[str]
-    outputs: list[str]
-    attributes: dict[str, Any]
 
 
 def read(path: Path) -> Network:
@@ -77,6 +75,7 @@ def read(path: Path) -> Network:
     digest, shapes = hashlib.sha256(stored).hexdigest(), model.shapes[batch]
     run = partial(model.run, batch)
     source = Source(str(path), digest, model.data_sha256, program, None, *shapes, run)
+    source = replace(source, assumes=tuple(model.assumptions()))
     return Network(network.layers, network.dtype, source)
 
 
@@ -100,7 +99,7 @@ class _Model:
         if graph.sparse_initializer:
             raise InputError("it has sparse initializers; export dense weights")
         at_most(max(len(graph.node), len(graph.initializer)), MAX_PARTS, "nodes")
-        check_operators(graph)
+        check_operators(name for name in map(name_of, graph.node) if name not in PARTS)
         opsets = {entry.domain: entry.version for entry in model.opset_import}
         context = checker.C.CheckerContext()
         context.ir_version = onnx.IR_VERSION
@@ -109,10 +108,14 @@ class _Model:
         self.constants: dict[str, Value] = {}
         for tensor in graph.initializer:
             _define(self.constants, tensor.name, self._array(tensor, context))
-        self.nodes = [self._node(node, n, context) for n, node in enumerate(graph.node, start=1)]
         # Older exporters list the weights among the inputs.
         self.inputs = [_input(value) for value in graph.input if value.name not in self.constants]
         self.outputs = [value.name for value in graph.output]
+        nodes = [self._node(node, n, context) for n, node in enumerate(graph.node, start=1)]
+        self.nodes = with_activations(nodes, self.constants, self.outputs)
+        check_operators(node.operator for node in self.nodes if node.operator != SPELLED)
+        self.quantised = _quantised_products(self.nodes)
+        self.accuracies: dict[str, float] = {}
 
     def network(self) -> tuple[Network, int]:
         """The network of one point, and the size of the batch at which it was read.
@@ -151,6 +154,13 @@ class _Model:
             }
             outputs: Any = ReferenceEvaluator(self._proto).run(None, feeds)
         return np.concatenate([np.reshape(y, (batch, -1))[0] for y in outputs], dtype=float)
+
+    def assumptions(self) -> Iterator[str]:
+        """What the program takes a runtime to do, once the network has been read."""
+        for name, bound in sorted(self.accuracies.items()):
+            yield f"the runtime computes {name}(z) within {bound:.1e}·(1 + |z|)"
+        if self.quantised:
+            yield "the runtime keeps at least 8 bits of what it multiplies by quantised weights"
 
     def _for_any_batch(self) -> tuple[Network, int]:
         """A batch of two shows whether points are mixed, and a batch of one whether size counts."""
@@ -197,6 +207,8 @@ class _Model:
     def _network(self, batch: int) -> Network:
         units = Units(sum(self._sizes(batch)), 2**26 + 16 * self.stored)
         outputs = self._run(units, batch)
+        for f, dtype in units.activations:
+            self.accuracies[f.name] = max(self.accuracies.get(f.name, 0), accuracy(f, dtype))
         layers = units.layers(Sums.stack([output.at_each(batch) for output in outputs]))
         self.shapes[batch] = (
             {name: _of_one([n or batch for n in shape], batch) for name, _, shape in self.inputs},
@@ -222,25 +234,27 @@ class _Model:
         types = {name: value.dtype for name, value in values.items()}
         for node in self.nodes:
             with _naming(node.label), ctx.workprec(BITS):
-                _run_node(node, values, types, graph)
+                _run_node(node, values, types, graph, node.outputs[0] in self.quantised)
         outputs: list[Any] = [_value(values, name) for name in self.outputs]
         if not all(isinstance(output, Signal) for output in outputs):
             raise InputError("an output does not depend on its input; export the whole model")
         return outputs
 
-    def _node(self, node: onnx.NodeProto, number: int, context: Any) -> _Node:
+    def _node(self, node: onnx.NodeProto, number: int, context: Any) -> Node:
         label = f"{node.op_type} node {node.name or number!r}"
         attributes = {entry.name: self._attribute(entry, context) for entry in node.attribute}
         with _naming(label):
             check_not_training(node.op_type == "BatchNormalization" and any(node.output[1:]))
             checker.check_node(node, context)
+            if context.opset_imports[""] == 6:
+                attributes = _from_opset_6(node.op_type, attributes)
             if node.op_type == "Split":
                 attributes = {"num_outputs": len(node.output)} | attributes
             if node.op_type == "Clip" and context.opset_imports[""] < 11:
                 attributes = {"min": -_LARGEST_SINGLE, "max": _LARGEST_SINGLE} | attributes
             if node.op_type == "Cast":
                 attributes["to"] = helper.tensor_dtype_to_np_dtype(attributes["to"])
-        return _Node(label, name_of(node), [*node.input], [*node.output], attributes)
+        return Node(label, name_of(node), [*node.input], [*node.output], attributes)
 
     def _attribute(self, attribute: onnx.AttributeProto, context: Any) -> Any:
         value = helper.get_attribute_value(attribute)
@@ -264,7 +278,7 @@ class _Model:
         array = numpy_helper.to_array(tensor)
         if np.isnan(array).any():
             raise InputError(f"tensor {tensor.name!r} holds nan; export finite weights")
-        return array
+        return array.astype(_QUANTISED.get(tensor.data_type, array.dtype), copy=False)
 
     def _fetch(self, tensor: TensorProto) -> None:
         if any(entry.key not in _EXTERNAL_KEYS for entry in tensor.external_data):
@@ -284,18 +298,53 @@ class _Model:
         del tensor.external_data[:]
 
 
+def _quantised_products(nodes: list[Node]) -> set[str]:
+    """The results of the products whose weights come from DequantizeLinear."""
+    weights, products = set[str](), set[str]()
+    for node in nodes:
+        if node.operator in ("MatMul", "Gemm"):
+            products.update(node.outputs if node.inputs[1] in weights else [])
+        elif node.operator == "DequantizeLinear" or weights.intersection(node.inputs):
+            weights.update(node.outputs)
+    return products
+
+
+def _from_opset_6(operator: str, attributes: dict[str, Any]) -> dict[str, Any]:
+    """There, a second operand may line up with the first from some axis, which becomes `lined`."""
+    if operator in ("BatchNormalization", "Dropout"):
+        check_not_training(not attributes.pop("is_test", 0))
+    if attributes.pop("broadcast", 0) and "axis" in attributes:
+        attributes["lined"] = attributes.pop("axis")
+    return attributes | {"lined": 1} if operator == "PRelu" else attributes
+
+
 def _run_node(
-    node: _Node, values: dict[str, Value], types: dict[str, np.dtype[Any]], graph: Units | Trace
+    node: Node,
+    values: dict[str, Value],
+    types: dict[str, np.dtype[Any]],
+    graph: Units | Trace,
+    quantised: bool,
 ) -> None:
     """Add its results to `values`, and their types in the file, which balls lack, to `types`."""
-    operands = [_value(values, name) if name else None for name in node.inputs]
-    attributes = node.attributes
+    operands: list[Any] = [_value(values, name) if name else None for name in node.inputs]
+    attributes = dict(node.attributes)
+    if (axis := attributes.pop("lined", None)) is not None:
+        a, b = operands
+        operands[1] = reshaped(b, b.shape + (1,) * (a.ndim - axis % a.ndim - b.ndim))
+    if quantised and isinstance(graph, Trace):
+        if not isinstance(x := operands[0], Signal):
+            raise InputError("a runtime may quantise a constant")
+        operands[0] = replace(x, values=graph.quantised(x.values))
+    narrow = any(x is not None and x.dtype in _QUANTISED.values() for x in operands)
+    if narrow and node.operator not in ("DequantizeLinear", "Cast", "Reshape", "Transpose"):
+        raise InputError("it computes with quantised integers; put DequantizeLinear before it")
     if node.operator == "CastLike":
-        attributes = attributes | {"to": types[node.inputs[1]]}
+        attributes["to"] = types[node.inputs[1]]
     floats = [types[name] for name in node.inputs if name and types[name].kind == "f"]
     dtype = attributes.get("to") or min(floats, default=np.dtype(float))
     with computing_in(dtype if isinstance(graph, Trace) else None):
-        result = OPERATORS[node.operator](*operands, **attributes)
+        operate = rescaled if node.operator == SPELLED else OPERATORS[node.operator]
+        result = operate(*operands, **attributes)
     results = result if isinstance(result, list) else [result]
     for name, value in zip(node.outputs, results, strict=False):
         graph.spend(math.prod(value.shape) * (16 if value.dtype == object else 1))

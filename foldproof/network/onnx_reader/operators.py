@@ -5,21 +5,23 @@ Each takes its inputs in order and its attributes by name, as in the ONNX specif
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import onnx
+from flint import fmpq
 
 from foldproof.errors import InputError
 from foldproof.network.onnx_reader import arithmetic as do
 from foldproof.network.onnx_reader import shapes, signals, windows
 from foldproof.network.onnx_reader.constants import Array, check_size, compute, integers
 from foldproof.network.onnx_reader.signals import Value, constant
+from foldproof.numbers.activations import Activation
+from foldproof.numbers.exact import to_fmpq
 
 _SMOOTH = {
-    "Sigmoid", "Tanh", "Softmax", "LogSoftmax", "Softplus", "Softsign", "Elu", "Selu", "Celu",
-    "Gelu", "Erf", "Mish", "Swish", "HardSwish", "Exp", "Log", "Sin", "Cos", "Atan",
+    "Softmax", "LogSoftmax", "Softsign", "Mish", "HardSwish", "Exp", "Log", "Atan",
     "LayerNormalization", "InstanceNormalization", "GroupNormalization", "RMSNormalization",
 }  # fmt: skip
 _JUMPS = {
@@ -50,6 +52,16 @@ def _globally(along_last: Callable[[Value], Value]) -> Callable[[Value], Value]:
     return lambda x, /: do.reduction(along_last)(x, axes=list(range(2, x.ndim)))
 
 
+def _smooth(name: str) -> Callable[[Value], Value]:
+    return lambda x, /: signals.smooth(x, Activation(name.lower()))
+
+
+def _stretched(x: Value, name: str, factor: fmpq) -> Value:
+    if not factor > 0:
+        raise InputError("its alpha is not positive; export the model without it")
+    return do.rescaled(x, f=Activation(name), inner=factor, outer=1 / factor)
+
+
 # The model gives both casts `to` as a NumPy type. Any further attributes concern 8-bit floats.
 OPERATORS: dict[str, Callable[..., Value | list[Value]]] = {
     "Gemm": do.gemm,
@@ -74,6 +86,13 @@ OPERATORS: dict[str, Callable[..., Value | list[Value]]] = {
     "PRelu": do.leaky,
     "Clip": do.clip,
     "HardSigmoid": do.hard_sigmoid,
+    **{name: _smooth(name) for name in ("Tanh", "Sigmoid", "Softplus", "Sin", "Cos", "Erf")},
+    "Elu": do.elu,
+    "Selu": do.selu,
+    "Celu": lambda x, /, *, alpha=1.0: _stretched(x, "elu", 1 / to_fmpq(alpha)),
+    "Swish": lambda x, /, *, alpha=1.0: _stretched(x, "silu", to_fmpq(alpha)),
+    "Gelu": do.gelu,
+    "DequantizeLinear": do.dequantise,
     "Abs": do.absolute,
     "Max": do.maximum,
     "Min": do.minimum,
@@ -118,13 +137,19 @@ def name_of(node: onnx.NodeProto) -> str:
     return str(node.op_type if node.domain in ("", "ai.onnx") else f"{node.domain}.{node.op_type}")
 
 
-def check_operators(graph: onnx.GraphProto) -> None:
+def check_operators(used: Iterable[str]) -> None:
     """Refuse the operators that are not in the table, by name."""
-    unknown = [name for name in dict.fromkeys(map(name_of, graph.node)) if name not in OPERATORS]
-    way_out = "use ReLU or another piecewise linear activation, or export the layers before it"
+    unknown = [name for name in dict.fromkeys(used) if name not in OPERATORS]
+    way_out = "use one that docs/inputs.md lists, or export the layers before it"
     for names, why in [
-        ([x for x in unknown if x in _SMOOTH], f"is smooth, not piecewise linear; {way_out}"),
-        ([x for x in unknown if x in _JUMPS], "jumps, as no ReLU network does; export without it"),
+        (
+            [x for x in unknown if x in _SMOOTH],
+            f"is smooth, and no activation that foldproof knows; {way_out}",
+        ),
+        (
+            [x for x in unknown if x in _JUMPS],
+            "jumps, as no network of foldproof does; export without it",
+        ),
         (unknown, "foldproof does not read; docs/inputs.md lists the operators that it does"),
     ]:
         if names:

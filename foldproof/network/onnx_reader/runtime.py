@@ -20,10 +20,14 @@ import numpy as np
 from scipy import sparse
 
 from foldproof.network.matrices import Matrix
-from foldproof.network.onnx_reader.constants import precision
+from foldproof.network.onnx_reader.constants import accuracy, precision
 from foldproof.network.onnx_reader.units import Sums
 from foldproof.network.source import Rounding, Step
+from foldproof.numbers.activations import Activation
 from foldproof.numbers.budget import Budget
+
+COARSENESS = 1 / 250
+"""Half a step is 1/254 of the largest value. The rest is for the rounding of the scales."""
 
 
 class _Terms(NamedTuple):
@@ -87,6 +91,27 @@ class Trace:
     def relu(self, values: Sums) -> Sums:
         """max(values, 0)."""
         step = replace(self._closing(values), activation="relu")
+        return self._record(step, _Terms())
+
+    def smooth(self, values: Sums, f: Activation, dtype: np.dtype[Any]) -> Sums:
+        """f(values). On the way a runtime may double them, or for a GELU cube them."""
+        self.dtypes.add(dtype)
+        most = float(np.finfo(dtype).max)
+        largest = most ** (1 / 3) if f.name == "gelu_tanh" else most / 2
+        step = replace(
+            self._step(self.settled(values)),
+            activation=f,
+            accuracy=accuracy(f, dtype),
+            largest=0.99 * largest,
+        )
+        return self._record(step, _Terms())
+
+    def quantised(self, values: Sums) -> Sums:
+        """The values, rounded to 255 even steps between ± the largest of them.
+
+        By default, onnxruntime does that to what it multiplies by quantised weights.
+        """
+        step = replace(self._step(self.settled(values)), coarseness=COARSENESS)
         return self._record(step, _Terms())
 
     def rounded(self, values: Sums, dtype: np.dtype[Any], times: int) -> Sums:

@@ -16,6 +16,7 @@ from foldproof.network.matrices import Matrix
 from foldproof.network.onnx_reader.constants import (
     Array,
     Shape,
+    activated,
     check_size,
     compute,
     split,
@@ -23,6 +24,7 @@ from foldproof.network.onnx_reader.constants import (
 )
 from foldproof.network.onnx_reader.runtime import Trace
 from foldproof.network.onnx_reader.units import Sums, Units
+from foldproof.numbers.activations import Activation
 from foldproof.numbers.interval import Indices
 
 
@@ -135,8 +137,19 @@ def relu(x: Value) -> Value:
     """max(x, 0)."""
     if not isinstance(x, Signal):
         return compute(lambda value: (value + abs(value)) / 2, x)
+    return _each(x, x.graph.relu)
+
+
+def smooth(x: Value, f: Activation) -> Value:
+    """f(x)."""
+    if not isinstance(x, Signal):
+        return activated(f, x)
+    return _each(x, lambda values: x.graph.smooth(values, f, x.dtype))
+
+
+def _each(x: Signal, activation: Callable[[Sums], Sums]) -> Signal:
     used, rows = np.unique(x.rows, return_inverse=True)
-    return replace(x, values=x.graph.relu(x.values.take(used)), rows=rows.reshape(x.shape))
+    return replace(x, values=activation(x.values.take(used)), rows=rows.reshape(x.shape))
 
 
 def add(a: Value, b: Value) -> Value:
@@ -189,7 +202,7 @@ def constant(value: Value) -> Array:
     """An operand that must not depend on the input."""
     if isinstance(value, Signal):
         raise InputError(
-            "it is not piecewise linear in the input, so no ReLU network computes it; "
+            "it is not piecewise linear in the input, nor part of a GELU or a SiLU; "
             "export the model without it"
         )
     return value

@@ -1,22 +1,28 @@
 """Units that may read any earlier units, and their layout in a chain of layers.
 
 Units are numbered. Unit 0 is the constant 1, which carries the biases, and the inputs follow.
+A smooth unit is laid out as a sum unit is, since its layer too can pass any value on unchanged.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from foldproof.network.core import fits
-from foldproof.network.layers import Layer
+from foldproof.network.layers import Layer, Uses, smooth_layer
 from foldproof.network.matrices import Matrix
 from foldproof.network.size import MAX_UNITS, at_most
+from foldproof.numbers.activations import IDENTITY, Activation
 from foldproof.numbers.interval import Indices
+
+_Maker = Callable[[Uses], Layer]
+"""Gives some blocks their activation."""
 
 _LONGEST_SUM = 8
 """A sum that skips ahead is carried term by term, until its terms come from more layers than this.
@@ -83,6 +89,8 @@ class _Group:
     """For sum units, the layers of sum units since the last ReLU, these included."""
     earliest: int = 0
     """The least depth of a unit that reaches them through sum units alone."""
+    activation: Activation = IDENTITY
+    """For units that have no ReLU."""
 
 
 class Units:
@@ -93,8 +101,10 @@ class Units:
         self.inputs = Sums.of(np.arange(1, inputs + 1))
         self.dtypes: set[np.dtype[Any]] = set()
         """The types to which the graph rounds."""
+        self.activations: set[tuple[Activation, np.dtype[Any]]] = set()
+        """The smooth ones, each with the type that it is computed in."""
         self._groups, self._firsts = [_Group(self.inputs, 0)], [1, inputs + 1]
-        self._made: dict[tuple[Sums, bool], Sums] = {}
+        self._made: dict[tuple[Sums, bool, Activation], Sums] = {}
         self._allowance, self._spent = allowance, 0
 
     def spend(self, weights: int) -> None:
@@ -108,6 +118,12 @@ class Units:
             return values
         return self.hold(values, relu=True)
 
+    def smooth(self, values: Sums, f: Activation, dtype: np.dtype[Any]) -> Sums:
+        """f(values)."""
+        self.dtypes.add(dtype)
+        self.activations.add((f, dtype))
+        return self.hold(values, f)
+
     def settled(self, values: Sums) -> Sums:
         """The values as plain units, so that no later matrix is multiplied into theirs."""
         return values if values.plain else self.hold(values)
@@ -118,16 +134,16 @@ class Units:
             self.dtypes.add(dtype)
         return values
 
-    def hold(self, values: Sums, *, relu: bool = False) -> Sums:
+    def hold(self, values: Sums, f: Activation = IDENTITY, *, relu: bool = False) -> Sums:
         """Units that compute these values. Asking twice gives the same units."""
-        if (values, relu) not in self._made:
+        if (values, relu, f) not in self._made:
             at_most(len(values), MAX_UNITS, "units in a layer")
             depth, level, earliest = self._place(values)
             place = (depth + 1, 0, depth + 1) if relu else (depth, level + 1, earliest)
-            self._groups.append(_Group(values, *place))
+            self._groups.append(_Group(values, *place, f))
             self._firsts.append(self._firsts[-1] + len(values))
-            self._made[values, relu] = Sums.of(np.arange(*self._firsts[-2:]))
-        return self._made[values, relu]
+            self._made[values, relu, f] = Sums.of(np.arange(*self._firsts[-2:]))
+        return self._made[values, relu, f]
 
     def combine(self, matrix: Matrix, parts: Sequence[Sums], dtype: np.dtype[Any]) -> Sums:
         """The matrix times the stacked parts. If that would round, sum units hold the parts."""
@@ -149,34 +165,37 @@ class Units:
         """
         opposite = Sums(self.inputs.units, Matrix(-self.inputs.matrix.middle))
         pairs = self.hold(Sums.stack([self.inputs, opposite]), relu=True).units[1:]
-        layers, values, relu = [], outputs, False
+        layers, values = [], outputs
+        make: _Maker = partial(Layer, relu=False)
         while True:
             depth, level, _ = self._place(values)
             if not (depth or level):
-                layers.append(Layer(((values.over(self.inputs.units).as_block(), 1),), relu))
+                layers.append(make(((values.over(self.inputs.units).as_block(), 1),)))
                 return layers[::-1]
             if not level:
                 values = self._without_inputs(values, pairs)
             needed = values.units[1:]
             picks = values.picks() if values is outputs else None
             if picks is None or not np.array_equal(picks, range(1, len(needed) + 1)):
-                layers.append(Layer(((values.matrix.as_block(), 1),), relu))
-            values, relu = self._layer(needed, depth, level), not level
+                layers.append(make(((values.matrix.as_block(), 1),)))
+            values, make = self._layer(needed, depth, level)
             self.spend(values.matrix.middle.nnz + len(values))
 
-    def _layer(self, needed: Indices, depth: int, level: int) -> Sums:
+    def _layer(self, needed: Indices, depth: int, level: int) -> tuple[Sums, _Maker]:
         """Compute those of the needed units that come last, and pass the others on."""
         owners = np.searchsorted(self._firsts, needed, side="right") - 1
-        due, parts = np.zeros(len(needed), bool), []
+        due, parts, activations = np.zeros(len(needed), bool), [], [IDENTITY] * len(needed)
         for owner, start, count in zip(*np.unique(owners, True, False, True), strict=True):
             group = self._groups[owner]
             if group.level == level and (level or group.depth == depth):
                 due[start : start + count] = True
+                activations[start : start + count] = [group.activation] * count
                 parts.append(group.sums.take(needed[start : start + count] - self._firsts[owner]))
+        make: _Maker = partial(smooth_layer, activations=activations) if level else Layer
         if due.all():
-            return Sums.stack(parts)
+            return Sums.stack(parts), make
         layer = Sums.stack([*parts, Sums.of(needed[~due])])
-        return Sums(layer.units, layer.matrix[np.argsort(np.argsort(~due, kind="stable"))])
+        return Sums(layer.units, layer.matrix[np.argsort(np.argsort(~due, kind="stable"))]), make
 
     def _without_inputs(self, values: Sums, pairs: Indices) -> Sums:
         """Write each input x as x₊ − (−x)₊."""

@@ -5,6 +5,8 @@ Taking one box at a time keeps its forms in the cache, and skips the units that 
 
 from __future__ import annotations
 
+import inspect
+import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,16 +15,27 @@ import numpy as np
 from numba import njit, uintp
 
 from foldproof.certificates.methods.boxes.stages import Stages
+from foldproof.numbers import lanes, relaxation
 from foldproof.numbers.elementary import TINY
 from foldproof.numbers.interval import Floats, Indices
 from foldproof.numbers.lanes import LANES, copies, load, store, total
+from foldproof.numbers.relaxation import Tables, relax
 
 # Nothing here allocates, so the arrays need no reference counts (_nrt).
 _OPTIONS: Any = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-_compiled: Callable[[Any], Any] = njit(**_OPTIONS)
+_CALLED = zlib.crc32("".join(map(inspect.getsource, (lanes, relaxation))).encode())
+
+
+def _compiled(function: Any) -> Any:
+    """Numba's cache sees changes to this file alone, so its names stand for what it calls too."""
+    function.__qualname__ += f"_{_CALLED}"
+    return njit(**_OPTIONS)(function)
+
 
 # A layer is an array with a column for each unit. Its rows are these, and then the symbols.
 _SLACK, _MID, _REACH, _SPREAD, _BELOW, _ABOVE, _RATE, _HALF, _NEXT_SLACK, _CENTRE = range(10)
+_OFFSET = _BELOW
+"""A smooth layer has no other use for that row."""
 _BLOCK = 4
 """Rows multiplied at once."""
 
@@ -38,7 +51,9 @@ def prepare(stages: Stages) -> Callable[[Floats, Floats], Floats]:
         bias = np.pad(stage.bias, fill, constant_values=1)
         matrix = np.column_stack([np.pad(stage.weights, [fill, (0, 0)]), bias])
         panels.append(matrix.reshape(-1, LANES, matrix.shape[1]).swapaxes(1, 2).reshape(-1, LANES))
-        shapes.append((first, *stage.weights.shape, stage.relu, len(stage.twins)))
+        shapes.append(
+            (first, *stage.weights.shape, stage.relu, len(stage.twins), bool(stage.smooth))
+        )
         mine[stage.twins[:, 0]] = stage.twins[:, 1:]
         first += len(panels[-1])
     # The weights of a single output come once more, side by side.
@@ -46,7 +61,21 @@ def prepare(stages: Stages) -> Callable[[Floats, Floats], Floats]:
     panels.append(np.pad(last, (0, -len(last) % LANES)).reshape(-1, LANES))
     weights = _aligned(first + len(panels[-1]), LANES)
     np.concatenate(panels, out=weights)
-    return partial(_enclose, stages, weights, np.array(shapes, np.intp), followers)
+    return partial(
+        _enclose, stages, weights, np.array(shapes, np.intp), followers, *_tables(stages)
+    )
+
+
+def _tables(stages: Stages) -> tuple[Floats, Floats]:
+    """The smooth layers' tables in one array, and five rows of traits for each layer."""
+    units = [f for stage in stages.layers if stage.smooth for f in stage.smooth.activations]
+    tables, first = Tables.of(units) if units else None, 0
+    traits = np.zeros((len(stages.layers), 5, stages.width + LANES))
+    for stage, mine in zip(stages.layers, traits, strict=True):
+        if tables and stage.smooth:
+            mine[:, : len(stage.bias)] = tables.units[:, first : first + len(stage.bias)]
+            first += len(stage.bias)
+    return tables.numbers if tables else np.zeros((0, 8)), traits.reshape(5 * len(traits), -1)
 
 
 def _enclose(
@@ -54,6 +83,8 @@ def _enclose(
     weights: Floats,
     shapes: Indices,
     followers: Indices,
+    tables: Floats,
+    traits: Floats,
     centre: Floats,
     radius: Floats,
 ) -> Floats:
@@ -61,7 +92,7 @@ def _enclose(
     y, z = (_aligned(rows + _BLOCK, stages.width + -stages.width % LANES) for _ in range(2))
     result = np.empty((len(stages.layers[-1].bias) * (3 + 2 * k), centre.shape[1]))
     _boxes(
-        weights, shapes, followers, stages.free, stages.rounding,
+        weights, shapes, followers, tables, traits, stages.free, stages.rounding,
         np.ascontiguousarray(centre), np.ascontiguousarray(radius), result,
         y, z, np.zeros(stages.width, np.uintp), np.zeros((rows, 3), np.intp),
         np.zeros((stages.rows - k, rows)),
@@ -77,8 +108,8 @@ def _aligned(rows: int, columns: int) -> Floats:
 
 @_compiled
 def _boxes(
-    weights: Floats, shapes: Indices, followers: Indices, free: Indices, kappa: float,
-    centre: Floats, radius: Floats, result: Floats,
+    weights: Floats, shapes: Indices, followers: Indices, tables: Floats, traits: Floats,
+    free: Indices, kappa: float, centre: Floats, radius: Floats, result: Floats,
     y: Floats, z: Floats, live: Any, holders: Indices, shares: Floats,
 ) -> None:  # fmt: skip
     """The last five are scratch space. For each symbol, `holders` has the one or two units that it
@@ -101,7 +132,7 @@ def _boxes(
 
         for layer in range(len(shapes)):
             first, outputs, inputs = shapes[layer, 0], shapes[layer, 1], shapes[layer, 2]
-            relu, twins = shapes[layer, 3] > 0, shapes[layer, 4] > 0
+            relu, twins, smooth = shapes[layer, 3] > 0, shapes[layer, 4] > 0, shapes[layer, 5] > 0
             for column in range(0, outputs, LANES):
                 panel = first + column // LANES * (inputs + 1)
                 if 0 < layer == len(shapes) - 1 and outputs == 1:
@@ -113,18 +144,21 @@ def _boxes(
             if relu and twins:
                 _share_rates(z, outputs, followers[layer])
             for column in range(0, outputs, LANES):
-                _gaps(z, column, kappa)
+                if smooth:
+                    _bends(z, column, tables, traits, 5 * layer, kappa)
+                else:
+                    _gaps(z, column, kappa)
             old = rows
-            rows, short = _new_symbols(z, outputs, holders, shares, born, old)
+            rows, short = _new_symbols(z, outputs, holders, shares, born, old, smooth)
             crowded |= short
             if twins:
                 _tie(z, followers[layer], holders, old, rows, kappa)
-            if relu:
-                _scale(z, outputs, old)
+            if relu or smooth:
+                _scale(z, outputs, old, _OFFSET if smooth else _HALF)
             count = 0
             for j in range(outputs):
                 live[count] = j
-                count += z[_RATE, j] != 0 or z[_HALF, j] != 0
+                count += smooth or z[_RATE, j] != 0 or z[_HALF, j] != 0
             y, z = z, y
 
         for unit in range(shapes[-1, 1]):
@@ -253,10 +287,31 @@ def _gaps(z: Floats, column: int, kappa: float) -> None:
 
 
 @_compiled
+def _bends(
+    z: Floats, column: int, tables: Floats, traits: Floats, first: int, kappa: float
+) -> None:
+    """The same for a smooth layer, with each unit's line and the interval that it passes on."""
+    mid, reach = load(z, _MID, column), load(z, _REACH, column)
+    rate, offset, half, doubt, lo, hi = relax(
+        mid - reach, mid + reach, tables, load(traits, first, column),
+        load(traits, first + 1, column), load(traits, first + 2, column),
+        load(traits, first + 3, column), load(traits, first + 4, column),
+    )  # fmt: skip
+    size = abs(rate) * (abs(load(z, _CENTRE, column)) + load(z, _SPREAD, column)) + abs(offset)
+    slack = abs(rate) * load(z, _SLACK, column) + doubt + kappa * (size + half + doubt) + TINY
+    store(z, _RATE, column, rate)
+    store(z, _OFFSET, column, offset)
+    store(z, _HALF, column, half)
+    store(z, _NEXT_SLACK, column, slack)
+    store(z, _MID, column, (lo + hi) * 0.5)
+    store(z, _REACH, column, (hi - lo) * 0.5 + kappa * (abs(lo) + abs(hi)) + TINY)
+
+
+@_compiled
 def _new_symbols(
-    z: Floats, outputs: int, holders: Indices, shares: Floats, born: int, old: int
+    z: Floats, outputs: int, holders: Indices, shares: Floats, born: int, old: int, smooth: bool
 ) -> tuple[int, bool]:
-    """Give a row to each unit that may change sign. Return the rows, and whether they ran out."""
+    """Give a row to each unit that bends on the box. Return the rows, and whether they ran out."""
     rows, short = old, False
     for j in range(outputs):
         if rows < len(holders):
@@ -266,10 +321,15 @@ def _new_symbols(
             z[_NEXT_SLACK, j] += z[_HALF, j]
             short = True
     for symbol in range(old, rows):
-        holders[symbol, 1], holders[symbol, 2] = -1, old
-        unit = uintp(holders[symbol, 0])
+        unit, blamed, direct = uintp(holders[symbol, 0]), old, 0.0
         scale = 1 / z[_SPREAD, unit]
-        for row in range(uintp(_CENTRE + 1), uintp(old)):
+        # Every smooth unit has a symbol. It saves much work to blame the box's sides at once.
+        for row in range(uintp(_CENTRE + 1), uintp(born if smooth else 0)):
+            direct += abs(z[row, unit])
+        if direct * scale > 0.25:
+            blamed, scale = born, 1 / direct
+        holders[symbol, 1], holders[symbol, 2] = -1, blamed
+        for row in range(uintp(_CENTRE + 1), uintp(blamed)):
             shares[uintp(symbol - born), row] = abs(z[row, unit]) * scale
     return rows, short
 
@@ -298,10 +358,10 @@ def _tie(
 
 
 @_compiled
-def _scale(z: Floats, outputs: int, rows: int) -> None:
-    """Turn each form z into rate·z + h."""
+def _scale(z: Floats, outputs: int, rows: int, offsets: int) -> None:
+    """Turn each form z into rate·z + offset."""
     for column in range(0, outputs, LANES):
         rate = load(z, _RATE, column)
-        store(z, _CENTRE, column, rate * load(z, _CENTRE, column) + load(z, _HALF, column))
+        store(z, _CENTRE, column, rate * load(z, _CENTRE, column) + load(z, offsets, column))
         for row in range(_CENTRE + 1, rows):
             store(z, row, column, rate * load(z, row, column))

@@ -53,4 +53,4 @@ def _stages(problem: Problem) -> Stages:
     if problem.pair and alike(*problem.pair):
         points = problem.domain.uniform(problem.d, 32, np.random.default_rng(0))
         return Stages.of_difference(*problem.pair, problem.free, points)
-    return Stages.of(problem.network.layers, problem.free)
+    return Stages.of(problem.network.layers, problem.free, smooth=True)

@@ -11,8 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from foldproof.network import Layer, Network
+from foldproof.network.layers import relu_only
 from foldproof.numbers.affine import EPSILON
 from foldproof.numbers.interval import Floats, Indices, quietly
+from foldproof.numbers.relaxation import Tables
 
 MAX_FLOATS = 2**23
 """The limit on the weights, and on the numbers that describe one layer on one box."""
@@ -33,11 +35,13 @@ class Stage(NamedTuple):
     twins: Indices
     """Rows (first, second, sign), where the later unit tends to hold about ±1 times the earlier.
     No unit is in two rows."""
+    smooth: Tables | None = None
+    """For a smooth layer, which has no ReLU and no twins."""
 
 
 @dataclass(frozen=True, eq=False)
 class Stages:
-    """The layers of a network. The last has no ReLU."""
+    """The layers of a network. The last has no activation."""
 
     layers: tuple[Stage, ...]
     free: Indices
@@ -47,8 +51,18 @@ class Stages:
     """The most coefficients in one unit's form: its centre, and one for each symbol."""
 
     @classmethod
-    def of(cls, layers: Sequence[Layer], free: Indices, twins: Sequence[Indices] = ()) -> Stages:
-        if layers[-1].relu:
+    def of(
+        cls,
+        layers: Sequence[Layer],
+        free: Indices,
+        twins: Sequence[Indices] = (),
+        *,
+        smooth: bool = False,
+    ) -> Stages:
+        """Smooth layers are refused, unless the caller says that it knows them."""
+        if not smooth and (found := [f for layer in layers for f in layer.activations]):
+            raise relu_only("this operation", found)
+        if layers[-1].neurons:
             layers = [*layers, Layer.of(sparse.eye_array(layers[-1].outputs), relu=False)]
         matrices = [layer.weights for layer in layers]
         entries = sum(math.prod(matrix.shape) for matrix in matrices)
@@ -57,11 +71,13 @@ class Stages:
         twins = twins or [*map(_mirrored, layers)]
         twins = [*twins, *[np.zeros((0, 3), np.intp)] * len(layers)]
         stages = tuple(
-            Stage(matrix, abs(matrix), layer.bias, layer.relu, pairs)
+            Stage(matrix, abs(matrix), layer.bias, False, pairs, Tables.of(layer.activations))
+            if layer.activations
+            else Stage(matrix, abs(matrix), layer.bias, layer.relu, pairs)
             for matrix, layer, pairs in zip(matrices, layers, twins, strict=False)
         )
         width = _width(layers)
-        kinks = sum(layer.outputs for layer in layers if layer.relu)
+        kinks = sum(layer.outputs for layer in layers if layer.neurons)
         return cls(stages, free, width, 1 + len(free) + min(kinks, _MAX_SYMBOLS, 2**20 // width))
 
     @classmethod
@@ -83,7 +99,9 @@ class Stages:
     def cost(self) -> int:
         """The work on one box, roughly, in multiplications. It allows for a target too."""
         entries = sum(layer.weights.size + 32 * len(layer.bias) for layer in self.layers)
-        return entries * (len(self.free) + self.rows // 4 + 8) + 2**16
+        # Few ReLUs change sign on a box, but every smooth unit bends.
+        symbols = self.rows // (2 if any(layer.smooth for layer in self.layers) else 4)
+        return entries * (len(self.free) + symbols + 8) + 2**16
 
     @property
     def rounding(self) -> float:
@@ -98,6 +116,8 @@ def fits(network: Network, free: int) -> bool:
 
 def alike(g: Network, h: Network) -> bool:
     """Whether the layers correspond one to one, as after pruning or rounding."""
+    if g.smooth or h.smooth:
+        return False
     same = [layer.relu for layer in g.layers] == [layer.relu for layer in h.layers]
     return same and _width(g.layers + h.layers) <= _MAX_MATCHED
 
@@ -135,7 +155,7 @@ def _mirrored(layer: Layer) -> Indices:
     pairs = []
     # Any pairing is sound, so it is enough that the two are opposite at one random point.
     values = layer.weights @ np.random.default_rng(0).random(layer.inputs) + layer.bias
-    for unit, value in enumerate(values.tolist() if layer.relu else []):
+    for unit, value in enumerate(values.tolist() if not layer.activations and layer.relu else []):
         if (first := waiting.pop(value, None)) is None:
             waiting[-value] = unit
         else:

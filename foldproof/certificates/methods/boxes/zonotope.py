@@ -8,6 +8,9 @@ symbols are the box's coordinates. A plain interval for each unit is carried alo
 [0, 2h], where 2h = max(−rate·lo, (1 − rate)·hi). So relu(z) = rate·z + h + h·η with a new symbol η.
 The chord's rate makes h least. Once the symbols run out, h joins the slack.
 
+**A smooth activation** is rate·z + offset + h·η + doubt, where `relaxation` finds those four
+numbers for the unit's range. The doubt joins the slack.
+
 **Twins.** A ReLU's slope is ½ ± ½, so if |z′ − z| ≤ m then relu(z′) = relu(z) + (z′ − z)/2 + m/2·η.
 That keeps the difference of two close networks as small as the difference of their weights. Where
 only one twin changes sign it takes the other's rate, for the same reason. If z′ is close to −z, the
@@ -31,7 +34,7 @@ from scipy import sparse
 
 from foldproof.certificates.methods.boxes.stages import Stages
 from foldproof.numbers.elementary import TINY
-from foldproof.numbers.interval import Flags, Floats, Indices, quietly
+from foldproof.numbers.interval import Flags, Floats, Indices, Interval, quietly
 
 _FLOATS_AT_ONCE, _IN_CACHE = 2**21, 2**12
 
@@ -92,6 +95,14 @@ def _enclose(stages: Stages, centre: Floats, radius: Floats) -> Floats:
             below, lo, hi = np.maximum(-lo, 0), np.maximum(lo, 0), np.maximum(hi, 0)
             slack, born = _relu(stages, stage.twins, forms, slack, spread, below, hi)
             births.append(born)
+        elif stage.smooth:
+            rate, offset, half, doubt, lo, hi = stage.smooth.relax(Interval(lo, hi))
+            size = np.abs(rate) * (np.abs(forms[:, 0]) + spread) + np.abs(offset) + half
+            slack = np.abs(rate) * slack + doubt + kappa * (size + doubt) + TINY
+            born, _ = _new_symbols(stages, forms, spread, half, slack)
+            births.append(born)
+            forms *= rate[:, None]
+            forms[:, 0] += offset
         else:
             slack, born = slack + kappa * size + TINY, None
         mid = (lo + hi) / 2
@@ -115,7 +126,7 @@ def _relu(
     below: Floats, above: Floats,
 ) -> tuple[Floats, _Born]:  # fmt: skip
     """Apply a ReLU in place to forms that lie in [−below, above]. Return the slack that results."""
-    (_, rows, n), kappa = forms.shape, stages.rounding
+    kappa = stages.rounding
     rate = above / (above + below + TINY)
     for one, other in (twins.T[:2], twins.T[1::-1]):
         steady = (below[other] == 0) | (above[other] == 0)
@@ -124,19 +135,8 @@ def _relu(
     half = np.fmax(rate * below, (1 - rate) * above) / 2
     after = rate * slack + kappa * (rate * (np.abs(forms[:, 0]) + spread) + 2 * half) + TINY
 
-    count = np.cumsum(half > 0, axis=0)
-    named = (half > 0) & (rows + count <= stages.rows)
-    short = (rows + count[-1:] > stages.rows).any(axis=0)
-    if short.any():
-        after += half * ~named
-    units, boxes = np.nonzero(named)
-    slots = count[units, boxes] - 1
-    shape = slots.max(initial=-1) + 1, n
-    zeros: Any = [np.zeros(shape, kind) for kind in (int, float, int, float)]
-    born = _Born._make([*zeros, np.zeros((*shape, rows - 1)), short])
-    born.units[slots, boxes], born.half[slots, boxes] = units, half[units, boxes]
-    born.shares[slots, boxes] = np.abs(forms[units, 1:, boxes]) / spread[units, boxes, None]
-
+    born, count = _new_symbols(stages, forms, spread, half, after)
+    named = (half > 0) & (forms.shape[1] + count <= stages.rows)
     pairs, box = np.nonzero(named[twins[:, :2]].all(axis=1))
     first, second, sign = twins[pairs].T
     own, mirrored = forms[second, :, box], sign < 0
@@ -154,6 +154,26 @@ def _relu(
     born.twins[slot], born.copy[slot] = second, half[first, box]
     born.half[count[second, box] - 1, box] = apart
     return after, born
+
+
+def _new_symbols(
+    stages: Stages, forms: Floats, spread: Floats, half: Floats, after: Floats
+) -> tuple[_Born, Indices]:
+    """One for each unit that bends, and their running count. Past the last, h joins `after`."""
+    _, rows, n = forms.shape
+    count = np.cumsum(half > 0, axis=0, dtype=np.intp)
+    named = (half > 0) & (rows + count <= stages.rows)
+    short = (rows + count[-1:] > stages.rows).any(axis=0)
+    if short.any():
+        after += half * ~named
+    units, boxes = np.nonzero(named)
+    slots = count[units, boxes] - 1
+    shape = slots.max(initial=-1) + 1, n
+    zeros: Any = [np.zeros(shape, kind) for kind in (int, float, int, float)]
+    born = _Born._make([*zeros, np.zeros((*shape, rows - 1)), short])
+    born.units[slots, boxes], born.half[slots, boxes] = units, half[units, boxes]
+    born.shares[slots, boxes] = np.abs(forms[units, 1:, boxes]) / spread[units, boxes, None]
+    return born, count
 
 
 def _sums(weights: Any, forms: Floats, born: _Born | None) -> Floats:
