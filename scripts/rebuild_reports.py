@@ -30,11 +30,12 @@ LINKS = (
 def pages(tables: Mapping[str, Table], audit: Audit) -> dict[str, str]:
     """Each page's text. No table of `studies.PLOTTED` is read."""
     summary = as_markdown([contents.summary(tables, audit)]).replace("](#", "](audit.md#")
-    verdicts = as_markdown([*contents.audited(audit), contents.appendix(audit)])
+    entries = as_markdown([atlas.section(tables, audit)]).replace("](#", "](audit.md#")
+    verdicts = as_markdown([contents.guide(), *contents.audited(audit)])
     parts = {
         "README.md": ["# Results", SOURCE, summary, LINKS, as_markdown(contents.measured(tables))],
         "audit.md": ["# What is true in the sources", SOURCE, verdicts],
-        "atlas.md": ["# Known constructions", SOURCE, as_markdown([atlas.section(tables)])],
+        "atlas.md": ["# Known constructions", SOURCE, entries],
     }
     return {name: "\n\n".join(map(str.strip, blocks)) + "\n" for name, blocks in parts.items()}
 

@@ -25,6 +25,7 @@ from foldproof.claims.proving.attempt import Attempt, attempt
 from foldproof.claims.proving.counterexamples import UNBUILT, larger_instance
 from foldproof.claims.results import text
 from foldproof.claims.results.result import Result
+from foldproof.claims.results.setting import setting
 from foldproof.claims.stating.claim import Claim
 from foldproof.claims.stating.coverage import scope
 from foldproof.claims.stating.parameters import identity
@@ -226,6 +227,7 @@ class Judge:
             "summary": summary,
             "bounds": {n: str(x) if brief else x.text for n, x in claim.bounds.items()},
             "hypotheses": tuple(map(formula, claim.hypotheses)),
+            "setting": {} if brief else setting(claim, instances, proved=verdict == "proved"),
             "instances": instances,
             "sampled": self._exploration.sampled and bool(self._exploration.unseen),
             "growth": trends,

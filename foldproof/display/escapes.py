@@ -69,7 +69,9 @@ def spreadsheet(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     text = one_line(value)
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    # A sign alone, a number and a fraction call nothing.
+    is_harmless = re.fullmatch(r"=|-[\d.]+(e[-+]?\d+|/\d+)?", text)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) and not is_harmless else text
 
 
 _MATH = {

@@ -93,9 +93,10 @@ def as_html(layout: Layout) -> str:
         f'<th style="{style}">{html(column.name)}</th>'
         for column, style in zip(layout.columns, styles, strict=True)
     )
+    together = "break-inside:avoid" if len(layout.cells) <= 12 else ""
     lines = [
         # These classes keep MathJax away from a user's dollar signs.
-        '<div class="foldproof-table tex2jax_ignore mathjax_ignore">',
+        f'<div class="foldproof-table tex2jax_ignore mathjax_ignore" style="{together}">',
         *[f"<p><b>{html(layout.title)}</b></p>"] * bool(layout.title),
         '<div style="overflow-x:auto" tabindex="0">',
         # From the width in letters, a style sheet can choose type that fits the page.

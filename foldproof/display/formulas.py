@@ -1,12 +1,10 @@
-"""SymPy formulas for people: as text, LaTeX or MathML. Each writes log x / log 2 as log₂ x."""
+"""SymPy formulas for people: as a line of text, or as LaTeX. Both write log x / log 2 as log₂ x."""
 
-import html
 import re
 from typing import Any
 
 import sympy
 from sympy.printing.latex import LatexPrinter
-from sympy.printing.mathml import MathMLPresentationPrinter
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 from sympy.printing.str import StrPrinter
 
@@ -26,9 +24,10 @@ _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _BRACKETED = r"\((?:[^()]|\([^()]*\))+\)"
 _POWER = rf"\^(?:{_BRACKETED}|⌊[^⌊⌋]+⌋|⌈[^⌈⌉]+⌉|⊥|[−⊗-]?(?:\d+\.\d+|\w+\b(?!\()))"
 _INDEX = rf"(?<=[^\W\d])(?<![^\W\d]{{2}})_(?:{_BRACKETED}|[a-z0-9](?![A-Za-z0-9_]))"
-_IN_PROSE = re.compile(rf"({_POWER}|{_INDEX}|(?<= )-(?= )|\b(?:{'|'.join(greek_unicode)})(?= =))")
+_MINUS = r"(?<= )-(?= )|(?<![^ (\[|⌊⌈])-(?=[\w(√⌊⌈|])"
+_IN_PROSE = re.compile(rf"({_POWER}|{_INDEX}|{_MINUS}|\b(?:{'|'.join(greek_unicode)})(?= =))")
 _LONG = 40
-"""Two-dimensional type cannot be broken, so a formula of more letters is set on the line."""
+"""Mathematics in a cell of LaTeX cannot be broken, so a longer formula is set as text."""
 
 
 def text(formula: Any) -> str:
@@ -45,28 +44,26 @@ def text(formula: Any) -> str:
 
 def latex(formula: Any) -> str:
     """A formula in LaTeX, for amsmath, without dollar signs."""
-    line = str(_Latex().doprint(_with_log2(formula)))
+    formula = _with_log2(formula)
+    # Side by side, R and slope would read as one name.
+    has_word = any(_is_word(x.name) for x in formula.atoms(sympy.Symbol))
+    line = str(_Latex({"mul_symbol": "dot" if has_word else None}).doprint(formula))
     return line.replace(r"\operatorname{log}_{2}", r"\log_{2}")
 
 
-def mathml(formula: Any) -> str:
-    """A formula as a <math> element, which browsers typeset with no script."""
-    line = _MathML().doprint(_with_log2(formula)).replace("<mo>-</mo>", "<mo>−</mo>")
-    # Before a digit, an invisible product would read as one number.
-    line = re.sub(r"<mo>(?:&#8290;|\u2062)</mo>(?=(?:<msup>)?<mn>)", "<mo>·</mo>", line)
-    return f"<math>{line.replace('<mi>log2</mi>', '<msub><mi>log</mi><mn>2</mn></msub>')}</math>"
-
-
 def formula(formula: Any) -> str:
-    """The `text` of a formula, as a string that tables and pages know how to typeset."""
+    """The `text` of a formula, as a string that tables and pages know how to typeset.
+
+    A page sets it on the line, like the formulas in a sentence, so it is as legible and can break.
+    """
     line = prose(text(formula))
     if len(line) > _LONG:
         return line
-    # A table must compile without amsmath, so what only amsmath can set stays on the line too.
+    # A table must compile without amsmath, and a fraction in an exponent is too small to read.
     math = latex(formula).replace(r"\operatorname", r"\mathrm").replace(r"\text{", r"\mbox{")
-    needs_amsmath = re.search(r"\\(begin|binom|substack|mathbb|iint|iiint)", math)
-    printed = {} if needs_amsmath else {"latex": f"${math}$"}
-    return escapes.typeset(line, **line.markup | printed | {"html": mathml(formula)})
+    if re.search(r"\\(begin|binom|substack|mathbb|iint|iiint)|\^\{[^{}]*\\frac", math):
+        return line
+    return escapes.typeset(line, **line.markup | {"latex": f"${math}$"})
 
 
 def prose(text: str) -> escapes.Typeset:
@@ -80,6 +77,10 @@ def prose(text: str) -> escapes.Typeset:
     parts = _IN_PROSE.split(text)
     parts[1::2] = (_letter(x) if x in _WORDS else _script(x) for x in parts[1::2])
     return escapes.joined(parts)
+
+
+def _is_word(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z]{2,}", name)) and name not in greek_unicode
 
 
 def _letter(name: str) -> str:
@@ -153,20 +154,9 @@ class _Text(StrPrinter):
 
 class _Latex(LatexPrinter):
     def _print_Symbol(self, e: Any, style: str = "plain") -> str:
+        if _is_word(e.name):
+            return rf"\mathit{{{e.name}}}"
         # SymPy would copy any name into the LaTeX as it is.
         if re.fullmatch(r"[A-Za-z]\w*", e.name, re.ASCII) or e.name.lstrip("\\") in greek_unicode:
             return super()._print_Symbol(e, style)
         return rf"\mbox{{{escapes.latex(e.name)}}}"
-
-
-class _MathML(MathMLPresentationPrinter):
-    def __init__(self) -> None:
-        super().__init__()
-        # SymPy writes its entities, and with them any name, unescaped.
-        node = type(self.dom).createTextNode
-        self.dom.createTextNode = lambda data: node(self.dom, html.unescape(data))
-
-    def _print_Piecewise(self, e: Any) -> Any:
-        cases = self.dom.createElement("mtext")
-        cases.appendChild(self.dom.createTextNode(text(e)))
-        return cases

@@ -11,11 +11,6 @@ from foldproof.display.escapes import one_line
 
 Cells = tuple[str, ...]
 
-_LINE = 96
-"""The letters in a printed line of a table."""
-_SHORT = 26
-"""A column of at most so many letters is never wrapped."""
-
 
 @dataclass(frozen=True)
 class Column:
@@ -70,10 +65,9 @@ class Layout:
         rows = [[column.name for column in self.columns], *self.cells]
         return [max(cell_len(one_line(x)) for x in texts) for texts in zip(*rows, strict=True)]
 
-    def widths(self) -> list[int]:
-        """The letters that each column gets in print: the long ones share what the rest leave."""
+    def widths(self, line: int = 96, least: int = 26) -> list[int]:
+        """The letters that each column gets of a printed `line`. None is wrapped below `least`."""
         lengths = self.lengths()
-        short = [length for length in lengths if length <= _SHORT]
-        room = _LINE - sum(short) - 2 * len(lengths)
-        share = max(_SHORT, room // max(1, len(lengths) - len(short)))
+        fitting = (n for n in range(least, line) if sum(min(x, n) + 2 for x in lengths) <= line)
+        share = max(fitting, default=least)
         return [min(length, share) for length in lengths]

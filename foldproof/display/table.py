@@ -100,16 +100,21 @@ class Table:
         return self._layout.cells
 
     def render(self, format: str = "text") -> str:
-        """The table as `text`, `md`, `csv`, `latex` (for booktabs), `json` or `html`."""
+        """The table as `text`, `md`, `csv`, `latex`, `json` or `html`."""
         return _WRITERS[one_of("format", format, _WRITERS)](self)
 
     def lines(self) -> list[str]:
         """The headings and rows as aligned text, with no title, rules or notes."""
         return [line for part in formats.aligned(self._layout) for line in part]
 
+    def encode(self, format: str) -> bytes:
+        """The contents of a file. Excel reads CSV as UTF-8 only after a byte order mark."""
+        text = self.render(format)
+        return text.encode("utf-8-sig" if format == "csv" and not text.isascii() else "utf-8")
+
     def save(self, path: AnyPath, format: str | None = None) -> None:
         """Write a file. Its suffix gives the format, unless one is named."""
-        contents = self.render(format or format_of(path)).encode()
+        contents = self.encode(format or format_of(path))
         with replacing(path) as file:
             file.write(contents)
 

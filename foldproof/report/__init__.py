@@ -1,9 +1,9 @@
 """Tables, figures and files for other people to use."""
 
 from foldproof.display import Column, Table
+from foldproof.report.claims import claim_table
 from foldproof.report.designs.table import DesignTable, design_table, size_table
 from foldproof.report.page.document import Report, make_report
-from foldproof.report.page.verdicts import claim_table
 from foldproof.report.vnnlib import write_benchmark
 
 __all__ = [

@@ -1,16 +1,16 @@
-"""Formulas as text, LaTeX and MathML."""
+"""Formulas as text, LaTeX and HTML."""
 
+import html
 import pickle
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import pytest
 from sympy import Abs, And, Eq, Ne, Or, Piecewise, Sum, Symbol, ceiling, log, sqrt, symbols
 
 from foldproof import InputError
 from foldproof.display import Table, escapes
-from foldproof.display.formulas import formula, latex, mathml, prose, text
+from foldproof.display.formulas import formula, latex, prose, text
 
 x, d, k, delta = symbols("x d k delta")
 
@@ -32,24 +32,30 @@ x, d, k, delta = symbols("x d k delta")
         (Sum(x**k, (k, 1, x), (x, 0, d)), "Σ(x^k, k = 1 … x, x = 0 … d)"),
     ],
 )
-def test_text_and_mathml(given, expected):
+def test_text(given, expected):
     assert text(given) == expected
-    # Browsers have dropped <mfenced>, and would lose its brackets.
-    assert "mfenced" not in {e.tag for e in ElementTree.fromstring(mathml(given)).iter()}
 
 
 def test_logarithms_to_base_two_are_written_as_such():
     assert latex(log(delta, 2)) == r"\log_{2}{\left(\delta \right)}"
-    assert "<msub><mi>log</mi><mn>2</mn></msub>" in mathml(log(delta, 2))
+
+
+def test_a_product_with_a_word_keeps_its_dot_and_no_exponent_is_stacked():
+    product = formula(Symbol("R") * Symbol("slope"))
+    assert (escapes.html(product), escapes.latex(product)) == (
+        "R·slope",
+        r"$R \cdot \mathit{slope}$",
+    )
+    assert escapes.latex(formula(2 ** (d / 2))) == r"2\textsuperscript{d/2}"
 
 
 def test_a_name_stays_text():
     odd = Symbol(r"<b>\input{a}%")
-    assert "".join(ElementTree.fromstring(mathml(odd)).itertext()) == odd.name
+    assert html.unescape(shown := escapes.html(formula(odd))) == odd.name and "<" not in shown
     assert r"\input" not in latex(odd) and r"\%" in latex(odd)
 
 
-@pytest.mark.parametrize("write", [text, latex, mathml])
+@pytest.mark.parametrize("write", [text, latex])
 def test_text_is_never_run_as_a_formula(write):
     with pytest.raises(InputError, match="no formula"):
         write(("1 + 1",))
@@ -60,14 +66,14 @@ def test_a_table_typesets_formulas_also_inside_a_note_from_another_process():
     table = Table([{"error": x**2 / 4}], notes=[note])
     assert table.cells == (("x^2/4",),) and table.notes == ("where < d ≥ 2",)
     assert r"$\frac{x^{2}}{4}$" in table.render("latex") and r"$d \geq 2$" in table.render("latex")
-    assert "<mfrac>" in table.render("html") and "where &lt; <math>" in table.render("html")
+    assert "x<sup>2</sup>/4" in table.render("html") and "where &lt; d ≥ 2" in table.render("html")
 
 
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
         ("ℝ^d, π/2^(n−1) and d^1.5·R", "ℝ<sup>d</sup>, π/2<sup>n−1</sup> and d<sup>1.5</sup>·R"),
-        ("2^(2^(k + 1)) < 4^-m.", "2<sup>2<sup>k + 1</sup></sup> &lt; 4<sup>-m</sup>."),
+        ("2^(2^(k + 1)) < 4^-m.", "2<sup>2<sup>k + 1</sup></sup> &lt; 4<sup>−m</sup>."),
         ("N_n, c_(i+1), my_a, 2^⌊d/2⌋", "N<sub>n</sub>, c<sub>i+1</sub>, my_a, 2<sup>⌊d/2⌋</sup>"),
         ("2δ_i² - non-zero", "2δ<sub>i</sub>² − non-zero"),
         ("the delta at delta = 1, a^^ 2^f(x)", "the delta at δ = 1, a^^ 2^f(x)"),

@@ -83,6 +83,7 @@ def test_csv_holds_no_formula_and_keeps_negative_numbers():
     rows = list(csv.DictReader(io.StringIO(table_of(HOSTILE).render("csv"))))
     assert [int(row["count"]) for row in rows] == [-i for i in range(len(HOSTILE))]
     assert [row["name"] for row in rows[7:11]] == ["'=HYPERLINK(A1)", "'+1+1", "'-r^2", "'@SUM(A1)"]
+    assert list(map(escapes.spreadsheet, ["=", "-1/2", "-1/A1"])) == ["=", "-1/2", "'-1/A1"]
 
 
 def test_json_keeps_text_exactly():
@@ -105,10 +106,10 @@ def test_the_terminal_gets_aligned_columns_and_no_control_codes():
     reason="install Debian's texlive-latex-recommended and poppler-utils",
 )
 @pytest.mark.parametrize(
-    ("options", "packages"),
-    [("10pt", "booktabs"), ("12pt", "booktabs"), ("twocolumn", "booktabs,graphicx")],
+    ("options", "more"), [("10pt", ""), ("12pt", ""), ("twocolumn", ",graphicx")]
 )
-def test_latex_compiles_and_long_tables_break_across_pages(options, packages, tmp_path):
+def test_latex_compiles_and_long_tables_break_across_pages(options, more, tmp_path):
+    packages = f"booktabs,longtable{more}"
     every_sign = "".join(map(chr, [*range(0x250), *range(0x370, 0x400), *range(0x2000, 0x2300)]))
     x, f = sympy.Symbol("x"), sympy.Function("slope")
     formulas = [f(x), sympy.binomial(x, 2), sympy.Piecewise((x, x > 0), (0, True)), x**2 / 3]
@@ -133,9 +134,20 @@ def test_latex_compiles_and_long_tables_break_across_pages(options, packages, tm
     text = subprocess.check_output(["pdftotext", "-raw", "t.pdf", "-"], cwd=tmp_path, text=True)
     wanted = {f"-{i}" for i in range(1, 300)} | {f"a{i}a" for i in range(40)}
     assert wanted | {f"n{i}n" for i in range(60)} <= set(text.split())
-    # All parts of a table have its one number.
-    numbers = re.findall(r"Table (\d+): Long \(part", text)
-    assert len(numbers) > 5 and set(numbers) == {"3"}
+    assert re.findall(r"Table (\d+): Long", text) == ["3"]
+    # A page that goes on with a table repeats its headings, and the key of its first row.
+    pages = [page for page in text.split("\f") if re.search(r"row \d+ -\d+", page)]
+    assert len(pages) > 3 and all(re.search(r"name count\nrow \d+ -?\d", page) for page in pages)
+
+
+def test_in_latex_a_sentence_and_a_note_stand_under_their_row():
+    rows = [{"id": id, "says": f"{id} says " + "much " * 20} for id in ("one", "two")]
+    columns = Column("id", key=True), "says"
+    latex = Table(rows, columns=columns, notes=["In general.", "one needs d > 1."]).render("latex")
+    places = [
+        latex.index(x) for x in ("one says", "one needs", "two says", "bottomrule", "general")
+    ]
+    assert places == sorted(places) and "{@{}l@{}}" in latex and "longtable" not in latex
 
 
 def test_saving_goes_by_the_suffix(tmp_path):
@@ -143,7 +155,8 @@ def test_saving_goes_by_the_suffix(tmp_path):
     table.save(tmp_path / "t.TEX")
     table.save(tmp_path / "t.dat", "csv")
     assert r"\toprule" in (tmp_path / "t.TEX").read_text()
-    assert (tmp_path / "t.dat").read_bytes() == "name,count\nδ,0\n".encode()
+    assert (tmp_path / "t.dat").read_bytes() == "name,count\nδ,0\n".encode("utf-8-sig")  # for Excel
+    assert table_of(["d"]).encode("csv") == b"name,count\nd,0\n"
     with pytest.raises(InputError, match="suffix"):
         table.save(tmp_path / "t.xlsx")
 

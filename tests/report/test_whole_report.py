@@ -1,6 +1,8 @@
 """The whole report: in a browser, on paper and in LaTeX, and as it is kept in reports/."""
 
 import base64
+import codecs
+import csv
 import re
 import runpy
 import shutil
@@ -53,12 +55,11 @@ def near(old, new):
 
 @pytest.fixture(scope="module")
 def whole_measurement():
-    """Of the atlas, this has one source and coarse errors. A slow test has all of it."""
+    """The tables of the atlas have coarse errors here. A slow test has the real ones."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(atlas, "ERRORS", ["0.1"])
         patch.setattr(atlas, "DEPTH_ERROR", "0.1")
-        few = atlas.STUDIES | {"atlas": lambda: atlas.entries("ben-tal")}
-        return document.measure(studies.QUOTED | few)
+        return document.measure(studies.QUOTED | atlas.STUDIES)
 
 
 def test_the_comparison_tells_stale_from_rounding():
@@ -90,7 +91,7 @@ def test_no_number_is_stale(whole_measurement):
 def test_every_entry_of_the_atlas_holds_and_its_constant_is_sharp(whole_measurement):
     tables = whole_measurement[0] | {name: study() for name, study in atlas.STUDIES.items()}
     check_fresh(tables, whole_measurement[1], "atlas.md")
-    rows = tables["atlas"].rows
+    rows = atlas.section(tables, whole_measurement[1]).parts[1].table.rows
     assert {row["verdict"] for row in rows} == {"proved", "certified"}
     assert sum(row["verdict"] == "proved" for row in rows) >= 6
     # A tree's bound adds up the worst cases of its blocks, which need not meet.
@@ -153,14 +154,27 @@ def test_the_summary_quotes_only_networks_that_were_built(whole_measurement):
     assert norm.count("certified)") == 2 and rivals.count("(both certified)") == 2
 
 
-def test_each_refutation_shows_its_source_and_command(page, whole_measurement):
+def test_each_verdict_has_a_card_with_its_evidence(page, whole_measurement):
     for result in whole_measurement[1]:
+        card = page.locator(f'article.{result.verdict}[id="{result.id}"]')
+        labels = set(card.locator("dt").all_text_contents())
+        assert {"Source", "Found", "Replay"} <= labels
+        assert card.locator(".proof").count() == bool(result.proof)
+        checked = [x for x in result.instances if not x.skipped]
+        assert card.locator(".instances tbody tr").count() == len(checked)
         if result.verdict == "refuted":
-            card = page.locator(f'article.refuted[id="{result.id}"]')
-            assert card.is_visible() and card.locator("code").inner_text() == result.replay
-            assert {"Source", "Found"} <= set(card.locator("dt").all_inner_texts())
-    floor = page.locator("#lemma-3-floor")
-    assert {"Printed", "Witness"} <= set(floor.locator("dt").all_inner_texts())
+            assert "Witness" in labels and card.locator("code").inner_text() == result.replay
+
+
+def test_a_link_opens_a_card_which_names_its_network(page):
+    network = page.locator("#yarotsky-2017-square dt:text('Network') + dd")
+    assert not network.is_visible()
+    page.locator("#atlas a[href='#yarotsky-2017-square']").click()
+    assert network.is_visible() and "tent map" in network.inner_text()
+    assert page.locator("nav").bounding_box()["y"] == 0
+    assert "paper's own design" in page.locator("#lemma-4-weights").inner_text()
+    assert page.locator("#lemma-4-weights a[href='#lemma-4']").count()
+    assert page.locator("#lemma-4 a[href='#lemma-4-weights']").count()
 
 
 def test_ids_are_links_that_lead_somewhere(page):
@@ -171,8 +185,8 @@ def test_ids_are_links_that_lead_somewhere(page):
 
 
 def test_no_raw_formula_shows(page):
-    shown = "\n".join(page.locator("section:not(#claims)").all_inner_texts())
-    prose = re.sub(r"foldproof check .*", "", shown)
+    parts = page.locator("section:not(#claims) :is(p, li, td, summary, dd:not(:has(code)))")
+    prose = "\n".join(parts.all_text_contents())
     assert not re.findall(r".{0,30}(?:[*^]|[<>]=|\b(?:Eq|sqrt|Abs|log2|ceiling)\().{0,30}", prose)
 
 
@@ -182,7 +196,7 @@ def test_the_page_alone_offers_the_files_of_each_table_and_figure(page, folder):
     for name, address in links:
         assert base64.b64decode(address.partition(",")[2]) == saved[name]
     offered = [Path(name).suffix for name, _ in links]
-    assert offered.count(".tex") == page.locator("table, figure").count() <= offered.count(".csv")
+    assert offered.count(".tex") == page.locator("table:not(.instances *), figure, article").count()
     with page.expect_download() as download:
         page.get_by_text("norm.tex").click()
     assert Path(download.value.path()).read_bytes() == saved["norm.tex"]
@@ -191,12 +205,19 @@ def test_the_page_alone_offers_the_files_of_each_table_and_figure(page, folder):
 @pytest.mark.parametrize("width", [320, 740])
 def test_no_cell_is_hidden_on_a_small_screen(page, width):
     page.set_viewport_size({"width": width, "height": 700})
+    assert page.evaluate("document.documentElement.scrollHeight") < 45_000
+    page.evaluate(
+        "document.querySelectorAll('details:not([open])').forEach(e => e.open = e.was = true)"
+    )
+    lines = "all => all.map(e => e.getClientRects().length)"
+    assert set(page.locator("code span").evaluate_all(lines)) == {1}
     edges = "all => all.map(e => e.getBoundingClientRect().right)"
     assert max(page.locator("td, dd, p").evaluate_all(edges)) <= width
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     # At 640 px the 9.5 point type of a figure is 11.7 px high.
     assert min(page.locator("img").evaluate_all("all => all.map(e => e.width)")) >= 640
     assert page.locator(".hint").first.is_visible() == (width < 640)
+    page.evaluate("document.querySelectorAll('details').forEach(e => e.open &&= !e.was)")
 
 
 def letters(text):
@@ -213,21 +234,34 @@ def test_every_cell_survives_printing(page, report, paper, points, tmp_path):
     area = ["-x", "55", "-y", "0", "-W", str(points - 110), "-H", "900"]
     command = ["pdftotext", "-raw", *area, tmp_path / "r.pdf", "-"]
     printed = letters(subprocess.check_output(command, encoding="utf-8"))
-    rows = page.locator("tr, dd").all_text_contents()
+    rows = page.locator("tr, dd, li").all_text_contents()
     assert len(rows) > sum(len(report.tables[name].cells) for name in studies.QUOTED)
     # A whole row must be found, so that a lost cell is not taken for its like elsewhere.
     assert [row for row in rows if letters(row) not in printed] == []
+    assert "Download" not in printed
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="install texlive-latex-recommended")
 def test_every_tex_file_compiles_and_fits_its_page(folder):
     body = "".join(
-        f"\\input{{{x.relative_to(folder)}}}\\clearpage\n" for x in folder.glob("*/*.tex")
+        f"\\input{{{x.relative_to(folder)}}}\\clearpage\n" for x in folder.glob("[tf]*/*.tex")
     )
-    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\graphicspath{{figures/}}"
+    start = (
+        r"\documentclass{article}\usepackage{booktabs,longtable,graphicx}"
+        r"\graphicspath{{figures/}}"
+    )
     (folder / "all.tex").write_text(f"{start}\\begin{{document}}\n{body}\\end{{document}}")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "all"]
     run = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
     assert run.returncode == 0, run.stdout[-2000:]
     assert "Float too large" not in run.stdout and "Overfull" not in run.stdout
     assert all(b"/Type3" not in path.read_bytes() for path in folder.glob("figures/*.pdf"))
+
+
+def test_csv_files_hold_plain_values(folder):
+    for path in folder.glob("tables/*.csv"):
+        assert path.read_bytes().isascii() or path.read_bytes().startswith(codecs.BOM_UTF8)
+        rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+        fields = [text for row in rows for text in row.values()]
+        assert not [text for text in fields if text.startswith("'") or "--within" in text]
+        assert all(row["neurons"].isdigit() for row in rows if row.get("neurons"))

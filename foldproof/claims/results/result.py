@@ -33,6 +33,8 @@ class Result:
     truth: str = ""
     bounds: Mapping[str, str] = field(default_factory=dict)
     hypotheses: tuple[str, ...] = ()
+    setting: Mapping[str, str] = field(default_factory=dict)
+    """The claim's `parameters`, `network`, `target` and `measures`, in words."""
     instances: tuple[Instance, ...] = ()
     sampled: bool = False
     """Whether a search chose the instances, from ranges too large to check in full."""

@@ -33,6 +33,10 @@ class Joined:
         terms = (self.term.substitute(x=inputs[j], y=inputs[j + self.arity - 1]) for j in starts)
         return Function(balanced(_OPERATORS[self.operation], list(terms)))
 
+    def __str__(self) -> str:
+        each = "input x" if self.arity == 1 else "pair (x, y) of inputs"
+        return f"the {self.operation}, over each {each}, of {self.term}"
+
 
 def over_inputs(operation: str, term: str = "x") -> Joined:
     """A claim's target for any number of inputs: the "sum", "product", "max" or "min" of terms.

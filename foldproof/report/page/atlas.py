@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from foldproof.claims import Claim, Result, all_sources, check
-from foldproof.claims.stating.parameters import Parameter, shown
+from foldproof.claims import Audit, all_sources
 from foldproof.display import Column, Table
+from foldproof.display.escapes import joined
 from foldproof.display.formulas import prose
 from foldproof.numbers.exact import decimal, decimal_down
-from foldproof.report.designs.layout import label, times
+from foldproof.report.claims import badge
+from foldproof.report.designs.layout import label, laid_out, times
 from foldproof.report.designs.table import design_table
+from foldproof.report.page.cards import Cards
 from foldproof.report.page.parts import Exhibit, Picture, Section
 
 ERRORS = ("1e-3", "1e-6", "1e-9")
@@ -22,51 +24,51 @@ DEPTH_ERROR, DEPTH = "1e-6", 3
 _ERROR_NAMES = ("error", "slope_error", "relative_error")
 
 
-def entries(*names: str) -> Table:
-    """Check the entries of some sources, or of all, and set our bounds beside the quoted ones."""
-    sources = [x for x in all_sources().values() if (x.id in names if names else x.after)]
-    audit = check(*sources)
-    rows = [_entry(x, audit[x.id]) for s in sources for x in s.claims if isinstance(x, Claim)]
+def _entries(audit: Audit) -> Table:
+    """Each entry's verdict, with our bound beside the quoted one."""
+    ids = {claim.id for source in all_sources().values() if source.after for claim in source.claims}
+    rows, cells, link = [], [], Cards(audit).link
+    for result in (result for result in audit if result.id in ids):
+        name = next((name for name in _ERROR_NAMES if name in result.bounds), "")
+        ours, quoted = result.bounds.get(name, ""), result.bounds.get(f"our_{name}_bound", "")
+        found = [c for x in result.instances for c in x.comparisons if c.quantity == name]
+        # A witness's coordinates are rounded, and a bound may leave room for rounded weights.
+        share = min((c.lower / c.claimed + 1e-6 for c in found if c.claimed), default=None)
+        reached = share and decimal_down(share, 3)
+        covered = result.setting.get("parameters", "")
+        rows.append(
+            {"id": result.id, "verdict": result.label, "title": result.title, "parameters": covered}
+            | _split(ours, "relation", "bound")
+            | _split(quoted, "quoted_relation", "quoted")
+            | {"reached": reached}
+        )
+        says = joined(filter(None, [prose(result.title), covered]), "; for ")
+        cells.append((link(result.id), badge(result.label), says, ours, quoted, reached))
     return Table(
         rows,
         "The entries of the atlas",
         columns=("claim", "verdict", "it says", "our bound", "quoted", Column("reached", True)),
-        cells=(
-            (x["id"], x["verdict"], prose(x["title"]), x["bound"], x["quoted"], x["reached"])
-            for x in rows
-        ),
+        cells=cells,
         notes=(
             "The bounds are on the error, or on the kind of error that the claim names. Quoted is "
             "the bound that the paper is known for; it was not compared with the paper's text.",
             "Reached is the least share of our bound that the error attains at some input, over "
             "the instances checked. At 1 the constant is sharp, to within a millionth.",
         ),
+        label="tab:atlas",
     )
 
 
-def _entry(claim: Claim, result: Result) -> dict[str, Any]:
-    name = next((name for name in _ERROR_NAMES if name in claim.bounds), "")
-    found = [c for x in result.instances for c in x.comparisons if c.quantity == name and c.claimed]
-    # A witness's coordinates are rounded, and a bound may leave room for rounded weights.
-    share = min((c.lower / c.claimed + 1e-6 for c in found), default=None)
-    return {
-        "id": claim.id,
-        "verdict": result.label,
-        "title": "; ".join([claim.title, *map(_covered, claim.axes)]),
-        "bound": result.bounds.get(name),
-        "quoted": result.bounds.get(f"our_{name}_bound"),
-        "reached": share and decimal_down(share, 3),
-    }
+def _split(bound: str, *keys: str) -> dict[str, str]:
+    """A bound's relation and its formula. With a hyphen, a spreadsheet would run the formula."""
+    relation, _, formula = bound.replace("-", "−").partition(" ")
+    return dict(zip(keys, (relation, formula), strict=True))
 
 
-def _covered(axis: Parameter) -> str:
-    """The values of a parameter that the verdict is about."""
-    if axis.least is not None:
-        return f"{axis.name} ≥ {axis.least}"
-    values: Any = axis.values
-    if isinstance(values, range):
-        return f"{axis.name} = {values[0]} to {values[-1]}"
-    return f"{axis.name} = {', '.join(map(shown, values))}"
+def designs(kind: str) -> Table:
+    """A plain table, since a study is sent between processes."""
+    rows = design_table(kind, ERRORS).rows
+    return Table(rows, **laid_out(rows))
 
 
 def shallow() -> Table:
@@ -79,25 +81,25 @@ def depths() -> Table:
 
 
 STUDIES: dict[str, Callable[[], Table]] = {
-    "atlas": entries,
-    "square": lambda: design_table("square", ERRORS),
-    "product": lambda: design_table("product", ERRORS),
+    "square": lambda: designs("square"),
+    "product": lambda: designs("product"),
     "shallow": shallow,
     "product-depths": depths,
 }
 
 
-def section(tables: Mapping[str, Table]) -> Section:
-    verdicts = [row["verdict"] for row in tables["atlas"].rows]
+def section(tables: Mapping[str, Table], audit: Audit) -> Section:
+    entries = _entries(audit)
+    verdicts = [row["verdict"] for row in entries.rows]
     tally = ", ".join(f"{verdicts.count(x)} {x}" for x in dict.fromkeys(sorted(verdicts)[::-1]))
     opening = (
         "Each entry is our own construction after the idea of a paper, so no verdict here is about "
         f"a paper's text. Of {len(verdicts)} claims, the verdicts are: {tally}. "
-        "For the proof or the instances of one, run: foldproof check ID"
+        "Each id leads to its card."
     )
     parts = (
         opening,
-        Exhibit("atlas", tables["atlas"]),
+        Exhibit("atlas", entries),
         Exhibit("lean", _lean(tables)),
         Picture(
             "designs",
@@ -108,7 +110,7 @@ def section(tables: Mapping[str, Table]) -> Section:
         Exhibit("square", tables["square"]),
         Exhibit("product", tables["product"]),
     )
-    return Section("atlas", "The atlas", parts)
+    return Section("atlas", "Atlas", parts)
 
 
 def _lean(tables: Mapping[str, Table]) -> Table:
@@ -129,5 +131,11 @@ def _lean(tables: Mapping[str, Table]) -> Table:
         lines(),
         "Neurons of the lean square and product, beside the best entry",
         columns=("function", "error", "layers", "best entry", *(Column(x, True) for x in counts)),
-        notes="Every network is certified. Layers is the most that a network may have.",
+        notes=(
+            "Every network is certified, and each entry is our own construction after its source. "
+            "Layers is the most that a network may have.",
+            "Lean centres its error on 0. The entries do not, which costs a square a factor of 2 "
+            "in its error.",
+        ),
+        label="tab:lean",
     )

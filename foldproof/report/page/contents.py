@@ -11,28 +11,44 @@ from foldproof.claims import Audit, Result, all_sources
 from foldproof.display import Table
 from foldproof.display.escapes import joined
 from foldproof.numbers.exact import decimal
+from foldproof.report.claims import claim_table
 from foldproof.report.designs.layout import times
 from foldproof.report.page import studies
-from foldproof.report.page.parts import Exhibit, Part, Picture, Section
-from foldproof.report.page.verdicts import card, claim_table, link, verdict_table
+from foldproof.report.page.cards import Cards
+from foldproof.report.page.parts import Command, Exhibit, Part, Picture, Section
 
 _VERDICTS = (
     "Proved: holds for all parameters, by an exact argument that was run. Certified: holds at "
-    "every input of each instance checked, by a rigorous bound on the stored weights. Refuted: a "
+    "every input of each instance checked, by a rigorous bound on the weights. Refuted: a "
     "witness violates it. Undecided: anything else. A refuted construction or proof step leaves "
     "its statement standing."
 )
+_TERMS = (
+    "Each claim has a card. Its error is the largest distance between its network and its target "
+    "on the domain. Layers and neurons count hidden ReLU layers and units, width is the most units "
+    "in a layer, and weights are non-zero connections. σ(t) is max(t, 0). An instance is one "
+    "choice of the parameters. Of the designs, paper is the audited paper's own, tight is its "
+    "architecture as small as a sharp analysis allows, and lean is ours."
+)
+
+
+def guide() -> Section:
+    install = (
+        "To replay a verdict, install foldproof. It needs Python 3.11 or later. In a copy of its "
+        "repository, run:"
+    )
+    return Section("guide", "Terms", (_VERDICTS, _TERMS, install, Command("pip install .")))
 
 
 def own_claims(results: Sequence[Result]) -> Section:
     slack = "Each mark is one instance: what was found, as a share of what is claimed."
+    cards = Cards(results, own=True)
     parts: list[Part] = [
-        _VERDICTS,
-        Exhibit("claims", verdict_table("Verdicts on your claims", results, own=True)),
+        Exhibit("claims", cards.table("Verdicts on your claims", results)),
         Picture("claims-slack", slack),
     ]
     for number, result in enumerate(results, 1):
-        parts.append(card(result, own=True))
+        parts.append(cards.card(result))
         if result.instances:
             parts.append(Exhibit(f"claim-{number}", claim_table(result)))
     return Section("claims", "Your claims", parts)
@@ -52,15 +68,16 @@ def summary(tables: Mapping[str, Table], audit: Audit) -> Section:
 def _faults(paper: Sequence[Result], audit: Audit) -> Iterator[str]:
     """A paragraph for each kind of thing that is refuted, and the verdicts that have caveats."""
     kinds = {r.id: f"{r.about}s" for r in paper}
+    link = Cards(audit).link
     for kind in ("statements", "constructions", "proof steps", None):
         if refuted := [
-            link(r) for r in audit if r.verdict == "refuted" and kinds.get(r.id) == kind
+            link(r.id) for r in audit if r.verdict == "refuted" and kinds.get(r.id) == kind
         ]:
             yield joined([f"Refuted {kind or 'in other sources'}: ", _listed(refuted), "."])
-    if readings := [link(r) for r in audit if r.verdict == "refuted" and r.reading]:
+    if readings := [link(r.id) for r in audit if r.verdict == "refuted" and r.reading]:
         opening = "These refute our own reading of a gap in the text, which their evidence states: "
         yield joined([opening, _listed(readings), "."])
-    if others := [link(r) for r in audit if r.caveats and link(r) not in readings]:
+    if others := [link(r.id) for r in audit if r.caveats and link(r.id) not in readings]:
         yield joined(["Other verdicts with a caveat: ", _listed(others), "."])
 
 
@@ -105,15 +122,16 @@ def _evidence(row: Mapping[str, Any]) -> str:
 
 
 def audited(audit: Audit) -> list[Section]:
-    """The tables of verdicts, and the cards of what does not hold."""
+    """The tables of verdicts, the cards of what does not hold, and the other cards by source."""
+    cards = Cards(audit)
     tables = [
-        Exhibit(f"findings-{id}", verdict_table(f"Findings on {source.citation}", results))
+        Exhibit(f"findings-{id}", cards.table(f"Findings on {source.citation}", results))
         for id, source in all_sources().items()
-        if (results := _findings(id, audit))
+        if not source.after and (results := _findings(id, audit))
     ]
     overview: tuple[Part, ...] = (
-        f"{_VERDICTS} Each id leads to its evidence.",
-        Exhibit("statements", verdict_table("The paper's statements", main_results(audit))),
+        "Each id leads to its card.",
+        Exhibit("statements", cards.table("The paper's statements", main_results(audit))),
         Picture(
             "slack",
             "How near the networks that certify the paper's statements come to its bounds. "
@@ -121,14 +139,17 @@ def audited(audit: Audit) -> list[Section]:
         ),
         *tables,
     )
-    refuted = [card(result) for result in audit if result.verdict == "refuted"]
-    return [Section("audit", "Audit", overview), Section("refuted", "What is refuted", refuted)]
-
-
-def appendix(audit: Audit) -> Section:
-    cards = [card(result) for result in audit if result.verdict != "refuted"]
-    more = "For the instances and the checked steps of any claim, run: foldproof check ID"
-    return Section("evidence", "The other verdicts", (more, *cards))
+    others: list[Part] = []
+    for source in all_sources().values():
+        ids = {claim.id for claim in source.claims}
+        if held := [cards.card(r) for r in audit if r.id in ids and r.verdict != "refuted"]:
+            opening = "Our constructions after" if source.after else "On"
+            others += [f"{opening} {source.citation}:", *held]
+    return [
+        Section("audit", "Audit", overview),
+        Section("refuted", "Refuted", [cards.card(r) for r in audit if r.verdict == "refuted"]),
+        Section("evidence", "Evidence", others),
+    ]
 
 
 def measured(tables: Mapping[str, Table]) -> list[Section]:

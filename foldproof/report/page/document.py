@@ -5,18 +5,19 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foldproof.arguments import Real
-from foldproof.claims import Audit, Result, check
+from foldproof.claims import Audit, Result, all_sources, check
 from foldproof.display import Table
 from foldproof.errors import InputError
 from foldproof.files import AnyPath, make_folder, replacing
+from foldproof.report.claims import claim_table, listed
 from foldproof.report.jobs import Progress, run_all
 from foldproof.report.page import atlas, contents, parts, studies
-from foldproof.report.page.parts import Exhibit, Picture, Section
-from foldproof.report.page.verdicts import claim_table, listed
+from foldproof.report.page.parts import Card, Exhibit, Picture, Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +39,7 @@ class Report:
         return parts.as_html(TITLE, self._sections, self._files(("svg", "pdf")))
 
     def save(self, directory: AnyPath, *, progress: Progress = None) -> list[Path]:
-        """Write report.html, report.md, tables/ and figures/, and return the files' paths."""
+        """Write report.html, report.md, claims/, tables/ and figures/, and return their paths."""
         root = make_folder(directory)
         files = self._files(("svg", "pdf", "png"), progress)
         pages = {
@@ -55,14 +56,18 @@ class Report:
     def _files(self, formats: Sequence[str], progress: Progress = None) -> dict[str, bytes]:
         from foldproof.display.style import render
 
-        texts = {f"tables/{name}.csv": table.render("csv") for name, table in self.tables.items()}
+        files = {f"tables/{name}.csv": table.encode("csv") for name, table in self.tables.items()}
         for part in (part for section in self._sections for part in section.parts):
             if isinstance(part, Exhibit):
-                texts[f"tables/{part.name}.md"] = part.table.render("md")
-                texts[f"tables/{part.name}.tex"] = part.table.render("latex")
+                files[f"tables/{part.name}.md"] = part.table.encode("md")
+                files[f"tables/{part.name}.tex"] = part.table.encode("latex")
+                if parts.REFERENCES in part.files:
+                    entries = (source.citation.bibtex() for source in all_sources().values())
+                    files[parts.REFERENCES] = "\n\n".join(entries).encode() + b"\n"
             elif isinstance(part, Picture):
-                texts[f"figures/{part.name}.tex"] = part.latex()
-        files = {name: text.encode() for name, text in texts.items()}
+                files[f"figures/{part.name}.tex"] = part.latex().encode()
+            elif isinstance(part, Card):
+                files |= {path: text.encode() for path, text in part.files.items()}
         for done, (name, figure) in enumerate(self.figures.items(), 1):
             files |= {f"figures/{name}.{format}": render(figure, format) for format in formats}
             if progress:
@@ -105,10 +110,13 @@ def make_report(
     drawn: dict[str, Figure] = {}
     if paper:
         tables, audit = measure(atlas.STUDIES | studies.QUOTED | studies.PLOTTED, jobs, progress)
-        sections += [contents.summary(tables, audit), *contents.audited(audit)]
-        sections += [*contents.measured(tables), atlas.section(tables), contents.appendix(audit)]
+        overview, refuted, others = contents.audited(audit)
+        sections += [contents.summary(tables, audit), contents.guide(), overview, refuted]
+        sections += [*contents.measured(tables), atlas.section(tables, audit), others]
         slack["slack"] = contents.main_results(audit)
         drawn = {name: draw(tables) for name, draw in figures.FROM_TABLES.items()}
+    else:
+        sections.append(contents.guide())
     for name, some in slack.items():
         if figures.ratios(some):
             tables[name], drawn[name] = claim_table(some), figures.slack(some)
@@ -124,7 +132,8 @@ def make_report(
 def measure(
     wanted: Mapping[str, Callable[[], Table]], jobs: Real = 1, progress: Progress = None
 ) -> tuple[dict[str, Table], Audit]:
-    """Run some studies, and the audit. It is the longest job, so it starts first."""
-    tasks: list[Callable[[], Any]] = [check, *wanted.values()]
-    audit, *tables = run_all(tasks, jobs, progress)
-    return dict(zip(wanted, tables, strict=True)), audit
+    """Check each source, and run some studies. The paper is the longest job, so it starts first."""
+    checks: list[Callable[[], Any]] = [partial(check, id) for id in all_sources()]
+    found = run_all([*checks, *wanted.values()], jobs, progress)
+    audit = Audit(tuple(result for results in found[: len(checks)] for result in results))
+    return dict(zip(wanted, found[len(checks) :], strict=True)), audit

@@ -2,12 +2,16 @@
 
 import base64
 import mimetypes
+import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from foldproof import __version__
 from foldproof.display import Table, escapes
+from foldproof.proofs import Proof
+
+REFERENCES = "tables/references.bib"
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,8 @@ class Picture:
             f"% Needs \\usepackage{{graphicx}}, and {self.name}.pdf beside the paper.\n"
             f"\\begin{{figure}}[!htbp]\n\\centering\n"
             f"\\includegraphics[width=\\linewidth,height=.8\\textheight,keepaspectratio]"
-            f"{{{self.name}.pdf}}\n\\caption{{{escapes.latex(self.caption)}}}\n\\end{{figure}}\n"
+            f"{{{self.name}.pdf}}\n\\caption{{{escapes.latex(self.caption)}}}\n"
+            f"\\label{{fig:{self.name}}}\n\\end{{figure}}\n"
         )
 
 
@@ -42,7 +47,8 @@ class Exhibit:
 
     @property
     def files(self) -> list[str]:
-        return [f"tables/{self.name}.{suffix}" for suffix in ("csv", "tex")]
+        cited = [REFERENCES] if r"\cite{" in self.table.render("latex") else []
+        return [f"tables/{self.name}.csv", f"tables/{self.name}.tex", *cited]
 
 
 @dataclass(frozen=True)
@@ -52,11 +58,25 @@ class Card:
     anchor: str
     name: str
     verdict: str
+    title: str
     fields: Mapping[str, str]
+    command: str
+    proof: Proof | None
+    instances: Table | None
+    files: Mapping[str, str]
+    """The text of each file that it offers, by its path."""
+    is_open: bool
+    """Whether a screen shows more than its title before it is asked to."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """A line for the reader to type."""
+
     command: str
 
 
-Part = str | Picture | Exhibit | Card
+Part = str | Picture | Exhibit | Card | Command
 
 
 @dataclass(frozen=True)
@@ -83,12 +103,18 @@ def as_html(title: str, sections: Sequence[Section], files: Mapping[str, bytes])
 
 
 def as_markdown(sections: Sequence[Section], files: Collection[str] = ()) -> str:
-    """The sections, with PNG files under figures/ and links to those of `files` that they offer."""
+    """The sections, with PNG files under figures/ and links to those of `files` that they offer.
+
+    Without files it is a digest, whose cards leave out their proofs and instances.
+    """
     blocks = []
     for section in sections:
         blocks.append(f"## {section.title}")
         for part in section.parts:
             blocks += _markdown(part)
+            if files and isinstance(part, Card):
+                blocks += ["Proof:", _indented(part.proof.text())] if part.proof else []
+                blocks += [part.instances.render("md").rstrip()] if part.instances else []
             offered = [path for path in getattr(part, "files", ()) if path in files]
             if offered:
                 blocks.append(f"Files: {', '.join(f'[{x}]({x})' for x in offered)}")
@@ -102,8 +128,15 @@ def _markdown(part: Part) -> list[str]:
     if isinstance(part, Exhibit):
         return [part.table.render("md").rstrip()]
     if isinstance(part, Card):
-        fields = (f"- **{label}:** {escapes.markdown(x)}" for label, x in part.fields.items())
-        # Indented code needs no escapes, whatever the command holds.
-        command = ["To replay it:", f"    {escapes.one_line(part.command)}"] * bool(part.command)
-        return [f"### {escapes.markdown(part.name)}", "\n".join(fields), *command]
+        labelled = {"It says": part.title, **part.fields}.items()
+        fields = (f"- **{label}:** {escapes.markdown(x)}" for label, x in labelled if x)
+        replay = ["To replay it:", *_markdown(Command(part.command))] if part.command else []
+        return [f"### {escapes.markdown(part.name)}", "\n".join(fields), *replay]
+    if isinstance(part, Command):
+        return [_indented(escapes.one_line(part.command))]
     return [escapes.markdown(part)]
+
+
+def _indented(code: str) -> str:
+    """Indented code needs no escapes, whatever it holds."""
+    return textwrap.indent(code, "    ")

@@ -38,7 +38,7 @@ def _intercept() -> Evidence:
                 f"{float(score):.4f} without its intercept, so the label changes",
                 witness={
                     "kernel": "2^(−(x − y)²)", "points": points, "labels": labels,
-                    "alphas": " ".join(map(str, alphas)), "intercept": intercept, "x": x,
+                    "alphas": [*map(str, alphas)], "intercept": str(intercept), "x": x,
                 },
                 notes=[
                     "One class against the rest has the opposite score, and tanh keeps the order.",
@@ -89,7 +89,10 @@ def _table(data_dir: str = "") -> Evidence:
             # The paper draws a sample of covtype, so no file bears on its number of rows.
             pairs["rows"] = total, total if name == "covtype" else counted.train + counted.test
             pairs["% for training"] = round(100 * share), 70
-        wrong |= {f"{name} {what}": f"{a} for {b}" for what, (a, b) in pairs.items() if a != b}
+        for what, (theirs, ours) in pairs.items():
+            if theirs != ours:
+                basis = "its own rule" if "%" in what else "count"
+                wrong[f"{name} {what}"] = f"{theirs} in the paper, but {ours} by {basis}"
     counts = "the counts of the files" if data_dir else "the recorded counts"
     return Evidence(
         Verdict.REFUTED if wrong else Verdict.UNDECIDED,

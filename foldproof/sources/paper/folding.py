@@ -253,6 +253,11 @@ def _windows() -> list[Step]:
 _FINE = sympy.Or(*(rounding & ~coarse for rounding, coarse in _ROUNDED.items()))
 
 
+def _block(n: Any) -> Any:
+    """Lemma 3's n folds of the plane, after which the first coordinate is read out."""
+    return folds.block(n)
+
+
 def _on_disc(id: str, title: str, **parts: Any) -> Claim:
     """A claim on Lemma 3's network, for every number of folds and every radius."""
     tolerance = {delta: POSITIVE} if parts["bounds"]["error"] is delta else {}
@@ -260,7 +265,7 @@ def _on_disc(id: str, title: str, **parts: Any) -> Claim:
         id,
         title,
         parameters={n: Integers(1), R: POSITIVE} | tolerance,
-        build=lambda n: folds.block(n),
+        build=_block,
         target="norm",
         domain=lambda R: Ball(R),
         **parts,

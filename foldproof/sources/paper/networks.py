@@ -21,6 +21,7 @@ _TOTAL = PRINTED["lemma-1"].error
 
 
 def _folded(R: Any, n: int, d: int = 2) -> Network:
+    """The paper's own design for the norm, with n folds in a block."""
     return build("norm", d=d, radius=R, folds=n)
 
 
@@ -56,6 +57,7 @@ def _oversized(size: str, grid: list[int], tolerance: float, **rest: Any) -> Cla
 
 
 def _total_error(R: Any, delta: Any, d: int, profile: Any, lipschitz: Any) -> Network:
+    """The lean design for f(‖x‖), with δ as its whole error."""
     options = {"profile": profile, "lipschitz": lipschitz}
     return build("radial", d=d, radius=R, error=delta, design="lean", **options)
 

@@ -170,8 +170,13 @@ def _homogeneity() -> Step:
     return show(moved, [_RADIAL, *shrunk[:-1], R * (1 - c) <= sqrt(delta)], by)
 
 
+def _chords(f: Any, R: Any, h: Any, w: Any) -> Any:
+    """The chords of f on w cells of width h from −R on, in one layer."""
+    return interpolant(f, -R, h, w)
+
+
 def _radial(f: Any, d: Any, n: Any, h: Any, w: Any) -> Any:
-    """Theorem 1's network."""
+    """Lemma 4's tree with n folds in a block, and then the chords of f on w cells of width h."""
     return compose(interpolant(f, 0, h, w, mirrored=True), folds.tree(d, n))
 
 
@@ -249,7 +254,7 @@ LEMMA_5 = Claim(
     parameters=_SCALES | {t: Reals(-sympy.oo, sympy.oo), f: Lipschitz(L, (-R, R))},
     derived={w: _CELLS, h: 2 * R / w},
     hypotheses=[delta <= R * L],
-    build=lambda f, R, h, w: interpolant(f, -R, h, w),
+    build=_chords,
     target=f,
     domain=Space(),
     measures={"w + 1": w + 1, "|α| at a knot t": abs(_BEND), "|f(t) − f(0)|": abs(f(t) - f(0))},

@@ -55,7 +55,10 @@ def with_profile(grid: dict[Any, Any], profiles: list[str], signed: bool = False
 
 def builder(kind: str, design: str, limit: float = _LARGEST, **options: Any) -> partial[Network]:
     """Builds that design from whichever of the usual parameters a claim has."""
-    return partial(_network, kind=kind, design=design, options=options, limit=limit)
+    made = partial(_network, kind=kind, design=design, options=options, limit=limit)
+    flags = "".join(f" --{name} {x}" for name, x in ({"design": design} | options).items())
+    made.__doc__ = f"That of foldproof build {kind}{flags}"
+    return made
 
 
 def _network(

@@ -78,7 +78,7 @@ LEMMA_4_AT_ONE = Claim(
     truth="An edge case: the lemma does not ask for d ≥ 2, though its proof pairs coordinates. A "
     "network without neurons is affine, and misses |x| by R/2 at −R, 0 or R; two neurons give |x|",
     parameters={d: [1], R: [1], delta: [0.1, 0.01]},
-    hypotheses=[sympy.Eq(4 * (d - 1), 0)],
+    hypotheses=[sympy.Eq(d, 1)],
     measures={"least error": (abs(R) + abs(-R) - 2 * abs(0)) / 4},
     bounds={"least error": delta},
 )

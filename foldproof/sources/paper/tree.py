@@ -202,6 +202,11 @@ def _fold_counts() -> str:
     )
 
 
+def _tree(d: Any, n: Any) -> Any:
+    """Lemma 4's binary tree on d inputs, whose blocks have n folds each."""
+    return folds.tree(d, n)
+
+
 def _on_tree(id: str, title: str, parameters: dict[Any, Any], **parts: Any) -> Claim:
     """A claim on Lemma 4's network, for every d ≥ 2."""
     return Claim(
@@ -209,7 +214,7 @@ def _on_tree(id: str, title: str, parameters: dict[Any, Any], **parts: Any) -> C
         title,
         parameters={d: Integers(2)} | parameters,
         derived={k: LEVELS[1].rhs},
-        build=lambda d, n: folds.tree(d, n),
+        build=_tree,
         lemmas=[SOME_LEVEL],
         target="norm",
         domain=(lambda R: Ball(R)) if R in parameters else Space(),
