@@ -98,6 +98,29 @@ def test_hypotheses_lists_reals_and_a_second_range_are_searched():
     assert found["parameters"] == "n = 8, k = 2"
 
 
+def test_a_claim_with_cases_takes_the_network_of_each():
+    few = fp.Where(hypotheses=[n <= 8], build=own["hinges"])
+    many = fp.Where(hypotheses=[n > 8], build=lambda n: own["hinges"](2 * n))
+    claim = replace(MINE, build=None, cases=[few, many])
+    assert [row(claim, e)["neurons"] for e in (1e-2, 1e-3)] == [5, 18]
+
+
+def test_a_claim_on_a_class_is_shown_at_the_target_of_the_table():
+    f = sympy.Function("f")
+
+    def chord(f):
+        return fp.compose(fp.affine([[f(1) - f(0)]], [f(0)]), fp.relu())
+
+    def claim(constant):
+        return replace(
+            MINE, parameters={f: fp.Lipschitz(constant)}, build=chord, target=f, bounds={"error": 1}
+        )
+
+    assert row(claim(2), 0.3)["lower"] == pytest.approx(1 / 4)
+    with pytest.raises(fp.InputError, match="not shown to be in the class"):
+        row(claim(1), 0.3)
+
+
 def test_the_search_ends_where_rounding_keeps_the_error_from_falling():
     asked = []
 

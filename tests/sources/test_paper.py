@@ -228,7 +228,7 @@ def test_table_1(audit):
     assert "recorded" in audit["table-1"].label
     witness = audit["table-1"].witness
     assert witness["svmguide1 test rows"] == "400 in the paper, but 4000 by count"
-    assert witness["sensorless % for training"] == "80 for 70"
+    assert witness["sensorless % for training"] == "80 in the paper, but 70 by its own rule"
     assert not any(name.startswith(("whitewine", "covtype")) for name in witness)
 
 

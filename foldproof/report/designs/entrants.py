@@ -52,13 +52,13 @@ def _origin(request: Request) -> object:
 def _searches(request: Request, tasks: Sequence[Task], grid: Grid) -> list[tuple[str, Search]]:
     """One for each task and each builder, with the name of its rows."""
     claim = request.claim
-    if not isinstance(claim, Claim) or None in (claim.target, claim.domain) or claim.functions:
+    if not isinstance(claim, Claim) or None in (claim.target, claim.domain):
         return []
     return [
         (f"{claim.id} ({name})" if name else claim.id, Search(task, claim, build, grid.of(claim)))
         for task in tasks
         if not task.profile
-        for name, build in claim.builders.items()
+        for name, build in (claim.builders or {None: None}).items()
     ]
 
 

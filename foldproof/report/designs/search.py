@@ -23,9 +23,10 @@ import numpy as np
 from foldproof.certificates import Certificate
 from foldproof.claims import Claim, Reals
 from foldproof.claims.family.family import Family
+from foldproof.claims.family.members import NotAMemberError
 from foldproof.claims.instances.quantities import Trial
 from foldproof.claims.stating.claim import Builder
-from foldproof.claims.stating.coverage import coverage
+from foldproof.claims.stating.coverage import coverage, covered
 from foldproof.claims.stating.parameters import Parameter, described, exact, identity
 from foldproof.claims.stating.values import Values, is_function
 from foldproof.errors import TooLargeError
@@ -112,7 +113,10 @@ class Search:
         self.objection = ""
         """Why some values of the parameters give no network for the task."""
         self.is_for_another_task = False
-        self._family, self._axes, self._inputs = Family(claim, build), claim.axes, 0
+        self._families = [Family(x, x.builders[None]) for x in claim.parts] or [
+            Family(claim, build)
+        ]
+        self._axes, self._inputs = claim.settable, 0
         self._built: dict[tuple[Any, ...], Candidate | None] = {}
         self._lists: dict[str, Sequence[Any]] = {}
         self._ranges: dict[str, Sequence[Any]] = {}
@@ -121,6 +125,8 @@ class Search:
         for axis, name in ((axis, axis.name) for axis in self._axes):
             if name in given:
                 self._lists[name] = given[name]
+            elif any(name == f.name for f in claim.functions):
+                self._lists[name] = [KINDS[task.kind].target]
             elif name == "d" and "d" in KINDS[task.kind].options:
                 self._lists[name] = [task.d]
             elif name in ("R", "radius") and task.radius:
@@ -207,7 +213,7 @@ class Search:
         largest = max(allowed, key=lambda c: c.cost)
         at = f" ({described(largest.point)})" * bool(largest.point)
         tried = f"no network meets the error, up to {largest.cost[0]:,} neurons{at}"
-        ends = (x for x in self._axes if x.least is None and x.name not in ("d", "R"))
+        ends = (x for x in self.claim.axes if x.least is None and x.name not in ("d", "R"))
         if names := ", ".join(x.name for x in ends if not self.source):
             return f"{tried}; the claim may need more values of {names}"
         return tried
@@ -263,10 +269,16 @@ class Search:
         return self.claim.origin.blamed(f" (at {at})" * bool(at))
 
     def _make(self, values: Values) -> Candidate | str:
-        claim, point = self.claim, self._given(values)
+        point = self._given(values)
+        for family in self._families:
+            claim = family.claim
+            if (own := covered(claim, point)) is not None:
+                break
+        else:
+            return "none of the claim's cases covers these values"
         try:
-            trial = Trial(claim, values, self._family.at(values))
-        except TooLargeError as limit:
+            trial = Trial(claim, own, family.at(own))
+        except (TooLargeError, NotAMemberError) as limit:
             return str(limit)
         network = trial.network
         self._inputs = network.inputs
