@@ -80,29 +80,24 @@ class Certificate:
         """The certificate of the largest of several quantities; for `min_output`, the least."""
         if len(outputs) == 1:
             return outputs[0]
-        as_deployed = any(c.as_deployed for c in outputs)
         if outputs[0].measure == "min_output":
-            least = min(outputs, key=lambda c: c.exact_upper)
-            sure = all(
-                (c.lower if c.exact is None else c.exact) >= least.exact_upper for c in outputs
-            )
-            return replace(
-                least,
-                lower=min(c.lower for c in outputs),
-                notes=tuple(dict.fromkeys(note for c in outputs for note in c.notes)),
-                exact=least.exact if sure else None,
-                as_deployed=as_deployed,
-                _parts=tuple(outputs),
-            )
-        first, top = max(outputs, key=lambda c: c.lower), max(outputs, key=lambda c: c.exact_upper)
+            first = top = min(outputs, key=lambda c: c.exact_upper)
+            lower, noted = min(c.lower for c in outputs), outputs
+            sure = all((c.exact or c.lower) >= top.exact_upper for c in outputs)
+        else:
+            first = max(outputs, key=lambda c: c.lower)
+            top = max(outputs, key=lambda c: c.exact_upper)
+            lower, noted = first.lower, [first, top, *(c for c in outputs if c.assumptions)]
+            sure = first.exact == top.exact_upper
         return replace(
             first,
+            lower=lower,
             upper=top.upper,
             method=top.method,
-            notes=tuple(dict.fromkeys([*first.notes, *top.notes, *_assumed(outputs)])),
-            exact=first.exact if first.exact == top.exact_upper else None,
+            notes=tuple(dict.fromkeys(note for c in noted for note in c.notes)),
+            exact=first.exact if sure else None,
             evidence=top.evidence,
-            as_deployed=as_deployed,
+            as_deployed=any(c.as_deployed for c in outputs),
             _upper=top.exact_upper,
             _parts=tuple(outputs),
         )
@@ -186,15 +181,15 @@ class Certificate:
         If `as_deployed`, either answer holds however a runtime rounds.
         """
         bound = exact_limit(limit, self.measure)
+        lower: float | Fraction = self.lower
         if self.as_deployed:
-            if self.deployed_lower > bound:
-                return Verdict.REFUTED
-            shown = self.deployed_upper <= bound and not self.assumptions
-            return Verdict.CERTIFIED if shown else Verdict.UNDECIDED
-        if (self.lower if self.exact is None or self.measure == "error" else self.exact) > bound:
+            lower = self.deployed_lower
+        elif self.exact is not None and self.measure != "error":
+            lower = self.exact
+        if lower > bound:
             return Verdict.REFUTED
-        shown = self.exact_upper <= bound and not self.assumptions
-        return Verdict.CERTIFIED if shown else Verdict.UNDECIDED
+        upper = self.deployed_upper if self.as_deployed else self.exact_upper
+        return Verdict.CERTIFIED if upper <= bound and not self.assumptions else Verdict.UNDECIDED
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON, with None for an infinite bound."""
@@ -217,33 +212,31 @@ class Certificate:
 
     def rows(self) -> list[tuple[str, str]]:
         """Labels and texts for people, with the bounds rounded outward."""
-        shown = point_text(self.witness[:8], ", ") + ", …" * (len(self.witness) > 8)
-        several = self._problem.whole is not None and self._problem.whole.outputs > 1
-        which = f", at output {self.output}" * several
-        label = "worst error" if self.measure == "error" else self.measure
-        targeted = self.measure not in _OF_THE_NETWORK
+        rows, worst = self._question_rows(), self.enclosure
+        if self._problem.whole is not None and self._problem.whole.outputs > 1:
+            worst += f", at output {self.output}"
+        rows.append(("worst error" if self.measure == "error" else self.measure, worst))
+        if 0 < len(self._exact_text) < 60:
+            rows.append(("exactly", self._exact_text))
+        if self.witness:
+            more = ", …" if len(self.witness) > 8 else ""
+            rows.append(("witness", f"({point_text(self.witness[:8], ', ')}{more})"))
+        rows += [("method", self.method), *self._rounding_rows()]
+        return rows + [("note", note) for note in self.notes]
+
+    def _question_rows(self) -> list[tuple[str, str]]:
+        rows, targeted = [("domain", str(self.domain))], self.measure not in _OF_THE_NETWORK
+        for part in self._parts:
+            against = f" against {part.function}" if targeted else ""
+            rows.append((f"output {part.output}", part.enclosure + against))
         if self._parts:
-            about = [("domain", str(self.domain))]
-            about += [
-                (f"output {c.output}", c.enclosure + f" against {c.function}" * targeted)
-                for c in self._parts
-            ]
-        elif not targeted:
-            about = [("domain", str(self.domain))] * (self.measure != "max_weight")
-        else:
-            about = [("target", f"{self._target_name} on {self.domain}")]
-            about += [("function", self.function)] * (
-                self._target_name not in ("norm", self.function)
-            )
-        return [
-            *about,
-            (label, self.enclosure + which),
-            *([("exactly", self._exact_text)] if 0 < len(self._exact_text) < 60 else []),
-            *([("witness", f"({shown})")] if self.witness else []),
-            ("method", self.method),
-            *self._rounding_rows(),
-            *(("note", note) for note in self.notes),
-        ]
+            return rows
+        if not targeted:
+            return [] if self.measure == "max_weight" else rows
+        rows = [("target", f"{self._target_name} on {self.domain}")]
+        if self._target_name not in ("norm", self.function):
+            rows.append(("function", self.function))
+        return rows
 
     @property
     def enclosure(self) -> str:
@@ -322,10 +315,6 @@ def provenance(network: Network) -> dict[str, Any]:
         "data_sha256": dict(source.data_sha256) if source else {},
         "version": __version__,
     }
-
-
-def _assumed(outputs: Sequence[Certificate]) -> list[str]:
-    return [note for c in outputs if c.assumptions for note in c.notes]
 
 
 def point_text(point: Point, separator: str = ",") -> str:

@@ -36,15 +36,15 @@ def command(kind: str, output: str | None, float32: bool, as_json: bool, **optio
     show_sizes(result)
     assert result.plan
     facts = result.plan.as_dict()
-    promise = f"rror at most {decimal_up(result.plan.error)} on {facts['domain']}"
+    promise = f"at most {decimal_up(result.plan.error)} on {facts['domain']}"
     if kind not in ("fold", "norm"):
         promise += f", against {facts['function']}"
     if facts["assumption"]:
         promise += f", assuming that {facts['assumption']}"
-    click.echo(
-        f"In float64, e{promise}. For these float32 weights, run 'foldproof certify'."
-        if float32
-        else f"E{promise}."
-    )
+    if float32:
+        advice = "For these float32 weights, run 'foldproof certify'."
+        click.echo(f"In float64, error {promise}. {advice}")
+    else:
+        click.echo(f"Error {promise}.")
     if output is not None:
         click.echo(f"Saved to {output}.")

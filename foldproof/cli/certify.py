@@ -25,6 +25,7 @@ from foldproof.verdict import Verdict
 if TYPE_CHECKING:
     from foldproof.certificates import Certificate
 
+_FIGURES = (".svg", ".pdf", ".png")
 _LONGEST_ARGUMENT = 100_000
 """Linux refuses a command with one argument of 128 KiB."""
 
@@ -103,9 +104,7 @@ def command(
     question = _question(network.inputs, options)
     if at is not None:
         return _replay(network, targets, at, question, options, max_error, as_json)
-    if plot and not (
-        plot.lower().endswith((".svg", ".pdf", ".png")) and options["measure"] == "error"
-    ):
+    if plot and (options["measure"] != "error" or not plot.lower().endswith(_FIGURES)):
         raise click.UsageError(
             "--plot draws the error, into a file that ends in .svg, .pdf or .png."
         )
@@ -169,19 +168,18 @@ def _command(
     file: str, targets: tuple[str, ...], options: dict[str, Any], limit: str | None, at: str
 ) -> str:
     """The same question, at one point."""
-    given = [*(("target", target) for target in targets)]
+    words = ["foldproof", "certify", f"./{file}" if file.startswith("-") else file]
+    words += [f"--{x}".replace("_", "-") for x in ("signed", "exact_arithmetic") if options[x]]
+    given = [("target", target) for target in targets]
     given += [("box", ",".join(side)) for side in options["box"]]
     given += [("centre", ",".join(options["centre"]))] if options["centre"] else []
     given += [(name, options[name]) for name in ("output", "radius", "domain") if options[name]]
-    given += [("measure", options["measure"])] * (options["measure"] != "error")
-    long = len(at) > _LONGEST_ARGUMENT
-    given += [("max-error", str(limit)), ("at", "-" if long else at)]
-    words = ["foldproof", "certify", f"./{file}" if file.startswith("-") else file]
-    words += [f"--{x}".replace("_", "-") for x in ("signed", "exact_arithmetic") if options[x]]
-    words += [
-        word for name, value in given for word in (f"--{name}", " ".join(str(value).splitlines()))
-    ]
-    return f"echo {at} | " * long + shlex.join(words)
+    given += [("measure", options["measure"])] if options["measure"] != "error" else []
+    for name, value in [*given, ("max-error", limit)]:
+        words += [f"--{name}", " ".join(str(value).splitlines())]
+    if len(at) > _LONGEST_ARGUMENT:
+        return f"echo {at} | {shlex.join(words)} --at -"
+    return shlex.join([*words, "--at", at])
 
 
 def _replay(

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NoReturn
 
 from foldproof.numbers.exact import round_down
 
@@ -17,6 +17,11 @@ WITHIN = 1.001
 
 class GiveUpError(Exception):
     """A method is out of time, or out of the range of floats, and has no partial answer."""
+
+
+def give_up(*_: Any) -> NoReturn:
+    """Stands for an operation that a method's arithmetic lacks."""
+    raise GiveUpError
 
 
 @dataclass(frozen=True)

@@ -173,3 +173,9 @@ def test_a_function_with_no_good_series_is_refused(text):
         taylor(
             parse(text, ["x1"]), Variables([Span(fmpq(-1), fmpq(1))], 128), fmpq(1, 2**30), Budget()
         )
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_climb_from_outside_a_ball_raises_no_warning():
+    ball = fp.Ball("1/2", ["1/2", "1/2"])
+    assert fp.certify(nets.product(2), "0", domain=ball, method="telescope").lower > 0.7

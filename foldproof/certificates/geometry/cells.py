@@ -8,10 +8,10 @@ unbounded cells need no case of their own.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -86,7 +86,7 @@ def integer_layers(layers: Sequence[Layer]) -> list[IntegerLayer]:
     return [IntegerLayer.of(layer) for layer in layers]
 
 
-def dot(a: Sequence[int] | Objects, b: Sequence[int]) -> int:
+def dot(a: Iterable[Any], b: Iterable[Any]) -> Any:
     return sum(map(mul, a, b))
 
 
@@ -149,8 +149,10 @@ def cut(corners: Corners, normal: Sequence[int] | Objects) -> tuple[Corners, ...
         return (corners,)
     above, below, n = [], [], len(corners)
     for i, (a, s) in enumerate(zip(corners, sides, strict=True)):
-        above += [a] * (s >= 0)
-        below += [a] * (s <= 0)
+        if s >= 0:
+            above.append(a)
+        if s <= 0:
+            below.append(a)
         b, t = corners[(i + 1) % n], sides[(i + 1) % n]
         if (s < 0 < t or t < 0 < s) and (n > 2 or i == 0):
             above.append(reduced([abs(t) * p + abs(s) * q for p, q in zip(a, b, strict=True)]))

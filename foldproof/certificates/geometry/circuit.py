@@ -38,6 +38,10 @@ class Edges(NamedTuple):
         weights = layer.weights.tocoo()
         return cls(weights.row, weights.col, weights.data, layer.bias, layer.inputs, layer.relu)
 
+    def layer(self) -> Layer:
+        entries, shape = (self.weights, (self.targets, self.sources)), (len(self.bias), self.inputs)
+        return Layer.of(sparse.csr_array(entries, shape), self.bias, relu=self.relu)
+
 
 class Part(NamedTuple):
     """Some edges of a circuit. Their units are numbered from 0, layer by layer."""
@@ -60,24 +64,15 @@ class Part(NamedTuple):
             yield Edges(targets, sources, self.weights[edges], bias, first - before, relu)
 
     def network(self) -> Network:
-        return Network(
-            [
-                Layer.of(
-                    sparse.csr_array((x.weights, (x.targets, x.sources)), (len(x.bias), x.inputs)),
-                    x.bias,
-                    relu=x.relu,
-                )
-                for x in self.layers()
-            ]
-        )
+        return Network([edges.layer() for edges in self.layers()])
 
 
 class Parts(NamedTuple):
     """Sub-networks, with equal ones stored once."""
 
-    networks: list[Network]
+    distinct: list[Part]
     kind: dict[int, int]
-    """For each owner, its place in `networks`."""
+    """For each owner, its place in `distinct`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,28 +114,14 @@ class Circuit:
 
     def between(self, start: int, stop: int) -> list[Layer]:
         """The layers that lead from layer `start` to layer `stop`."""
-        first, layers = self.first, []
-        for t in range(start + 1, stop + 1):
-            rows = self.weights.indptr[first[t] : first[t + 1] + 1]
-            edges = slice(rows[0], rows[-1])
-            parts = (
-                self.weights.data[edges],
-                self.weights.indices[edges] - first[t - 1],
-                rows - rows[0],
-            )
-            matrix = sparse.csr_array(parts, shape=(len(rows) - 1, first[t] - first[t - 1]))
-            layers.append(
-                Layer.of(matrix, self.bias[first[t] : first[t + 1]], relu=bool(self.relu[t]))
-            )
-        return layers
+        units = [slice(*ends) for ends in pairwise(self.first[start : stop + 2])]
+        return [
+            Layer.of(self.weights[new, old], self.bias[new], relu=bool(relu))
+            for (old, new), relu in zip(pairwise(units), self.relu[start + 1 :], strict=False)
+        ]
 
-    def parts(self, owner: Indices) -> Parts:
-        """The parts of `cut`, as networks."""
-        parts, kind = self.cut(owner)
-        return Parts([part.network() for part in parts], kind)
-
-    def cut(self, owner: Indices) -> tuple[list[Part], dict[int, int]]:
-        """The distinct parts, and which each owner has. A negative owner leaves its edge out.
+    def cut(self, owner: Indices) -> Parts:
+        """The part that each owner has. A negative owner leaves its edge out.
 
         A part's inputs are the units of its lowest layer, in order.
         """
@@ -172,7 +153,7 @@ class Circuit:
                 known[key] = len(parts)
                 parts.append(Part(*arrays))
             kind[name] = known[key]
-        return parts, kind
+        return Parts(parts, kind)
 
     def _pruned(self) -> Circuit:
         first = self.first

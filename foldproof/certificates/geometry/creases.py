@@ -8,14 +8,15 @@ one number, whatever multiple of p it came from.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import pairwise
-from typing import Any, Generic, NamedTuple, NoReturn, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from flint import fmpq
 
 from foldproof.network import Network
 from foldproof.network.precise import IntegerLayer
-from foldproof.numbers.budget import Budget, GiveUpError
+from foldproof.numbers.budget import Budget, GiveUpError, give_up
 from foldproof.numbers.exact import to_fmpq
 from foldproof.numbers.spans import ONE, ZERO, Span
 from foldproof.targets import Formula
@@ -59,11 +60,8 @@ def rational_layers(network: Network) -> list[RationalLayer]:
         weights = [fmpq(w, layer.unit) for w in layer.data]
         terms = list(zip(weights, layer.pattern.indices.tolist(), strict=True))
         spans = zip(pairwise(layer.pattern.indptr), layer.bias, strict=True)
-        layers.append(
-            RationalLayer(
-                [RationalUnit(terms[a:b], fmpq(c, layer.unit)) for (a, b), c in spans], layer.relu
-            )
-        )
+        units = [RationalUnit(terms[a:b], fmpq(c, layer.unit)) for (a, b), c in spans]
+        layers.append(RationalLayer(units, layer.relu))
     return layers
 
 
@@ -89,9 +87,6 @@ class _Value(NamedTuple, Generic[T]):
 def run_formula(formula: Formula, algebra: Algebra[T], inputs: Sequence[T]) -> T:
     """Gives up unless the formula is piecewise linear with rational coefficients."""
 
-    def refuse(*_: Any) -> NoReturn:
-        raise GiveUpError
-
     def number(value: Any) -> _Value[T]:
         return _Value(algebra.sum([], to_fmpq(value)), to_fmpq(value))
 
@@ -105,19 +100,19 @@ def run_formula(formula: Formula, algebra: Algebra[T], inputs: Sequence[T]) -> T
 
     def times(a: _Value[T], b: _Value[T]) -> _Value[T]:
         a, b = (b, a) if a.number is None else (a, b)
-        return refuse() if a.number is None else combined((a.number, b))
+        return give_up() if a.number is None else combined((a.number, b))
 
     def excess(a: _Value[T], b: _Value[T]) -> _Value[T]:
         return relu(combined((ONE, a), (-ONE, b)))
 
-    arithmetic: dict[str, Callable[..., Any]] = dict.fromkeys(FLOATS, refuse) | {
+    arithmetic: dict[str, Callable[..., Any]] = dict.fromkeys(FLOATS, give_up) | {
         "number": number,
         "+": lambda a, b: combined((ONE, a), (ONE, b)),
         "-": lambda a, b: combined((ONE, a), (-ONE, b)),
         "neg": lambda a: combined((-ONE, a)),
         "*": times,
-        "/": lambda a, b: combined((1 / b.number, a)) if b.number else refuse(),
-        "whole_power": lambda a, power: a if power == 1 else refuse(),
+        "/": lambda a, b: combined((1 / b.number, a)) if b.number else give_up(),
+        "whole_power": lambda a, power: a if power == 1 else give_up(),
         "relu": relu,
         "abs": lambda a: combined((2 * ONE, relu(a)), (-ONE, a)),
         "max": lambda a, b: combined((ONE, b), (ONE, excess(a, b))),
@@ -136,13 +131,11 @@ class _Nothing:
 
 
 def is_piecewise_linear(formula: Formula | None, inputs: int) -> bool:
-    if formula is None:
-        return False
-    try:
-        run_formula(formula, _Nothing(), [None] * inputs)
-    except GiveUpError:
-        return False
-    return True
+    with suppress(GiveUpError):
+        if formula is not None:
+            run_formula(formula, _Nothing(), [None] * inputs)
+            return True
+    return False
 
 
 class Creased(NamedTuple):

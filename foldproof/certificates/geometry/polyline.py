@@ -41,9 +41,7 @@ class Polyline:
     @classmethod
     def through(cls, knots: Any, slopes: Any, intercepts: Any) -> Polyline:
         """From pieces in order, of which some may be empty or continue their neighbour."""
-        knots, slopes, intercepts = (
-            np.asarray(a, dtype=object) for a in (knots, slopes, intercepts)
-        )
+        knots, slopes, intercepts = (np.asarray(x, object) for x in (knots, slopes, intercepts))
         filled = np.ones(len(slopes), bool)
         filled[1:-1] = knots[1:] != knots[:-1]
         knots, slopes, intercepts = knots[filled[1:]], slopes[filled], intercepts[filled]
@@ -161,11 +159,7 @@ def _sum_of_relus(hidden: IntegerLayer, out: IntegerLayer) -> Polyline:
     w, b, jump = w[bent], b[bent], np.where(w > 0, alpha, -alpha)[bent]
     knots = _ratio(-b, w)
     order = np.argsort(knots, kind="stable")
-    slopes, intercepts = (
-        _ratio(
-            np.concatenate([np.array([left], object), (jump * x)[order]]).cumsum(),
-            hidden.unit * out.unit,
-        )
-        for left, x in ((slope, w), (intercept, b))
-    )
+    unit = hidden.unit * out.unit
+    slopes = _ratio(np.append(np.array([slope], object), (jump * w)[order]).cumsum(), unit)
+    intercepts = _ratio(np.append(np.array([intercept], object), (jump * b)[order]).cumsum(), unit)
     return Polyline.through(knots[order], slopes, intercepts)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldproof.certificates.geometry.circuit import Circuit, Part, Parts
+from foldproof.certificates.geometry.circuit import Circuit, Parts
 from foldproof.network import Layer, Network
 from foldproof.numbers.interval import Indices
 
@@ -25,8 +25,7 @@ class BlockTree:
     children: dict[int, tuple[int, int]]
     """Children come before their parents."""
     root: int
-    blocks: tuple[list[Part], dict[int, int]]
-    """The distinct blocks, and which of them each node has."""
+    blocks: Parts
     unused: Indices
     """Inputs on which the output does not depend."""
     biased: bool
@@ -86,15 +85,8 @@ def find_tree(circuit: Circuit) -> BlockTree | None:
     owner[body] = np.where(layer <= cut[label], label, parent[label])
     blocks = circuit.cut(owner[circuit.edge_targets])
     head = _head(circuit, waist, Layer.of([[1.0]], relu=False))
-    return BlockTree(
-        d,
-        dict(sorted(children.items())),
-        root,
-        blocks,
-        np.flatnonzero(~used),
-        bool(circuit.bias[body].any()),
-        head,
-    )
+    unused, biased = np.flatnonzero(~used), bool(circuit.bias[body].any())
+    return BlockTree(d, dict(sorted(children.items())), root, blocks, unused, biased, head)
 
 
 def find_sum(circuit: Circuit) -> Sum | None:
@@ -116,7 +108,7 @@ def find_sum(circuit: Circuit) -> Sum | None:
     bias, relu = circuit.bias.copy(), circuit.relu.copy()
     bias[unit], relu[waist] = 0.0, False
     entry = Layer.of([[1.0]], [circuit.bias[unit]], relu=bool(circuit.relu[waist]))
-    terms = replace(circuit, bias=bias, relu=relu).parts(owner)
+    terms = replace(circuit, bias=bias, relu=relu).cut(owner)
     return Sum(int(first[1]), terms, _head(circuit, waist, entry))
 
 

@@ -8,13 +8,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 from flint import ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly
 
 from foldproof.certificates.driver import Measure
 from foldproof.certificates.enclosure import Enclosure, Method
-from foldproof.certificates.measures.models import deviation, linear_pieces, target_polynomial
+from foldproof.certificates.geometry.cells import dot
+from foldproof.certificates.measures.models import deviation, exact_pieces, target_polynomial
 from foldproof.certificates.methods.boxes.error import Error
 from foldproof.certificates.methods.boxes.stages import Stages, fits
 from foldproof.certificates.methods.telescope.method import deep, first_telescoped
@@ -54,9 +56,8 @@ def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure:
     at_most = _root(problem, ZERO, found.error.magnitude)
     expansion = found.unfolding.telescope.expand(found.unfolding.output)
     first = found.unfolding.ridges[0]
-    chain = (
-        [max(expansion.residuals, key=lambda r: r.span.width).ridge] if expansion.residuals else []
-    )
+    widest = max(expansion.residuals, key=lambda r: r.span.width, default=None)
+    chain = [widest.ridge] if widest else []
     while chain and chain[-1].parent:
         chain.append(chain[-1].parent)
     if problem.d > 1 or chain[-1:] != [first]:
@@ -91,9 +92,8 @@ def _along_chain(
         budget.check()
         parts, constant = after.definition if after and after.definition else ({ridge: {}}, ZERO)
         cuts = [ridge.span.lo - gap, *terms[ridge].cuts[1:-1], ridge.span.hi + gap]
-        term, step = (
-            Piecewise(cuts, f.pieces) for f in (terms[ridge], ridge.function(parts[ridge]))
-        )
+        term = Piecewise(cuts, terms[ridge].pieces)
+        step = Piecewise(cuts, ridge.function(parts[ridge]).pieces)
         strayed += gap * term.derivative().range().magnitude
         others = Form({r: part for r, part in parts.items() if r is not ridge})
         gap = Span.within(gap * step.derivative().range().magnitude + others.range().magnitude)
@@ -101,9 +101,8 @@ def _along_chain(
         before, stretches = stretches, {}
         for (lo, hi), (length, total) in before.items():
             for i, a, b in _parts(cuts, lo, hi):
-                share, offset = (
-                    ((b - a) / (hi - lo), (a - lo) / (hi - lo)) if lo < hi else (ONE, ZERO)
-                )
+                share = (b - a) / (hi - lo) if lo < hi else ONE
+                offset = (a - lo) / (hi - lo) if lo < hi else ZERO
                 weight, so_far = length * share, total(fmpq_poly([offset, share])) * share
                 added = term.pieces[i](fmpq_poly([a, b - a]))
                 integral += (added * (2 * so_far + added * weight)).integral()(ONE)
@@ -120,8 +119,8 @@ def _along_chain(
 
 def _parts(cuts: list[fmpq], lo: fmpq, hi: fmpq) -> Iterator[tuple[int, fmpq, fmpq]]:
     """The parts of a stretch between cuts, with the numbers of their pieces."""
-    for i in range(len(cuts) - 1):
-        a, b = max(lo, cuts[i]), min(hi, cuts[i + 1])
+    for i, (left, right) in enumerate(pairwise(cuts)):
+        a, b = max(lo, left), min(hi, right)
         if a < b or lo == a == b == hi:
             yield i, a, b
             if lo == hi:
@@ -133,18 +132,16 @@ def _by_pieces(problem: Problem, budget: Budget) -> Enclosure:
     target, d, integral = target_polynomial(problem, fmpq(1, 2**60), budget), problem.d, ZERO
     if d > 1 and max(map(len, target.terms), default=0) > _MAX_DEGREE:
         raise GiveUpError
-    gens = _TRIANGLE.gens()
-    for corners, gradient, constant in linear_pieces(problem, budget):
-        for k in range(1, len(corners) - d + 1):
+    for corners, gradient, constant in exact_pieces(problem, budget):
+        first, *others = np.array(corners, object)
+        for k in range(len(others) - d + 1):
             budget.check()
-            edges = [
-                [x - o for x, o in zip(c, corners[0], strict=True)] for c in corners[k : k + d]
-            ]
+            edges = np.array(others[k : k + d]) - first
             x = [
-                o + sum(e[i] * u for e, u in zip(edges, gens, strict=False))
-                for i, o in enumerate(corners[0])
+                start + dot(column, _TRIANGLE.gens())
+                for start, column in zip(first, edges.T, strict=True)
             ]
-            error = sum(m * xi for m, xi in zip(gradient, x, strict=True)) + constant
+            error = dot(gradient, x) + constant
             error -= sum(c * math.prod(x[i] for i in m) for m, c in target.terms.items())
             size = edges[0][0] if d == 1 else edges[0][0] * edges[1][1] - edges[0][1] * edges[1][0]
             integral += abs(size) * sum(

@@ -28,7 +28,7 @@ class Piece(NamedTuple):
     constant: fmpq
 
 
-def linear_pieces(problem: Problem, budget: Budget) -> Iterator[Piece]:
+def exact_pieces(problem: Problem, budget: Budget) -> Iterator[Piece]:
     """Gives up unless the domain is an interval or a rectangle."""
     if not (problem.is_box and len(problem.free) == problem.d <= 2):
         raise GiveUpError

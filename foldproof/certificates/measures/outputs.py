@@ -13,6 +13,7 @@ import numpy as np
 from foldproof.certificates.certificate import Certificate
 from foldproof.certificates.driver import Measure, Progress
 from foldproof.certificates.enclosure import Enclosure, Method
+from foldproof.certificates.margins import moved
 from foldproof.certificates.methods import ERROR
 from foldproof.certificates.problem import Problem
 from foldproof.network import Layer, Network, largest_weight
@@ -48,11 +49,7 @@ class _Extreme(Measure):
             limit = max(sign * Fraction(limit) - Fraction(level), Fraction(0))
 
         def shifted(found: Certificate) -> Certificate:
-            far = (
-                math.inf
-                if found.upper == math.inf
-                else Fraction(found.exact_upper) + Fraction(level)
-            )
+            far = moved(found.exact_upper, level)
             value, slack = problem.output_at(found.witness)
             lower, upper = (value - slack, far) if sign > 0 else (-far, value + slack)
             return replace(
@@ -66,14 +63,9 @@ class _Extreme(Measure):
                 _upper=upper,
             )
 
-        def report(found: Certificate) -> None:
-            if progress:
-                progress(shifted(found))
-
         asked = replace(problem, network=excess, whole=None, measure="error")
-        return shifted(
-            ERROR.enclose(asked, replace(budget, limit=limit), method, progress and report)
-        )
+        report = progress and (lambda found: progress(shifted(found)))
+        return shifted(ERROR.enclose(asked, replace(budget, limit=limit), method, report))
 
 
 @quietly

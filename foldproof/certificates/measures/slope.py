@@ -19,16 +19,16 @@ from foldproof.certificates.driver import Measure
 from foldproof.certificates.enclosure import Enclosure, Method
 from foldproof.certificates.geometry.cells import LINE, PLANE, network_cells
 from foldproof.certificates.measures.gradients import Gradients, gradients_beside
-from foldproof.certificates.measures.models import linear_pieces, target_polynomial
+from foldproof.certificates.measures.models import exact_pieces, target_polynomial
 from foldproof.certificates.methods.boxes.stages import fits
 from foldproof.certificates.methods.telescope.method import deep, first_telescoped, shallow
 from foldproof.certificates.methods.telescope.polynomials import TaylorModel
-from foldproof.certificates.methods.telescope.slopes import Slopes, tooth_widths
+from foldproof.certificates.methods.telescope.slopes import Slopes, Steepness, tooth_widths
 from foldproof.certificates.problem import Problem
 from foldproof.errors import TooLargeError
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fmpq, to_fraction
-from foldproof.numbers.interval import Floats, Indices, Interval, quietly
+from foldproof.numbers.interval import Indices, Interval, quietly
 from foldproof.numbers.jet import Jet
 from foldproof.numbers.maximise import Estimate, maximise
 from foldproof.numbers.spans import ONE, ZERO, Span
@@ -74,13 +74,10 @@ def _best_of(
     around = Interval.join(Interval.between([(x, x) for x in point])[None] for point in points)
     around = Interval.outward(around.lo, around.hi)
     target = _target_slopes(problem, around)
-    if (
-        not network.is_rational
-        or network.size.weights * (network.size.layers + len(free)) > _EXACT_WORK
-    ):
-        lowers = (
-            _norms(problem, Gradients(network, free).on(around) - target).lo.min(axis=0).tolist()
-        )
+    work = network.size.weights * (network.size.layers + len(free))
+    if not network.is_rational or work > _EXACT_WORK:
+        norms = _norms(problem, Gradients(network, free).on(around) - target)
+        lowers = norms.lo.min(axis=0).tolist()
     else:
         middle = [(lo + hi) / 2 for lo, hi in problem.sides]
         exact, lowers = _exact_slopes(problem), []
@@ -121,16 +118,14 @@ def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure | None:
             smooth += ridge.model.times(q[1]) + (ridge.model * ridge.model).times(q[2])
         else:
             terms += [((ridge.span * (2 * q[2]) + q[1]).magnitude, slopes.of_ridge[ridge])]
-    upper = min(
-        _norm(
-            problem,
-            [p.derivative(i).range.magnitude + rough.get(i, ZERO) for i in problem.free.tolist()],
-        )[1]
-        for p, rough in (
-            (smooth, slopes.sum(terms)),
-            (target, slopes.of_form(unfolding.output)),
-        )
-    )
+
+    def bound(p: TaylorModel, rough: Steepness) -> Any:
+        sizes = [
+            p.derivative(i).range.magnitude + rough.get(i, ZERO) for i in problem.free.tolist()
+        ]
+        return _norm(problem, sizes)[1]
+
+    upper = min(bound(smooth, slopes.sum(terms)), bound(target, slopes.of_form(unfolding.output)))
     teeth = tooth_widths(unfolding)
     points = _lattice(problem, teeth)
     if problem.measure == "lipschitz":  # a witness inside its piece is the better one
@@ -149,12 +144,11 @@ def _by_pieces(problem: Problem, budget: Budget) -> Enclosure | None:
     if degree > 1 and problem.d > 1:
         return None
     lower, upper, witness = -1.0, Fraction(0), []
-    for corners, gradient, _ in linear_pieces(problem, budget):
+    for corners, gradient, _ in exact_pieces(problem, budget):
         centre = [sum(xs) / len(corners) for xs in zip(*corners, strict=True)]
         for corner in corners:
-            low, high = _norm(
-                problem, [g - _value(p, corner) for g, p in zip(gradient, slopes, strict=True)]
-            )
+            gaps = [g - _value(p, corner) for g, p in zip(gradient, slopes, strict=True)]
+            low, high = _norm(problem, gaps)
             upper = max(upper, high)
             if low > lower:
                 share = ONE / 2**30 if degree else ONE
@@ -184,7 +178,7 @@ def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
     if not fits(problem.network, len(free)):
         raise GiveUpError
     gradients = Gradients(problem.network, free)
-    cost = gradients.stages.cost
+    cost, offsets = gradients.stages.cost, np.random.default_rng(0).uniform(-0.5, 0.5, problem.d)
 
     def norms(boxes: Interval) -> Interval:
         return _norms(problem, gradients.on(boxes) - _target_slopes(problem, boxes))
@@ -192,7 +186,7 @@ def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
     def estimate(boxes: Interval, _: Indices) -> Estimate:
         upper = np.where(problem.region.meets(boxes), norms(boxes).hi.max(axis=0), 0.0)
         # A point off the centre is unlikely to lie on a crease.
-        points = problem.region.clamp(boxes.mid + (boxes.hi - boxes.mid) * _offsets(problem.d))
+        points = problem.region.clamp(boxes.mid + (boxes.hi - boxes.mid) * offsets)
         values = norms(Interval.point(points)).lo.min(axis=0)
         return Estimate(upper, points, Interval(values, values * (1 + 2.0**-40) + 2.0**-48))
 
@@ -210,10 +204,6 @@ def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
         infinite = np.full((1, problem.d), np.inf)
         upper = float(np.fmin(norms(Interval(-infinite, infinite)).hi.max(), np.inf))
     return _best_of(problem, [problem.domain.inside(found.points[0])], upper)
-
-
-def _offsets(d: int) -> Floats:
-    return np.random.default_rng(0).uniform(-0.5, 0.5, d)
 
 
 def _target_slopes(problem: Problem, boxes: Interval) -> Interval:
@@ -262,14 +252,10 @@ def _lattice(problem: Problem, teeth: list[fmpq]) -> list[Point]:
     for k in range(int(np.clip(2e5 / (problem.network.size.weights * problem.d + 1), 8, 96))):
         high = rng.random(problem.d) < (0, 1, 0.5, 0.5)[k % 4]
         steps = rng.integers(0, 5, problem.d) * (k > 3)
+        moves = (to_fraction(tooth * int(n) / 4) for tooth, n in zip(teeth, steps, strict=True))
         point = tuple(
-            max(lo, hi - step) if top else min(hi, lo + step)
-            for (lo, hi), top, step in zip(
-                problem.sides,
-                high,
-                (to_fraction(t * int(s) / 4) for t, s in zip(teeth, steps, strict=True)),
-                strict=True,
-            )
+            max(lo, hi - move) if top else min(hi, lo + move)
+            for (lo, hi), top, move in zip(problem.sides, high, moves, strict=True)
         )
         inside = problem.domain.contains(point)
         points.append(point if inside else problem.domain.inside(np.array(point, dtype=float)))

@@ -72,7 +72,8 @@ def _starts(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
     # A trained network is often worst on the boundary, onto which these are clamped.
     beyond = drawn + 3 * (drawn - drawn.mean(axis=0))
     starts = [np.zeros((1, d)), problem.reach * directions, swept, drawn]
-    starts += [beyond] * (problem.target.radial is None)
+    if problem.target.radial is None:
+        starts.append(beyond)
     return np.concatenate([*starts, _onto_creases(problem, drawn, rng)])
 
 

@@ -121,11 +121,8 @@ _READINGS: WeakKeyDictionary[Network, dict[str, _Reading]] = WeakKeyDictionary()
 def compares(problem: Problem) -> bool:
     """Whether the target is piecewise linear, and the network is not a trained one."""
     small = problem.d < MAX_BITS and problem.network.size.weights <= _MAX_WEIGHTS
-    return (
-        small
-        and is_designed(problem.network)
-        and is_piecewise_linear(problem.target.formula(problem.d), problem.d)
-    )
+    designed = small and is_designed(problem.network)
+    return designed and is_piecewise_linear(problem.target.formula(problem.d), problem.d)
 
 
 def by_zero_one(problem: Problem, budget: Budget) -> Enclosure | None:
@@ -149,10 +146,8 @@ def _choices(problem: Problem, budget: Budget) -> Iterator[_Corners]:
 
 def _ignores_signs(problem: Problem, budget: Budget) -> bool:
     """Whether the error reads each input only as |xᵢ|, so that one orthant stands for all."""
-    formula = problem.target.formula(problem.d)
-    creases, error = error_form(
-        problem.network, formula, problem.domain.sides_in(problem.d), budget
-    )
+    formula, sides = problem.target.formula(problem.d), problem.domain.sides_in(problem.d)
+    creases, error = error_form(problem.network, formula, sides, budget)
     arguments = (creases.arguments[number] for number in creases.needed(error))
     forms = [error, *(form for form in arguments if len(form) > 1)]
     return not any(0 <= k < problem.d for form in forms for k in form)

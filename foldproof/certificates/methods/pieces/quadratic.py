@@ -7,14 +7,14 @@ on an interval or polygon peaks at a corner, on an edge or at its stationary poi
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
 from foldproof.certificates.enclosure import Enclosure
 from foldproof.certificates.geometry.cells import Corners, box_cells, cut, homogeneous
 from foldproof.certificates.problem import Problem
-from foldproof.numbers.budget import Budget, GiveUpError
+from foldproof.numbers.budget import Budget, give_up
 from foldproof.numbers.exact import to_fmpq, to_fraction
 from foldproof.targets.formula import FLOATS, Arithmetic
 
@@ -62,11 +62,8 @@ def _points(corners: Corners) -> list[Point]:
 def _polynomials(points: list[Point]) -> Arithmetic:
     """The arithmetic of quadratics on one cell. It gives up on anything else."""
 
-    def refuse(*_: Any) -> NoReturn:
-        raise GiveUpError
-
     def at_most(degree: int, p: Polynomial) -> Polynomial:
-        return p if p.total_degree() <= degree else refuse()
+        return p if p.total_degree() <= degree else give_up()
 
     def absolute(p: Polynomial) -> Polynomial:
         values = [at_most(1, p)(*point) for point in points]
@@ -81,11 +78,11 @@ def _polynomials(points: list[Point]) -> Arithmetic:
             absolute(p - nearest + half)  # cuts the cell at the crests on either side
         return absolute(p - nearest)
 
-    return dict.fromkeys(FLOATS, refuse) | {
+    return dict.fromkeys(FLOATS, give_up) | {
         "number": lambda value: _RING.constant(to_fmpq(value)),
         "*": lambda p, q: at_most(2, p * q),
-        "/": lambda p, q: p / (at_most(0, q)[0, 0] or refuse()),
-        "whole_power": lambda p, n: at_most(2 // n if n else 2, p) ** n if n >= 0 else refuse(),
+        "/": lambda p, q: p / (at_most(0, q)[0, 0] or give_up()),
+        "whole_power": lambda p, n: at_most(2 // n if n else 2, p) ** n if n >= 0 else give_up(),
         "abs": absolute,
         "relu": lambda p: (p + absolute(p)) / 2,
         "max": lambda p, q: (p + q + absolute(p - q)) / 2,

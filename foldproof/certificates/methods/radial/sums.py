@@ -70,13 +70,13 @@ def by_sum(problem: Problem, budget: Budget) -> Enclosure | None:
 
 
 def _terms(shape: Sum, budget: Budget) -> list[Term]:
-    networks, kind = shape.terms
+    parts, kind = shape.terms
     kinds = np.array([kind.get(i, -1) for i in range(shape.dimension)])
     nothing = Polyline.through([], [fmpq(0)], [fmpq(0)])
-    return [
-        Term.of(Polyline.of(networks[k], budget) if k >= 0 else nothing, np.flatnonzero(kinds == k))
-        for k in np.unique(kinds)
-    ]
+    qs = {
+        k: Polyline.of(parts[k].network(), budget) if k >= 0 else nothing for k in np.unique(kinds)
+    }
+    return [Term.of(q, np.flatnonzero(kinds == k)) for k, q in qs.items()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,10 +36,8 @@ def by_tree(problem: Problem, budget: Budget) -> Enclosure | None:
         return None
     settles = problem.reach if problem.domain.bounded else _settles(head, ratio, drift, f)
     windows = Interval(np.zeros(1), np.array([problem.reach if math.isinf(settles) else settles]))
-    low, high = (
-        Edge(*np.array([[ratio.lower], [-drift]])),
-        Edge(*np.array([[ratio.upper], [drift]])),
-    )
+    low = Edge(np.array([ratio.lower]), np.array([-drift]))
+    high = Edge(np.array([ratio.upper]), np.array([drift]))
     upper, (spot,) = band_error(Band(windows, 1, low, high), head, f, budget, spots=1)
 
     points: list[Floats] = [spot.r * ratio.lowest, spot.r * ratio.highest]
@@ -48,9 +46,8 @@ def by_tree(problem: Problem, budget: Budget) -> Enclosure | None:
     else:
         points.append(point_between(_body(problem, tree), ratio.lowest, ratio.highest, spot))
     if math.isinf(settles):
-        return Enclosure(
-            math.inf, [*points, problem.reach * ratio.lowest, problem.reach * ratio.highest]
-        )
+        rim = problem.reach * ratio.lowest, problem.reach * ratio.highest
+        return Enclosure(math.inf, [*points, *rim])
     # Every network of two inputs is a tree, if a biased one, and its pieces are sharper.
     evidence = {"ratio": [ratio.lower, ratio.upper], "drift": drift}
     return Enclosure(float(upper[0]), points, evidence, 1.05 if problem.d > 2 else 1)
@@ -58,20 +55,11 @@ def by_tree(problem: Problem, budget: Budget) -> Enclosure | None:
 
 def _settles(head: Polyline, ratio: Ratio, drift: float, f: Profile) -> float:
     """A radius past which no new pair of values h(s), f(r) appears, or infinity."""
-    if (
-        f.radius is None
-        or (ratio.upper > 0 and head.slopes[-1])
-        or (ratio.lower < 0 and head.slopes[0])
-    ):
+    grows = (ratio.upper > 0 and head.slopes[-1]) or (ratio.lower < 0 and head.slopes[0])
+    if f.radius is None or grows:
         return math.inf
-    farthest = (
-        max((abs(to_fraction(k)) for k in head.knots[[0, -1]]), default=0) if len(head.knots) else 0
-    )
-    radii = [
-        (farthest + Fraction(drift)) / abs(Fraction(gain))
-        for gain in (ratio.lower, ratio.upper)
-        if gain
-    ]
+    farthest = to_fraction(np.abs(head.knots).max(initial=0)) + Fraction(drift)
+    radii = [farthest / abs(Fraction(gain)) for gain in (ratio.lower, ratio.upper) if gain]
     return round_up(max([f.radius, *radii]))
 
 

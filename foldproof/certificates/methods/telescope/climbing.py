@@ -13,7 +13,6 @@ from itertools import combinations
 
 import numpy as np
 from flint import arb, ctx, fmpq
-from numpy.typing import NDArray
 
 from foldproof.certificates.problem import Problem
 from foldproof.network.precise import IntegerLayer, Objects, product
@@ -56,8 +55,9 @@ class _Search:
         self.box = np.array(problem.sides, dtype=float).T
         self.widths = self.box[1] - self.box[0]
         self.teeth = np.array([float(tooth) for tooth in teeth])
-        self.bits = 160 + 3 * max(tooth.q.bit_length() - tooth.p.bit_length() for tooth in teeth)
-        self.bits = max(self.bits, 160)
+        self.bits = 160 + 3 * max(
+            0, *(tooth.q.bit_length() - tooth.p.bit_length() for tooth in teeth)
+        )
         self.lows = np.array([math.ceil(lo * 2**self.bits) for lo, _ in problem.sides], object)
         self.highs = np.array([math.floor(hi * 2**self.bits) for _, hi in problem.sides], object)
         self.layers = [IntegerLayer.of(layer) for layer in problem.network.layers]
@@ -94,6 +94,7 @@ class _Search:
             self.best, self.value = points[scores.argmax()], scores.max()
         return points, scores
 
+    @quietly
     def ascend(self, point: Objects, rounds: Sequence[Sequence[float]]) -> None:
         """Take the best steps of the given sizes, several at once where they share no input."""
         value = self.consider(point[None])[1][0]
@@ -135,6 +136,7 @@ class _Search:
                 break
         return elite[:2]
 
+    @quietly
     def wander(self) -> None:
         """Spend what work is left on long jumps, and on steps that float64 could not judge."""
         rng, count = self.rng, 128
@@ -173,9 +175,9 @@ class _Search:
 def _ways(problem: Problem) -> Iterator[Floats]:
     """The axes, and the diagonals of the first few inputs and of any two that one unit reads."""
     axes, pairs = np.eye(problem.d), set(combinations(range(min(problem.d, 4)), 2))
-    for layer in problem.network.layers[:1]:
-        rows = np.split(layer.weights.indices, layer.weights.indptr[1:-1])
-        pairs |= {(min(row), max(row)) for row in rows if len(row) == 2}
+    weights = problem.network.layers[0].weights
+    rows = np.split(weights.indices, weights.indptr[1:-1])
+    pairs |= {(min(row), max(row)) for row in rows if len(row) == 2}
     for way in [*axes, *(axes[i] + sign * axes[j] for i, j in sorted(pairs) for sign in (1, -1))]:
         yield from (way, -way)
 
@@ -183,7 +185,7 @@ def _ways(problem: Problem) -> Iterator[Floats]:
 def _combined(moves: Objects, gains: Floats) -> Objects:
     """The best move, then that with the next best on other inputs, and so on."""
     totals: list[Objects] = []
-    used: NDArray[np.bool_] = np.zeros(moves.shape[1], bool)
+    used = np.zeros(moves.shape[1], bool)
     for i in np.argsort(-gains):
         if totals and not gains[i] > 0:
             break

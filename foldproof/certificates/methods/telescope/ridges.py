@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -40,10 +41,7 @@ class Piecewise(NamedTuple):
         return Piecewise(self.cuts, [piece.derivative() for piece in self.pieces])
 
     def range(self) -> Span:
-        first, *others = (polynomial_range(*stretch) for stretch in self.stretches())
-        for span in others:
-            first = first.hull(span)
-        return first
+        return reduce(Span.hull, (polynomial_range(*stretch) for stretch in self.stretches()))
 
 
 class Form(NamedTuple):

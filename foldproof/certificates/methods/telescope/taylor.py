@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count, islice
-from typing import Any, NoReturn
+from typing import Any
 
 from flint import arb, ctx, fmpq
 
 from foldproof.certificates.methods.telescope.polynomials import TaylorModel, Variables
-from foldproof.numbers.budget import Budget, GiveUpError
+from foldproof.numbers.budget import Budget, GiveUpError, give_up
 from foldproof.numbers.exact import to_fmpq
 from foldproof.numbers.spans import ONE, ZERO, Span
 from foldproof.targets import Formula
@@ -33,27 +33,24 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
     """
     constant = variables.constant
 
-    def refuse(*_: Any) -> NoReturn:
-        raise GiveUpError
-
     def number(value: arb) -> TaylorModel:
         span = Span.of_ball(value)
         return constant(span.mid) + constant(span - span.mid)
 
     def expand(series: Series, u: TaylorModel) -> TaylorModel:
         if not tolerance:
-            refuse()
+            give_up()
         span = u.range
         radius, coefficients, rest = arb(span.width / 2), [], arb(0)
         for order, (c, tail) in enumerate(islice(series(arb(span.mid), radius), _MAX_ORDER + 1)):
             if not c.is_finite():
-                refuse()
+                give_up()
             if tail <= arb(tolerance) or order == _MAX_ORDER:
                 break
             coefficients.append(Span.of_ball(c).mid)
             rest += c.rad() * radius**order
         if not tail <= max(_MAX_REMAINDER, float(tolerance)):
-            refuse()
+            give_up()
         # In a variable within ±1, a term that is dropped early cannot grow.
         unit = span.width / 2 or ONE
         scaled = [c * unit**k for k, c in enumerate(coefficients)]
@@ -65,7 +62,7 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
         full = p * q
         result = full.pruned(negligible)
         lost = result.rest.magnitude - full.rest.magnitude
-        return result if lost <= (_MAX_LOST if tolerance else 0) else refuse()
+        return result if lost <= (_MAX_LOST if tolerance else 0) else give_up()
 
     def series_in(p: TaylorModel, coefficients: list[fmpq], negligible: fmpq) -> TaylorModel:
         total = constant(ZERO)
@@ -76,7 +73,7 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
     def whole_power(p: TaylorModel, power: int) -> TaylorModel:
         if power < 0:
             return whole_power(quotient(constant(ONE), p), -power)
-        return series_in(p, [ZERO] * power + [ONE], ZERO) if power <= _MAX_ORDER else refuse()
+        return series_in(p, [ZERO] * power + [ONE], ZERO) if power <= _MAX_ORDER else give_up()
 
     def quotient(p: TaylorModel, q: TaylorModel) -> TaylorModel:
         span = q.range
@@ -88,7 +85,7 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
 
     def absolute(p: TaylorModel) -> TaylorModel:
         span = p.range
-        return p if span.lo >= 0 else -p if span.hi <= 0 else refuse()
+        return p if span.lo >= 0 else -p if span.hi <= 0 else give_up()
 
     def real_power(p: TaylorModel, q: TaylorModel) -> TaylorModel:
         span = q.range
@@ -98,7 +95,7 @@ def taylor(formula: Formula, variables: Variables, tolerance: fmpq, budget: Budg
 
     functions = {name: partial(expand, series) for name, series in _SERIES.items()}
     arithmetic: dict[str, Callable[..., Any]] = {
-        **dict.fromkeys(FLOATS, refuse),
+        **dict.fromkeys(FLOATS, give_up),
         **functions,
         "number": lambda value: constant(to_fmpq(value)),
         "pi": lambda: number(arb.pi()),

@@ -52,7 +52,7 @@ class Drift(NamedTuple):
 
 
 @dataclass
-class Telescoped:
+class Decomposition:
     """form = constant + Σ q(head) + Σ residuals + Σ drifts + Σ clipped."""
 
     constant: fmpq
@@ -72,9 +72,9 @@ class Telescope:
     budget: Budget
     _symbols: dict[Ridge, list[tuple[Piecewise, TaylorModel]]] = field(default_factory=dict)
 
-    def expand(self, form: Form, *, concave: bool = False, clips: bool = False) -> Telescoped:
+    def expand(self, form: Form, *, concave: bool = False, clips: bool = False) -> Decomposition:
         """`concave` suits an upper bound: chords replace convex parabolas, and no head is left."""
-        result = Telescoped(form.constant)
+        result = Decomposition(form.constant)
         linear: dict[Ridge, Part] = {}
         curved: dict[Ridge, list[list[fmpq_poly]]] = {}
         add_parts(linear, ONE, form.parts)
@@ -219,7 +219,7 @@ def _clipped(residual: Residual, q: fmpq_poly) -> TaylorModel | None:
     corners = [u + e for u in (ideal.lo, ideal.hi) for e in (error.lo, error.hi)]
     for piece, lo, hi in left.stretches():
         for t in (lo, hi, *(t for t in corners if lo < t < hi)):
-            possible = error.meet(-ideal + t)
+            possible = error.meet(-(ideal - t))
             if possible.lo <= possible.hi:
                 values += [piece(t) + q[1] * e for e in (possible.lo, possible.hi)]
     together = Span.around(values)
