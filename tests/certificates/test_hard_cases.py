@@ -154,5 +154,5 @@ def test_stopping_at_any_moment_is_sound(network, ticking):
 def test_a_sum_draws_no_more_lines_once_time_is_up(ticking, monkeypatch):
     drawn, draw = [], sums.bounding_line
     monkeypatch.setattr(sums, "bounding_line", lambda *a: drawn.append(a) or draw(*a))
-    certify(unequal_terms(4), "tent", time_limit=12)
-    assert 0 < len(drawn) <= 24
+    certify(unequal_terms(4), "tent", time_limit=25)
+    assert 0 < len(drawn) <= 50  # two for each tick, of the 62 that a first round has
