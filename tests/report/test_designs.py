@@ -119,6 +119,19 @@ def test_a_claim_on_a_class_is_shown_at_the_target_of_the_table():
     assert row(claim(2), 0.3)["lower"] == pytest.approx(1 / 4)
     with pytest.raises(fp.InputError, match="not shown to be in the class"):
         row(claim(1), 0.3)
+    with pytest.raises(fp.InputError, match="d = 1 inputs, not 2"):
+        design_table("product", 0.3, claims=claim(2), design="lean")
+
+    L = sympy.Symbol("L", positive=True)
+    any_slope = replace(claim(2), parameters={L: fp.Reals(0, sympy.oo), f: fp.Lipschitz(L)})
+    assert row(any_slope, 0.3)["parameters"] == "L = 2"
+
+    def mean(f):
+        return fp.compose(fp.affine([[f(1, 1) / 2, f(1, 1) / 2]]), fp.relu([[1, 0], [0, 1]]))
+
+    plane = replace(any_slope, build=mean, domain=fp.Box((0, 1), (0, 1)))
+    (found,) = design_table("max", 0.6, claims=plane, design="lower-bound").rows
+    assert (found["d"], found["lower"]) == (2, pytest.approx(1 / 2))
 
 
 def test_the_search_ends_where_rounding_keeps_the_error_from_falling():

@@ -152,8 +152,9 @@ def _size(row: Row, quantity: str) -> str:
 def _error(row: Row) -> str:
     """The certificate's bound, rounded outward, with digits enough to show the verdict."""
     if row["status"] == "certified":
+        # An exact bound may equal the error, and then its float lies above.
         texts = [_up(row["upper"], digits) for digits in (3, 6, 9, 17)]
-        return next((text for text in texts if float(text) <= row["error"]), texts[0])
+        return next((x for x in texts if float(x) <= row["error"]), _up(row["error"], 17))
     if row["status"] == "refuted":
         return f"≥ {decimal_down(row['lower'])} (refuted)"
     if row["status"] == "undecided":

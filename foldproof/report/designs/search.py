@@ -22,6 +22,7 @@ import numpy as np
 
 from foldproof.certificates import Certificate
 from foldproof.claims import Claim, Reals
+from foldproof.claims.family.case import Case
 from foldproof.claims.family.family import Family
 from foldproof.claims.family.members import NotAMemberError
 from foldproof.claims.instances.quantities import Trial
@@ -121,16 +122,22 @@ class Search:
         self._lists: dict[str, Sequence[Any]] = {}
         self._ranges: dict[str, Sequence[Any]] = {}
         placing = inspect.signature(claim.domain).parameters if is_function(claim.domain) else {}
+        functions = {f.name for f in claim.functions}
+        sizing = {s.name for x in claim.functions.values() for s in x.formulas[0].free_symbols}
         radius = exact(task.radius or 1, "radius")
         for axis, name in ((axis, axis.name) for axis in self._axes):
             if name in given:
                 self._lists[name] = given[name]
-            elif any(name == f.name for f in claim.functions):
-                self._lists[name] = [KINDS[task.kind].target]
+            elif name in functions:
+                self._lists[name] = [task.formula]
             elif name == "d" and "d" in KINDS[task.kind].options:
                 self._lists[name] = [task.d]
             elif name in ("R", "radius") and task.radius:
                 self._lists[name] = [radius]
+            elif name in sizing and not isinstance(axis.values, tuple):
+                # The class must hold the target, whose slope is at most 1 or 2.
+                sizes = dict.fromkeys((1, 2, *axis.ladder(2)))
+                self._lists[name] = [x for x in sizes if not axis.objection(x)]
             elif source and name not in placing:  # a source lists its values in rising order
                 self._ranges[name] = _rising(axis)
             elif isinstance(axis.values, tuple):
@@ -141,7 +148,7 @@ class Search:
             else:
                 self._ranges[name] = _rising(axis)
         single = {name for name, values in self._lists.items() if len(values) == 1}
-        self._unsaid = single | set(placing) if source else single & {"d"}
+        self._unsaid = single | set(placing) if source else single & {"d", *functions}
 
     @property
     def fits(self) -> bool:
@@ -276,6 +283,10 @@ class Search:
                 break
         else:
             return "none of the claim's cases covers these values"
+        if claim.functions:
+            self._inputs = len(Case(claim, None, own).class_sides)
+            if self._inputs != self.task.d:
+                return f"its class has functions of d = {self._inputs} inputs, not {self.task.d}"
         try:
             trial = Trial(claim, own, family.at(own))
         except (TooLargeError, NotAMemberError) as limit:

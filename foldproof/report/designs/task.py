@@ -18,6 +18,7 @@ from foldproof.network import Network, largest_weight
 from foldproof.numbers.exact import json_down, json_up
 from foldproof.numbers.interval import Floats
 from foldproof.targets import Ball, Box, Domain, Profile, Space
+from foldproof.targets.target import input_names
 
 Row = dict[str, Any]
 Design = Callable[[Fraction, int | None, float], Row]
@@ -97,6 +98,14 @@ class Task:
         if self.low is not None:
             return Box(*[(self.low, 1)] * self.d)
         return Ball(self.radius) if self.radius and not self.profile else Space()
+
+    @property
+    def formula(self) -> str:
+        """The target, written as a member of a class of functions is."""
+        names = "xy"[: self.d] if self.d <= 2 else input_names(self.d)
+        squares = " + ".join(f"{x}^2" for x in names)
+        spelled = {"max": f"max({', '.join(names)})", "norm": f"sqrt({squares})"}
+        return spelled.get(self.kind, KINDS[self.kind].target)
 
     def objection(self, **question: Any) -> str | None:
         """How the arguments of a claim's `certify` differ from this task, if they do."""
