@@ -8,11 +8,13 @@ from html import escape
 from typing import Any
 
 from foldproof.claims import Result
-from foldproof.claims.instances.records import Comparison
-from foldproof.claims.results.text import numbers
+from foldproof.claims.instances.records import Comparison, Instance
+from foldproof.claims.results.setting import readable
+from foldproof.claims.results.text import instance_notes, numbers
 from foldproof.claims.stating.parameters import described
 from foldproof.display import Column, Table
 from foldproof.display.escapes import joined, typeset
+from foldproof.display.formulas import prose
 from foldproof.display.table import plain
 from foldproof.errors import InputError
 
@@ -33,13 +35,15 @@ def claim_table(results: Result | Iterable[Result]) -> Table:
     alone = len(checked) == 1
     return Table(
         (row | standing(r, "claim_verdict") for r in checked for row in _rows(r)),
-        f"{checked[0].id}: {checked[0].title}" if alone else "Claimed against found",
+        f"{checked[0].id}: {checked[0].title or 'claimed against found'}"
+        if alone
+        else "Claimed against found",
         columns=columns[alone:],
         cells=(line[alone:] for result in checked for line in _lines(result)),
         notes=[
             *notes,
             *_hypotheses(checked),
-            *(f"{r.id}: {note}" for r in checked for note in remarks(r)),
+            *(f"{r.id}: {note}" for r in checked for note in (*remarks(r), *_skipped(r))),
             "Found is rounded outward. Ratio is found over claimed.",
         ],
     )
@@ -72,15 +76,22 @@ def _rows(result: Result) -> list[dict[str, Any]]:
 
 
 def _lines(result: Result) -> Iterator[tuple[str, ...]]:
-    if not result.instances:
+    if all(instance.skipped for instance in result.instances):
         yield result.id, "", "", "", "", "", badge(result.label)
     for instance in result.instances:
-        where = ", ".join(filter(None, (described(instance.parameters), instance.design)))
-        if instance.skipped:
-            yield result.id, where, "", "", "", "", badge("skipped")
+        where = joined(filter(None, (at(instance), instance.design)), ", ")
         for c in instance.comparisons:
             ratio = "" if c.ratio is None else f"{c.ratio:.3g}"
             yield result.id, where, c.quantity, *beside(c), ratio, badge(c.label)
+
+
+def _skipped(result: Result) -> Iterator[str]:
+    return instance_notes([instance for instance in result.instances if instance.skipped])
+
+
+def at(instance: Instance) -> str:
+    """Its parameters, of which one may be a function."""
+    return prose(readable(described(instance.parameters)))
 
 
 def beside(comparison: Comparison) -> tuple[str, str]:

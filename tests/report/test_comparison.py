@@ -107,7 +107,12 @@ def test_the_gain_is_quoted_against_both_and_rounded_down():
 
 
 @pytest.mark.parametrize(
-    "options", ["--d 1 --delta 0.1", "--d 1,2 --error 50", "--d 1e9 --error 1e-30"]
+    "options",
+    [
+        "--d 1 --delta 0.1",
+        "--d 1,2 --error 50",
+        pytest.param("--d 1e9 --error 1e-30", marks=pytest.mark.slow),
+    ],
 )
 def test_the_ends_of_the_ranges_give_a_table(cli, options):
     outcome = cli("table", *options.split(), "--json")

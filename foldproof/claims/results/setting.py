@@ -29,7 +29,7 @@ def setting(claim: Claim, instances: Sequence[Instance], *, proved: bool) -> dic
     parts = {
         "parameters": scope(claim),
         "network": "; ".join(dict.fromkeys(_described(build, name) for name, build in builders)),
-        "target": "; ".join(map(_readable, [*subjects][:4])) + ("; …" if len(subjects) > 4 else ""),
+        "target": "; ".join(map(readable, [*subjects][:4])) + ("; …" if len(subjects) > 4 else ""),
         "measures": joined(measures, "; "),
     }
     return {name: text for name, text in parts.items() if text}
@@ -47,8 +47,8 @@ def _subjects(claim: Claim) -> Iterator[str]:
         yield f"{', '.join(map(str, targets))} on {case.domain}"
 
 
-def _readable(target: str) -> str:
-    """A target as `certify` reads it, in the notation of our other formulas."""
+def readable(target: str) -> str:
+    """A function as `certify` reads it, in the notation of our other formulas."""
     target = re.sub(r"^(norm|r at r = ‖x‖) on", "‖x‖ on", target).replace("f(r)", "f(‖x‖)")
     return re.sub(r"\bpi\b", "π", target).replace("**", "^").replace("*", "·")
 
@@ -59,5 +59,5 @@ def _described(function: Any, name: str | None = None) -> str:
         function = function.func
     own = getattr(function, "__name__", "")
     about = one_line((inspect.getdoc(function) or "").partition("\n\n")[0]).removesuffix(".")
-    about = about or (f"the function {own}" if own.isidentifier() else "a function of the claim")
+    about = about or (f"the function {own}" if own.isidentifier() else "given by the claim's code")
     return f"{name} ({about})" if name else about

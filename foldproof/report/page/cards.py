@@ -9,12 +9,12 @@ from html import escape
 from urllib.parse import quote
 
 from foldproof.claims import Audit, Result
+from foldproof.claims.results.setting import readable
 from foldproof.claims.results.text import instance_notes
-from foldproof.claims.stating.parameters import described
 from foldproof.display import Column, Table, escapes
 from foldproof.display.escapes import joined, typeset
 from foldproof.display.formulas import prose
-from foldproof.report.claims import badge, beside, remarks, standing
+from foldproof.report.claims import at, badge, beside, remarks, standing
 from foldproof.report.page.parts import Card
 
 _CAVEAT = "‡ The verdict has a caveat, which stands at the end of what was found."
@@ -54,7 +54,7 @@ class Cards:
                 self.link(r.id),
                 badge(r.verdict + ("‡" if r.caveats else "")),
                 r.about,
-                joined(filter(None, [self._say(r.title), joined(r.hypotheses, ", ")]), "; given "),
+                self._statement(r),
                 self._say(r.summary),
             )
             for r in results
@@ -66,7 +66,6 @@ class Cards:
     def card(self, result: Result) -> Card:
         """What the source says, what was found, and how to see it again."""
         say, setting = self._say, result.setting
-        bounds = (joined([name.replace("_", " "), x], " ") for name, x in result.bounds.items())
         caveat = ", with a caveat: see what was found" if result.caveats else ""
         fields = {
             "Verdict": joined([badge(result.verdict), f", about a {result.about}", caveat]),
@@ -76,7 +75,7 @@ class Cards:
             "Network": say(setting.get("network", "")),
             "Target": say(setting.get("target", "")),
             "Measures": say(setting.get("measures", "")),
-            "Bounds": joined(bounds, typeset("; ", html="<br>")),
+            "Bounds": joined(_bounds(result), typeset("; ", html="<br>")),
             "Found": say(result.summary),
             "Met by": _met_by(result),
             "Witness": _witness(result),
@@ -101,6 +100,10 @@ class Cards:
             is_open=self.own or result.verdict == "refuted",
         )
 
+    def _statement(self, result: Result) -> str:
+        says = self._say(result.title) or joined(_bounds(result), ", ")
+        return joined(filter(None, [says, joined(result.hypotheses, ", ")]), "; given ")
+
     def _anchor(self, id: str) -> str:
         return f"your-{id}" if self.own else id
 
@@ -120,6 +123,10 @@ class Cards:
             names_it = result.id in self._ids.findall(f"{other.title} {other.truth}")
             if other is not result and (names_it or long.startswith(f"{short}-")):
                 yield other.id
+
+
+def _bounds(result: Result) -> list[str]:
+    return [joined([name.replace("_", " "), x], " ") for name, x in result.bounds.items()]
 
 
 def _met_by(result: Result) -> str:
@@ -145,7 +152,7 @@ def _witness(result: Result) -> str:
         # Entries in Python's notation are for programs. The summary has those formulas typeset.
         return prose("; ".join(x.replace("'", "") for x in entries if "*" not in x))
     failure = next(x for x in result.instances if x.as_dict() == result.witness)
-    parts = [prose(described(failure.parameters))]
+    parts = [at(failure)]
     if point := result.point:
         rest = f", … ({len(point):,} in all)" if len(point) > _COORDINATES else ""
         parts.append(prose(f"the input ({', '.join(map(str, point[:_COORDINATES]))}{rest})"))
@@ -156,7 +163,7 @@ def _instances(result: Result) -> Table | None:
     """A line for each instance that was checked, with what was found beside each bound."""
     lines = []
     for instance in (x for x in result.instances if not x.skipped):
-        line = {"instance": prose(described(instance.parameters)), "network": instance.design}
+        line = {"instance": at(instance), "network": instance.design}
         line |= {c.quantity: joined(beside(c), _AGAINST) for c in instance.comparisons}
         lines.append(line | {"verdict": badge(instance.verdict)})
     if not lines:
@@ -169,6 +176,6 @@ def _instances(result: Result) -> Table | None:
         cells=([line.get(name) for name in shown] for line in lines),
         notes=[
             "Each bound has what was found, and then what is claimed.",
-            *map(prose, instance_notes(result.instances)),
+            *(prose(readable(note)) for note in instance_notes(result.instances)),
         ],
     )
