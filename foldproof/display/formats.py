@@ -25,13 +25,14 @@ def aligned(layout: Layout) -> list[list[str]]:
         headings.append(f"{name} ".ljust(room, "─") if 0 < len(name) < room else name.ljust(room))
 
     def line(cells: Iterable[str]) -> str:
-        padded = (
-            (" " * (width - cell_len(x)), x)[:: 1 if column.numeric else -1]
-            for x, width, column in zip(map(one_line, cells), widths, layout.columns, strict=True)
-        )
-        return "  ".join(map("".join, padded)).rstrip()
+        padded = []
+        for text, width, column in zip(map(one_line, cells), widths, layout.columns, strict=True):
+            gap = " " * (width - cell_len(text))
+            padded.append(gap + text if column.numeric else text + gap)
+        return "  ".join(padded).rstrip()
 
-    head = [*["  ".join(headings).rstrip()] * bool(headings), line(c.name for c in layout.columns)]
+    head = ["  ".join(headings).rstrip()] if headings else []
+    head.append(line(column.name for column in layout.columns))
     return [head, *(list(map(line, layout.thinned(block))) for block in layout.blocks())]
 
 
@@ -55,14 +56,13 @@ def as_markdown(layout: Layout) -> str:
         return f"| {' | '.join(map(markdown, cells))} |"
 
     lines = [
-        *[f"**{markdown(layout.title)}**", ""] * bool(layout.title),
         line(column.label for column in layout.columns),
         f"|{'|'.join('--:' if column.numeric else ':--' for column in layout.columns)}|",
         *(line(row) for block in layout.blocks() for row in layout.thinned(block)),
-        *[""] * bool(layout.notes),
-        *(f"- {markdown(note)}" for note in layout.notes),
     ]
-    return "\n".join(lines) + "\n"
+    title = f"**{markdown(layout.title)}**" if layout.title else ""
+    notes = "\n".join(f"- {markdown(note)}" for note in layout.notes)
+    return "\n\n".join(filter(None, [title, "\n".join(lines), notes])) + "\n"
 
 
 def as_html(layout: Layout) -> str:
@@ -78,7 +78,7 @@ def as_html(layout: Layout) -> str:
         # With its label and the key that it leaves out, a cell can stand alone on a narrow screen.
         cells = (
             f'<td style="{style}" data-label="{escape(column.label)}"'
-            + f' data-same="{escape(whole)}"' * (whole != text)
+            + (f' data-same="{escape(whole)}"' if whole != text else "")
             + f">{html(text)}</td>"
             for whole, text, column, style in zip(row, thin, layout.columns, styles, strict=True)
         )
@@ -86,7 +86,7 @@ def as_html(layout: Layout) -> str:
 
     under = f"text-align:center;border-bottom:{_RULE}"
     groups = "".join(
-        f'<th colspan="{span}" style="{under * bool(name)}">{html(name)}</th>'
+        f'<th colspan="{span}" style="{under if name else ""}">{html(name)}</th>'
         for name, span in layout.groups()
     )
     names = (
@@ -97,12 +97,11 @@ def as_html(layout: Layout) -> str:
     lines = [
         # These classes keep MathJax away from a user's dollar signs.
         f'<div class="foldproof-table tex2jax_ignore mathjax_ignore" style="{together}">',
-        *[f"<p><b>{html(layout.title)}</b></p>"] * bool(layout.title),
+        f"<p><b>{html(layout.title)}</b></p>" if layout.title else "",
         '<div style="overflow-x:auto" tabindex="0">',
         # From the width in letters, a style sheet can choose type that fits the page.
         f'<table style="border-collapse:collapse;--letters:{sum(widths) + 2 * len(widths)}">',
-        "<thead>",
-        *[f"<tr>{groups}</tr>"] * bool(groups),
+        f"<thead><tr>{groups}</tr>" if groups else "<thead>",
         f"<tr>{''.join(names)}</tr></thead>",
     ]
     for block in layout.blocks():

@@ -54,11 +54,8 @@ def error_figure(certificate: Certificate) -> Figure:
         _plane(figure, axes[-1], cut, *sorted(ranked[:2]))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     function = certificate.function
-    title = (
-        f"Error of output {certificate.output} against "
-        + function[:60]
-        + "…" * (len(function) > 60)
-    )
+    short = function if len(function) <= 60 else f"{function[:60]}…"
+    title = f"Error of output {certificate.output} against {short}"
     figure.suptitle(title, parse_math=False, fontsize="medium")
     return figure
 

@@ -12,10 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from foldproof.display.style import GREY, INK, MARKERS, PALETTE, WIDTH, look, new_figure
-from foldproof.report.designs.layout import NETWORKS, is_own, label, place
+from foldproof.report.designs.layout import NETWORKS, Row, is_own, label, place
 from foldproof.report.designs.task import LOWER
-
-Row = Mapping[str, Any]
 
 _DRAWN = ("certified", "not built", "formula", "lower bound")
 

@@ -114,9 +114,8 @@ class Search:
         self.objection = ""
         """Why some values of the parameters give no network for the task."""
         self.is_for_another_task = False
-        self._families = [Family(x, x.builders[None]) for x in claim.parts] or [
-            Family(claim, build)
-        ]
+        cases = [Family(part, part.builders[None]) for part in claim.parts]
+        self._families = cases or [Family(claim, build)]
         self._axes, self._inputs = claim.settable, 0
         self._built: dict[tuple[Any, ...], Candidate | None] = {}
         self._lists: dict[str, Sequence[Any]] = {}
@@ -218,7 +217,7 @@ class Search:
         if not (allowed := [c for c in built if c.cost[1] <= deepest]):
             return f"it needs more layers than {deepest}"
         largest = max(allowed, key=lambda c: c.cost)
-        at = f" ({described(largest.point)})" * bool(largest.point)
+        at = f" ({described(largest.point)})" if largest.point else ""
         tried = f"no network meets the error, up to {largest.cost[0]:,} neurons{at}"
         ends = (x for x in self.claim.axes if x.least is None and x.name not in ("d", "R"))
         if names := ", ".join(x.name for x in ends if not self.source):
@@ -273,7 +272,7 @@ class Search:
 
     def _blamed(self, values: Values) -> AbstractContextManager[None]:
         at = described(self._given(values))
-        return self.claim.origin.blamed(f" (at {at})" * bool(at))
+        return self.claim.origin.blamed(f" (at {at})" if at else "")
 
     def _make(self, values: Values) -> Candidate | str:
         point = self._given(values)
@@ -295,9 +294,7 @@ class Search:
         self._inputs = network.inputs
         domain = trial.question["domain"]
         if self.source:
-            self.is_for_another_task = network.inputs != self.task.d or not self.task.lies_in(
-                domain
-            )
+            self.is_for_another_task = self._inputs != self.task.d or not self.task.lies_in(domain)
             if self.is_for_another_task:
                 return "it is for another domain"
         elif objection := self.task.objection(**trial.question):

@@ -75,11 +75,10 @@ class DesignTable(Table):
 
     def bibtex(self) -> str:
         """An entry for each paper that a row cites."""
-        return bibtex(self.rows)
+        return bibtex(dict.fromkeys(row["source"] for row in self.rows if row["source"]))
 
 
-def bibtex(rows: Iterable[Mapping[str, Any]]) -> str:
-    sources = dict.fromkeys(row["source"] for row in rows if row["source"])
+def bibtex(sources: Iterable[str]) -> str:
     return "\n".join(f"{all_sources()[id].citation.bibtex()}\n" for id in sources)
 
 

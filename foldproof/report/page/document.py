@@ -15,6 +15,7 @@ from foldproof.display import Table
 from foldproof.errors import InputError
 from foldproof.files import AnyPath, make_folder, replacing
 from foldproof.report.claims import claim_table, listed
+from foldproof.report.designs.table import bibtex
 from foldproof.report.jobs import Progress, run_all
 from foldproof.report.page import atlas, contents, parts, studies
 from foldproof.report.page.parts import Card, Exhibit, Picture, Section
@@ -62,8 +63,7 @@ class Report:
                 files[f"tables/{part.name}.md"] = part.table.encode("md")
                 files[f"tables/{part.name}.tex"] = part.table.encode("latex")
                 if parts.REFERENCES in part.files:
-                    entries = (source.citation.bibtex() for source in all_sources().values())
-                    files[parts.REFERENCES] = "\n\n".join(entries).encode() + b"\n"
+                    files[parts.REFERENCES] = bibtex(all_sources()).encode()
             elif isinstance(part, Picture):
                 files[f"figures/{part.name}.tex"] = part.latex().encode()
             elif isinstance(part, Card):

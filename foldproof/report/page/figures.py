@@ -20,7 +20,7 @@ from foldproof.display.escapes import one_line
 from foldproof.display.style import WIDTH, look, new_figure
 from foldproof.numbers.exact import decimal, decimal_up
 from foldproof.report.designs import plots
-from foldproof.report.designs.layout import times
+from foldproof.report.designs.layout import NETWORKS, times
 from foldproof.report.page.studies import CIRCLE_FOLDS, RIVALS, SAMPLES
 
 Tables = Mapping[str, Table]
@@ -33,7 +33,6 @@ _DESIGNS: dict[str, dict[str, Any]] = {
     "lower-bound": {"color": style.GREY, "linestyle": ":"},
 }
 _LABELS = {"formula": "the paper's formula", "lower-bound": "lower bound (norm only, no biases)"}
-_ROWS = {"shallow": "shallow, Lemma 1", "radial": "deep, Theorem 1", "norm": "norm, Lemma 4"}
 
 
 def _select(table: Table, *keys: str, **wanted: Any) -> list[np.ndarray]:
@@ -54,7 +53,7 @@ def sizes(tables: Tables) -> Figure:
     labels = {"d": "inputs d", "radius": "radius R", "error": "guaranteed error"}
     for column, (key, label) in enumerate(labels.items()):
         table = tables[f"against-{key}"]
-        for axes, (kind, name) in zip(grid[:, column], _ROWS.items(), strict=True):
+        for axes, (kind, name) in zip(grid[:, column], NETWORKS.items(), strict=True):
             for design, line in _DESIGNS.items():
                 x, y = _select(table, key, "neurons", kind=kind, design=design)
                 axes.loglog(x, y, label=_LABELS.get(design, design), **line)
@@ -99,9 +98,8 @@ def plane(tables: Tables) -> Figure:
                 axes.add_patch(Rectangle((j + 0.05, i + 0.05), 0.9, 0.9, fill=False, linewidth=1))
         axes.set_xticks(np.arange(len(ds)) + 0.5, map(str, ds))
         axes.set_yticks(np.arange(len(errors)) + 0.5, map(decimal, errors))
-        axes.set_title(
-            f"{quantity.replace('_', ' ')}: {design}" + ", counted" * (design != "formula")
-        )
+        basis = design if design == "formula" else f"{design}, counted"
+        axes.set_title(f"{quantity.replace('_', ' ')}: {basis}")
         axes.set(xlabel="inputs d", ylabel="guaranteed error")
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
