@@ -54,7 +54,7 @@ def torch_gradients(model, X, y, chunk, dtype=torch.float64):
     return {name: tensor.grad.numpy() for name, tensor in p.items()}
 
 
-def best_times(jobs, repeats=3):
+def best_times(jobs, repeats=2):
     """The least time of each job. They take turns, so a busy moment cannot favour one."""
     times = {name: [] for name in jobs}
     for _ in range(repeats):

@@ -77,9 +77,9 @@ def trained(formula, d, hidden):
 # Each solver returns the work to time. That returns bounds on the worst error.
 
 
-def ours(case):
+def ours(case, seconds=LIMIT):
     def enclose():
-        options = {"domain": Box(*case.sides), "time_limit": LIMIT, "exact_arithmetic": True}
+        options = {"domain": Box(*case.sides), "time_limit": seconds, "exact_arithmetic": True}
         found = certify(case.network, case.targets, **options)
         return found.lower, found.upper
 
@@ -91,7 +91,7 @@ def ours(case):
 
 def without_numba(case):
     sys.modules["numba"] = None
-    return ours(case)
+    return ours(case, seconds=3600)
 
 
 def plain(case):
