@@ -308,8 +308,8 @@ def names_of(activations: Sequence[Activation]) -> str:
 def relu_only(what: str, activations: Sequence[Activation]) -> InputError:
     """The refusal of a smooth network."""
     return InputError(
-        f"{what} is for ReLU networks, and this one has {names_of(activations)} units; certify "
-        "takes it with the method boxes, for its error or its least or greatest output"
+        f"{what} is for ReLU networks, and this one has {names_of(activations)} units; verify "
+        "takes it, and so does certify with the method boxes, for its error or an extreme output"
     )
 
 

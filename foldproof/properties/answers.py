@@ -32,7 +32,7 @@ class Verification:
     witness: tuple[Fraction, ...] | None
     """The inputs, flattened in the network's order."""
     outputs: tuple[Fraction, ...] | None
-    """The outputs at the witness."""
+    """The outputs at the witness. They are rounded if the network is smooth or not rational."""
     holds_in_floats: bool | None
     """Whether the witness still is one when an ONNX file is run on it in its own floats."""
     margin: tuple[float, float] | None
@@ -95,7 +95,7 @@ class Verification:
             return (
                 "unknown: no witness was found, and none is ruled out. A witness has an excess of "
                 f"0 or more.\nThe highest seen is {decimal(self.margin[0], 6)}, and none is above "
-                f"{decimal_up(self.margin[1])}. A longer time limit may settle it."
+                f"{decimal_up(self.margin[1])}. If time ran out, a longer limit may settle it."
             )
         return "unsat: no input meets the property, with the weights as exact numbers."
 

@@ -61,6 +61,11 @@ class Region(NamedTuple):
     cases: list[Case]
     """The other conditions of each case."""
 
+    @property
+    def inner(self) -> list[Side]:
+        """The sides, with each end that is left out moved a little inwards. They must be finite."""
+        return _narrowed(self.sides, self.bounds, [(hi - lo) / 2**40 for lo, hi in self.sides])
+
 
 @dataclass(frozen=True)
 class Property:
@@ -85,12 +90,12 @@ class Property:
         for bounds, others in map(self._parted, self.cases):
             groups[bounds].append(others)
         for bounds, cases in groups.items():
-            sides: list[Side] = [(-math.inf, math.inf)] * self.inputs
-            for ((i, weight),), constant, _ in self.common + bounds:
-                lo, hi = sides[i]
-                sides[i] = (max(lo, -constant), hi) if weight > 0 else (lo, min(hi, constant))
-            if all(lo <= hi for lo, hi in sides):
-                yield Region(sides, self.common + bounds, cases)
+            everywhere, mine = [(-math.inf, math.inf)] * self.inputs, self.common + bounds
+            sides = _narrowed(everywhere, mine, [0] * self.inputs)
+            # A strict bound leaves nothing of a side that is just its own end.
+            left_out = (sides[i] == (-w * c, -w * c) for ((i, w),), c, strict in mine if strict)
+            if all(lo <= hi for lo, hi in sides) and not any(left_out):
+                yield Region(sides, mine, cases)
 
     def _parted(self, case: Case) -> tuple[Case, Case]:
         """The bounds on single inputs, and the rest."""
@@ -98,3 +103,12 @@ class Property:
         for c in case:
             (bounds if c.is_bound(self.inputs) else others).append(c)
         return tuple(bounds), tuple(others)
+
+
+def _narrowed(box: Sequence[Side], bounds: Case, steps: Sequence[Fraction | float]) -> list[Side]:
+    """The part of the box that meets the bounds, and each strict one with its input's step left."""
+    sides = [*box]
+    for ((i, weight),), constant, strict in bounds:
+        (lo, hi), end = sides[i], constant - steps[i] if strict else constant
+        sides[i] = (max(lo, -end), hi) if weight > 0 else (lo, min(hi, end))
+    return sides

@@ -88,7 +88,7 @@ class Race:
             self._checked, self.witness = self.climbs.value, self._witness(self.climbs.point)
 
     def _witness(self, point: Floats | list[Fraction]) -> Witness | None:
-        return witness_near(self.network, self.wanted, self.region.sides, point)
+        return witness_near(self.network, self.wanted, self.region, point)
 
     def _decide(self) -> bool:
         """Decide the largest box that Z3 can take, around the highest point or open box."""

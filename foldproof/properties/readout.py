@@ -31,7 +31,7 @@ def read_out(network: Network, sums: Sequence[Terms]) -> Network:
     """The sums are multiplied into a last layer of sum units, where their weights cancel."""
     *hidden, last = layers = network.layers
     weights = matrix_of([tuple((i + 1, w) for i, w in terms) for terms in sums], 1 + last.outputs)
-    if last.relu:
+    if last.neurons:
         hidden = [*layers]
     else:
         weights = weights @ Matrix.of(last.as_block())
@@ -44,7 +44,7 @@ def _without_repeats(layers: list[Layer]) -> Network:
     for number in range(len(layers) - 1):
         layer, after = layers[number : number + 2]
         probe = layer.weights @ np.random.default_rng(0).random(layer.inputs) + layer.bias
-        if layer.radius or len(np.unique(probe)) == layer.outputs:
+        if layer.radius or layer.activations or len(np.unique(probe)) == layer.outputs:
             continue
         block, kinds = layer.as_block(), dict[tuple[float, bytes, bytes], int]()
         columns, weights = (
@@ -56,8 +56,5 @@ def _without_repeats(layers: list[Layer]) -> Network:
         kept = block.part(np.unique(kind, return_index=True)[1], np.arange(layer.inputs))
         copies = sparse.eye_array(1 + len(kinds), format="csr")[np.array([-1, *kind]) + 1]
         joined = (Matrix.of(after.as_block())[1:] @ Matrix(copies)).as_block()
-        layers[number : number + 2] = (
-            Layer(((kept, 1),), layer.relu),
-            Layer(((joined, 1),), after.relu),
-        )
+        layers[number : number + 2] = layer.like(((kept, 1),)), after.like(((joined, 1),))
     return Network(layers)

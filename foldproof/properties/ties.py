@@ -30,7 +30,8 @@ class TooManyKinksError(Exception):
 
 
 def can_decide(network: Network, kinks: int) -> bool:
-    return network.is_rational and network.size.weights * (network.inputs + kinks) <= _MAX_WORK
+    work = network.size.weights * (network.inputs + kinks)
+    return network.is_rational and not network.smooth and work <= _MAX_WORK
 
 
 def decide(

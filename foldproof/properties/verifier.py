@@ -52,7 +52,7 @@ def verify(
                 f"the network is too large: its weights, and its widest layer times the inputs "
                 f"that vary, must each be at most {MAX_FLOATS:,}"
             )
-        return summed, Kernel(Stages.of(summed.layers, np.array(free, np.intp)))
+        return summed, Kernel(Stages.of(summed.layers, np.array(free, np.intp), smooth=True))
 
     try:
         with reading(property):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, pairwise, product
+from pathlib import Path
 
 from foldproof.arguments import MAX_EXPONENT, rational
 from foldproof.errors import InputError, TooLargeError
@@ -34,15 +35,17 @@ def read_property(path: AnyPath, network: Network) -> Property:
     """The property in a file, as a question about this network."""
     names, version = Declarations(network), 1
     common: list[Condition] = []
-    parts: list[tuple[Expression, list[Case]]] = []
-    with reading(path) as file:
+
+    def assertions(file: Path) -> Iterator[tuple[Expression, list[Case]]]:
+        """One at a time, so that the reading stops where they pass a limit."""
+        nonlocal version
         for command in expressions(file):
             if command.head == "assert" and len(command.parts) == 2:
                 cases = _cases(command.parts[1], names)
                 if len(cases) == 1 and all(c.is_bound(network.inputs) for c in cases[0]):
-                    common += cases[0]
+                    common.extend(cases[0])
                 else:
-                    parts.append((command, cases))
+                    yield command, cases
             elif command.head == "vnnlib-version" and not names.tensors:
                 if not re.fullmatch(r"<2\.\d+>", command.parts[-1].word):
                     raise command.refusal("this version is unknown; write (vnnlib-version <2.0>)")
@@ -56,9 +59,11 @@ def read_property(path: AnyPath, network: Network) -> Property:
                 raise command.refusal(
                     f"{command} is no declaration of VNN-LIB {version}, and no (assert CONDITION)"
                 )
+
+    with reading(path) as file:
+        cases = tuple(_all_of(assertions(file)))
         names.check_complete()
-        tensors = tuple(names.tensors.values())
-        return Property(version, network.inputs, tensors, tuple(common), tuple(_all_of(parts)))
+    return Property(version, network.inputs, tuple(names.tensors.values()), tuple(common), cases)
 
 
 def _cases(formula: Expression, names: Declarations, wanted: bool = True) -> list[Case]:

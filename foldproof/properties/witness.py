@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from foldproof.errors import InputError
-from foldproof.network import Network
+from foldproof.network import Network, precise
 from foldproof.numbers.exact import to_fraction
 from foldproof.numbers.interval import Floats, quietly
-from foldproof.properties.conditions import Property, Side
+from foldproof.properties.conditions import Property, Region, Side
 
 
 class Witness(NamedTuple):
@@ -24,27 +24,33 @@ class Witness(NamedTuple):
 
 
 def witness_near(
-    network: Network, wanted: Property, sides: Sequence[Side], point: Sequence[Fraction] | Floats
+    network: Network, wanted: Property, region: Region, point: Sequence[Fraction] | Floats
 ) -> Witness | None:
     """A witness at the point, or if possible at one next to it that the network's floats hold."""
-    for inputs in dict.fromkeys(_candidates(network, sides, point)):
-        outputs = network.evaluate_exact(inputs)
-        values, exact = [*inputs, *outputs], [Fraction(0)] * len(inputs)
+    for inputs in dict.fromkeys(_candidates(network, region, point)):
+        if network.smooth:
+            outputs, radius = precise.enclose(network, [*inputs])
+        else:
+            outputs, radius = network.evaluate_exact(inputs), Fraction(0)
         gaps = np.zeros(len(outputs))
         if not network.is_rational:
             gaps = network.deviation(np.abs(np.array(inputs)))
-        if np.isfinite(gaps).all() and wanted.holds(values, [*exact, *map(Fraction, gaps)]):
+        if not np.isfinite(gaps).all():
+            continue
+        doubts = [Fraction(0)] * len(inputs) + [radius + Fraction(gap) for gap in gaps]
+        if wanted.holds([*inputs, *outputs], doubts):
             return Witness(inputs, outputs, _in_floats(network, wanted, inputs))
     return None
 
 
 def _candidates(
-    network: Network, sides: Sequence[Side], point: Sequence[Fraction] | Floats
+    network: Network, region: Region, point: Sequence[Fraction] | Floats
 ) -> Iterator[tuple[Fraction, ...]]:
-    inside = [min(max(Fraction(x), lo), hi) for x, (lo, hi) in zip(point, sides, strict=True)]
-    for dtype in (network.dtype, "float64"):
-        yield tuple(_rounded(x, side, dtype) for x, side in zip(inside, sides, strict=True))
-    yield tuple(map(to_fraction, inside))
+    for sides in (region.inner, region.sides):
+        inside = [min(max(Fraction(x), lo), hi) for x, (lo, hi) in zip(point, sides, strict=True)]
+        for dtype in (network.dtype, "float64"):
+            yield tuple(_rounded(x, side, dtype) for x, side in zip(inside, sides, strict=True))
+        yield tuple(map(to_fraction, inside))
 
 
 @quietly
