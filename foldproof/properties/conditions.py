@@ -62,6 +62,21 @@ class Region(NamedTuple):
     """The other conditions of each case."""
 
     @property
+    def on_inputs(self) -> Region:
+        """The same without the conditions that an output is in."""
+        d = len(self.sides)
+        return self._replace(cases=[tuple(c for c in x if c.terms[-1][0] < d) for x in self.cases])
+
+    @property
+    def has_equation(self) -> bool:
+        """Whether some case sets a sum of inputs equal to a constant."""
+        return any(
+            Condition(tuple((i, -w) for i, w in c.terms), -c.constant, strict=False) in case
+            for case in map(set, self.on_inputs.cases)
+            for c in case
+        )
+
+    @property
     def inner(self) -> list[Side]:
         """The sides, with each end that is left out moved a little inwards. They must be finite."""
         return _narrowed(self.sides, self.bounds, [(hi - lo) / 2**40 for lo, hi in self.sides])

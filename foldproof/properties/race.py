@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -39,6 +40,7 @@ class Race:
         self.boxes, self._checked, self._stuck = 0, -math.inf, False
         self._seconds = {"split": 0.0, "climb": 0.0, "decide": 0.0}
         self._exact, self._try_whole = ties.can_decide(network, _KINKS), True
+        self._equation = region.has_equation
         self._scale = 1 + float(np.abs(self.excess.constants).max())
         self._start()
 
@@ -82,10 +84,20 @@ class Race:
 
     def _check(self) -> None:
         """Try the highest point. If rounding could undo it, climb to a safer one first."""
-        if self.witness is None and self.climbs.value > max(self._checked, -_TIE * self._scale):
-            if 0 < self.climbs.value < _SAFE * self._scale:
-                self.climbs.climb(enough=_SAFE * self._scale)
-            self._checked, self.witness = self.climbs.value, self._witness(self.climbs.point)
+        climbs = self.climbs
+        if self.witness or not climbs.value > self._checked:
+            return
+        if 0 < climbs.value < _SAFE * self._scale:
+            climbs.climb(enough=_SAFE * self._scale)
+        self._checked = climbs.value
+        if climbs.value > -_TIE * self._scale:
+            self.witness = self._witness(climbs.point)
+        if self.witness is None and self._equation and abs(climbs.value) < self._scale:
+            # No float need lie on an equation, and the excess says how far off this one can be.
+            reach = 4 * abs(climbs.value) + _TIE * self._scale
+            with suppress(GiveUpError):
+                if point := ties.snapped(self.region, climbs.point, reach, self.budget):
+                    self.witness = self._witness(point)
 
     def _witness(self, point: Floats | list[Fraction]) -> Witness | None:
         return witness_near(self.network, self.wanted, self.region, point)

@@ -18,7 +18,7 @@ from foldproof.network import Network
 from foldproof.network.precise import IntegerLayer, product
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fmpq
-from foldproof.numbers.interval import Interval
+from foldproof.numbers.interval import Floats, Interval
 from foldproof.properties.conditions import Case, Region
 
 _MAX_WORK = 10**7
@@ -43,14 +43,25 @@ def decide(
     return solver.point(region)
 
 
+def snapped(region: Region, point: Floats, reach: float, budget: Budget) -> list[Fraction] | None:
+    """A point within reach of this one that meets the conditions between the inputs exactly."""
+    solver, region = _Solver(len(point), budget), region.on_inputs
+    linked = {i for case in region.cases for c in case for i, _ in c.terms}
+    for i in linked:
+        gap = solver.sum([(1, solver.values[i])], -Fraction(point[i]))
+        solver.add(gap <= Fraction(reach), -gap <= Fraction(reach))
+    bounds = tuple(c for c in region.bounds if c.terms[0][0] in linked)
+    found = solver.point(region._replace(bounds=bounds))
+    return found and [x if i in linked else Fraction(point[i]) for i, x in enumerate(found)]
+
+
 def implied_end(region: Region, i: int, way: int, budget: Budget) -> Fraction | None:
     """A bound on way·(input i) that follows from the conditions between the inputs, if any does."""
-    d = len(region.sides)
-    cases = [tuple(c for c in case if c.terms[-1][0] < d) for case in region.cases]
-    for power in (*range(8), 8, 12, 16, 24, 32, 64, 128, 512) if all(cases) else ():
-        solver = _Solver(d, budget)
+    region = region.on_inputs
+    for power in (*range(8), 8, 12, 16, 24, 32, 64, 128, 512) if all(region.cases) else ():
+        solver = _Solver(len(region.sides), budget)
         solver.add(way * solver.values[i] > 2**power)
-        if solver.point(region._replace(cases=cases)) is None:
+        if solver.point(region) is None:
             return Fraction(2**power)
     return None
 

@@ -1,5 +1,6 @@
 """The answers of `verify`, against arithmetic by hand and a mixed-integer program."""
 
+import math
 import runpy
 from fractions import Fraction
 from pathlib import Path
@@ -76,6 +77,24 @@ def test_floats_alone_leave_a_tie_open(ask, floats_only):
     assert found.answer == "unknown" and found.margin[0] <= 0 < found.margin[1] < 1e-12
     assert ask(SAME, "(<= X_0 0.7)", "(>= Y_0 0.7)").witness == (Fraction(7, 10),)
     assert ask(SAME, "(>= X_0 0.1)", "(<= Y_0 0.1)").witness == (Fraction(1, 10),)
+
+
+def test_floats_alone_find_a_witness_beside_an_end_that_is_left_out(ask, floats_only):
+    assert 0.5 <= ask(SAME, "(< X_0 1)", "(>= Y_0 0.5)").witness[0] < 1
+    assert -0.1 < ask(SAME, "(> X_0 -0.1)", "(<= Y_0 0)").witness[0] <= 0
+    assert ask(SAME, "(>= X_0 0.1)", "(< X_0 0.1)").answer == "unsat"
+
+
+def test_a_smooth_network(ask):
+    # tanh x + tanh y is greatest on x + y = 0.7 where x = y, and 2·tanh(0.35) = 0.672751...
+    pair = Network([Layer.of(np.eye(2), activation="tanh"), Layer.of([[1, 1]], relu=False)])
+    assert ask(pair, "(= (+ X_0 X_1) 0.7)", "(>= Y_0 0.6728)").answer == "unsat"
+    x, y = ask(pair, "(= (+ X_0 X_1) 0.7)", "(>= Y_0 0.672)").witness
+    assert x + y == Fraction(7, 10) and math.tanh(x) + math.tanh(y) >= 0.672
+    # As a ReLU it would reach 1, and in floats tanh(50) is 1.
+    last = Network([Layer.of([[1], [1]], activation="tanh")])
+    assert ask(last, "(>= Y_1 0.77)").answer == "unsat"
+    assert ask(last, "(= X_0 50)", "(>= Y_0 1)", box=None).answer == "unknown"
 
 
 def test_an_equation_on_a_network_with_many_units(ask):

@@ -126,7 +126,7 @@ def test_a_property_for_another_network_or_with_a_free_input(cli, onnx, written)
 
 def test_too_many_cases_are_refused_before_they_are_made(ask):
     with pytest.raises(TooLargeError, match=r"line 15: .* limit of 10,000 cases"):
-        ask(NETWORK, *(f"(or (< Y_0 {n}) (> Y_0 {n + 1}))" for n in range(60)))
+        ask(NETWORK, *(f"(or (< Y_0 {n}) (> Y_0 {n + 1}))" for n in range(60)), "(never read)")
 
 
 def test_a_file_as_people_save_it(onnx, written, tmp_path):
@@ -158,6 +158,18 @@ def test_a_witness_that_floats_lose(cli, onnx, written):
     # In float32, 1 − 2·1e-9 is 1.
     outcome = cli("verify", onnx, written(NETWORK, "(= X_0 1)", "(<= X_1 1e-9)", "(< Y_0 1)"))
     assert outcome.status == 1 and "does not hold when the file is run" in outcome.out
+
+
+def test_a_batch_normalisation_runs_with_its_stored_statistics(written, tmp_path):
+    stored = {"scale": 3, "bias": 1, "mean": -10, "variance": 4}
+    arrays = [numpy_helper.from_array(np.array([x], "f4"), name) for name, x in stored.items()]
+    node = helper.make_node("BatchNormalization", ["x", *stored], ["y"], epsilon=0.0)
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 1]) for name in "xy")
+    graph = helper.make_graph([node], "g", [x], [y], arrays)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    (tmp_path / "g.onnx").write_bytes(model.SerializeToString())
+    path = written(Network([Layer.of([[1]])]), "(= X_0 0)", "(< 15.99 Y_0 16.01)")
+    assert verify(tmp_path / "g.onnx", path).holds_in_floats
 
 
 def test_a_list_of_instances(cli, onnx, written, tmp_path):

@@ -144,7 +144,7 @@ class _Model:
 
     def run(self, batch: int, point: Floats) -> Floats:
         """Evaluate the file in its own types, with the point in each place of the batch."""
-        from onnx.reference import ReferenceEvaluator
+        from foldproof.network.onnx_reader.reference import outputs_of
 
         parts = np.split(point, np.cumsum(self._sizes(batch))[:-1])
         with _naming("its graph"), np.errstate(all="ignore"):
@@ -152,7 +152,7 @@ class _Model:
                 name: np.resize(part, [n or batch for n in shape]).astype(dtype)
                 for (name, dtype, shape), part in zip(self.inputs, parts, strict=True)
             }
-            outputs: Any = ReferenceEvaluator(self._proto).run(None, feeds)
+            outputs = outputs_of(self._proto, feeds)
         return np.concatenate([np.reshape(y, (batch, -1))[0] for y in outputs], dtype=float)
 
     def assumptions(self) -> Iterator[str]:
