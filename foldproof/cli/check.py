@@ -1,6 +1,7 @@
 """foldproof check: give the built-in claims, or a user's own, their verdicts."""
 
 import os
+import re
 import sys
 from contextlib import redirect_stdout
 
@@ -36,6 +37,7 @@ from foldproof.cli.common import (
 @click.option("--time-limit", default="60", show_default=True, help="Seconds for each certificate.")
 @click.option("--jobs", default="-1", help="Cores for built-in claims; -1, the default, is all.")
 @click.option("--latex", metavar="FILE", help="Write the claims and their proofs as LaTeX.")
+@click.option("--coq", metavar="FILE.v", help="Write the proof of one claim for Coq to check.")
 @click.option("--strict", is_flag=True, help="Exit with 1 if one is refuted, 3 if undecided.")
 @json_option
 def command(
@@ -48,6 +50,7 @@ def command(
     time_limit: str,
     jobs: str,
     latex: str | None,
+    coq: str | None,
     strict: bool,
     as_json: bool,
     **shared: tuple[str, ...] | str | None,
@@ -70,6 +73,10 @@ def command(
 
     if latex is not None:
         check_output(latex)
+    if coq is not None:
+        check_output(coq)
+        if not re.fullmatch(r"[A-Za-z_]\w*\.v", os.path.basename(coq), re.ASCII):
+            raise click.UsageError(f"Coq needs a name like lemma_4.v for --coq, not {coq}")
     grid = {name: values for name, values in shared.items() if values is not None}
     if profile:
         grid["profile"] = split(",".join(profile))
@@ -81,6 +88,8 @@ def command(
         s for s in known.values() if everything or s.id in claims or (s.default and not claims)
     ]
     singles = [name for name in claims if name not in known]
+    if coq is not None and (whole or len(singles) != 1):
+        raise click.UsageError("--coq takes one claim, such as yarotsky-2017-square")
 
     # What a user's file prints must not end up inside the JSON.
     with progress("checking") as update, redirect_stdout(sys.stderr):
@@ -101,4 +110,9 @@ def command(
         for verdict, style in VERDICT_STYLES.items():
             page.highlight_regex(rf"(?m)(?:(?<=  )|(?<=: )){verdict}(?= \(| {{2}}|:|$)", style)
         console().print(page, soft_wrap=True)
+    if coq is not None:
+        if len(audit) > 1:
+            raise click.UsageError(f"--coq takes one claim; pick it as {claims[0]}:ID")
+        with progress("writing for Coq"), replacing(coq) as file:
+            file.write(audit.results[0].coq().encode())
     return Exit.of(audit.verdict) if strict else None

@@ -146,6 +146,12 @@ class Result:
         steps = [self.proof.latex()] if self.proof else []
         return "\n\n".join([rf"\paragraph{{{latex(self.id)}}}", *said, *steps])
 
+    def coq(self) -> str:
+        """A Coq file that proves the bounds on the error and on outputs, or raise InputError."""
+        from foldproof.claims.results.coq import exported
+
+        return exported(self)
+
     def _witness_text(self) -> str:
         if self.witness and not self.instances:
             return "; ".join(f"{name}: {x}" for name, x in self.witness.items())

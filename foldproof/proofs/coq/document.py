@@ -1,0 +1,78 @@
+"""A proof as one Coq file: first what a reader must trust, then what Coq checks."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
+
+from foldproof.proofs.coq.lemmas import Lemmas
+from foldproof.proofs.coq.reading import Reader
+from foldproof.proofs.coq.terms import NoReplayError
+from foldproof.proofs.printing import Writer
+from foldproof.proofs.record import in_order
+from foldproof.proofs.trusted.steps import Step
+
+_WIDTH = 100
+_WORD = re.compile(r"[A-Za-z_][\w']*")
+_COMMENT = re.compile(r"\(\*.*?\*\)", re.DOTALL)
+_DECLARED = re.compile(r'(?:Definition|Fixpoint|Lemma|Ltac|Tactic Notation) "?([\w\']+)')
+
+
+def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
+    """The file that proves each step under its name. The remarks open it, as a comment."""
+    steps, reader = in_order(theorems.values()), Reader()
+    lemmas = Lemmas(reader, reader.arbitrary(c for x in steps for c in (*x.given, *x.says)))
+    statements = [lemmas.statement(name, step) for name, step in theorems.items()]
+    trusted = [*reader.definitions.values(), *statements]
+    for step in steps:
+        try:
+            lemmas.add(step)
+        except NoReplayError as error:
+            said = f"the step “{Writer().sentence(step)}” has no replay in Coq"
+            raise NoReplayError(f"{said}: {error}") from None
+    closing = [lemmas.theorem(name, step) for name, step in theorems.items()]
+    helpers = [x for x in reader.definitions.values() if x not in trusted]
+    proofs = _needed([*helpers, *lemmas.texts], closing)
+
+    _, *library = files(__package__).joinpath("library.v").read_text().strip().split("\n\n")
+    notions = _needed(library, trusted)
+    tools = [x for x in _needed(library, proofs) if x not in notions]
+    by_intervals = any("interval" in _words(x) for x in (*tools, *proofs))
+    blocks = [
+        _comment(*remarks),
+        "Require Import Reals.\nOpen Scope R_scope.",
+        *notions,
+        *trusted,
+        _comment("That is all that a reader has to trust. Coq checks the rest."),
+        f"Require Import Lra Lia Classical_Prop{' Interval.Tactic' if by_intervals else ''}.",
+        *tools,
+        *proofs,
+        *closing,
+        "\n".join(f"Print Assumptions {name}_holds." for name in theorems),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(_COMMENT.sub("", text)))
+
+
+def _needed(blocks: Sequence[str], users: Iterable[str]) -> list[str]:
+    """The blocks that these texts name, outright or through a later block."""
+    wanted, found = set().union(*map(_words, users)), []
+    for block in reversed(blocks):
+        if wanted.intersection(_DECLARED.findall(block) + re.findall(r"\nwith ([\w']+)", block)):
+            wanted |= _words(block)
+            found.append(block)
+    return found[::-1]
+
+
+def _comment(*paragraphs: str) -> str:
+    """Inside a comment, Coq still reads quotation marks and the brackets of comments."""
+    lines = []
+    for text in paragraphs:
+        shown = "".join(c if c.isprintable() else " " for c in text).replace('"', "'")
+        lines += textwrap.wrap(shown.replace("(*", "( *").replace("*)", "* )"), _WIDTH - 6)
+    return "(* " + "\n   ".join(lines) + " *)"
