@@ -43,10 +43,13 @@ _ROUNDS = 600
 """The most solutions that are ruled out for one step."""
 _CASES = 4000
 _NEAR = 3
-"""A whole amount is cut only so near to a number that it is compared with, or it might never end."""
+"""A whole amount is cut only so near to what it is compared with, or cuts might never end."""
 _ENCLOSED = {"ln": arb.log, "PI": arb.pi} | {
     name: getattr(arb, name) for name in ("exp", "sqrt", "sin", "cos", "tan", "atan")
 }
+_BY_INTERVALS = (
+    "ltac:(repeat match goal with V := _ |- _ => subst V end; split; interval with (i_prec 90))"
+)
 
 Lemma = tuple[Term, str, tuple[Known, ...]]
 """A formula, its proof, and what that needs."""
@@ -112,7 +115,9 @@ class Refutation:
         if not self._conflict(facts):
             return []
         owners = {self.switches[known.formula].get_id(): known for known in reversed(facts)}
-        return sorted((owners[x.get_id()] for x in self.solver.unsat_core()), key=lambda k: k.serial)
+        return sorted(
+            (owners[x.get_id()] for x in self.solver.unsat_core()), key=lambda k: k.serial
+        )
 
     def _rule_out(self, model: Any, facts: Sequence[Known]) -> None:
         context = self.context
@@ -151,11 +156,13 @@ class Refutation:
             (self._congruence(a, b) for a, b in pairs),
             (self._cut(t, math.floor(k - shift)) for t, shift in amounts for k in (-1, 0)),
             self._enclosures(),
-            (_trichotomy(*x.args) for x in case if x.head == "<=" and value(x.args[0] - x.args[1]) == 0),
+            (
+                _trichotomy(*x.args)
+                for x in case
+                if x.head == "<=" and value(x.args[0] - x.args[1]) == 0
+            ),
         )
         if not any(map(self._add, last_resorts)):
-            import os
-            if os.environ.get("COQ_CASE"): print("CASE", *case, sep="\n   ")
             raise NoReplayError("no certificate was found for one of its cases")
 
     def _add(self, lemmas: Any) -> bool:
@@ -170,7 +177,9 @@ class Refutation:
         context = self.context
         always = {known.formula: known for known in context.facts}
         given = [always.get(x) or Known(x, next(context.names)) for x in case]
-        named = (x.args[0] for c in case for x in c.parts() if x.head == "^" and x.args[1].head == "2")
+        named = (
+            x.args[0] for c in case for x in c.parts() if x.head == "^" and x.args[1].head == "2"
+        )
         found = conflict(context, [*map(context.row, given)], map(context.multiplied_out, named))
         if found:
             script = context.contradiction(found)
@@ -196,7 +205,10 @@ class Refutation:
                     math.lcm(*(c.denominator for _, c in terms)),
                     math.gcd(*(c.numerator for _, c in terms)),
                 )
-                yield context.written(Polynomial(tuple(terms)) * single((), scale)), p.constant * scale
+                yield (
+                    context.written(Polynomial(tuple(terms)) * single((), scale)),
+                    p.constant * scale,
+                )
 
     def _cut(self, t: Term, k: int) -> Lemma:
         whole = self.context.whole(t)
@@ -208,7 +220,9 @@ class Refutation:
         """Calls of one function whose arguments might be equal."""
         context = self.context
         solved = context.solved
-        calls = [t for v, t in enumerate(context.terms) if v not in solved and t.head not in BY_CASES]
+        calls = [
+            t for v, t in enumerate(context.terms) if v not in solved and t.head not in BY_CASES
+        ]
         for a, b in combinations([*calls, *context.conditions], 2):
             if a.head == b.head != "whole" and not any(
                 gap.is_number and gap.terms for gap in context.gaps(a, b)
@@ -226,7 +240,9 @@ class Refutation:
 
         def ball(p: Polynomial) -> arb:
             terms = (
-                math.prod((balls.get(v, arb("nan")) ** int(k) for v, k in m), start=arb(c.numerator))
+                math.prod(
+                    (balls.get(v, arb("nan")) ** int(k) for v, k in m), start=arb(c.numerator)
+                )
                 / c.denominator
                 for m, c in p.terms
             )
@@ -242,7 +258,11 @@ class Refutation:
                     k = math.floor(to_fraction(balls[v].mid()) * scale)
                     ends = le(Fraction(k - 1, scale), t), le(t, Fraction(k + 2, scale))
                     if call(AND, *ends) not in self.tried:
-                        yield call(AND, *ends), "ltac:(repeat match goal with V := _ |- _ => subst V end; split; interval with (i_prec 90))", ()
+                        yield (
+                            call(AND, *ends),
+                            _BY_INTERVALS,
+                            (),
+                        )
                         break
 
     def _split(self, facts: Sequence[Known]) -> Script:

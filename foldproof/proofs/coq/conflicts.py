@@ -50,9 +50,11 @@ def conflict(ring: Ring, rows: Sequence[Row], named: Iterable[Polynomial]) -> li
     def attempt(rows: Sequence[Row], *sizes: tuple[int, int]) -> list[Product] | None:
         roots, lowered, left = _roots(ring, rows, hints), replace(ring), []
         for row in rows:
-            if row.sign != "=" or len(unknowns(row.p)) == 1:
-                left.append(row)
-            elif (row := lowered.reduced(row)).p.terms and not lowered.lower(row):
+            if (
+                row.sign != "="
+                or len(unknowns(row.p)) == 1
+                or ((row := lowered.reduced(row)).p.terms and not lowered.lower(row))
+            ):
                 left.append(row)
         squares = [lowered.square(p) for p in roots]
         return next(filter(None, (combined(lowered, left, squares, *size) for size in sizes)), None)
@@ -66,8 +68,6 @@ def conflict(ring: Ring, rows: Sequence[Row], named: Iterable[Polynomial]) -> li
         core = _shrunk(rows, lambda fewer: _real(ring, fewer) == "unsat")
         if found := attempt(core, (2, 1), (2, 2), (3, 1), (3, 2), (4, 1), (4, 2)):
             return found
-        import os
-        if os.environ.get("COQ_DEBUG"): print("CORE", *(f"0 {r.sign} {ring.written(r.p)}" for r in core), sep="\n   ")
     return attempt(rows, (2, 0), (2, 1), (2, 2), (3, 0), (3, 1))
 
 
@@ -122,7 +122,9 @@ def _roots(ring: Ring, rows: Sequence[Row], named: Sequence[Polynomial]) -> list
             powers = [power_of(v, monomial) for monomial, _ in row.p.terms]
             if max(powers) - (low := min(powers)) == 2:
                 terms = zip(row.p.terms, powers, strict=True)
-                found.append(Polynomial.of(((*m, (v, -1 - low)), c * (k - low)) for (m, c), k in terms))
+                found.append(
+                    Polynomial.of(((*m, (v, -1 - low)), c * (k - low)) for (m, c), k in terms)
+                )
     bounds = [row.p for row in rows if row.sign != "=" and len(rows) < 12]
     for p, q in combinations(bounds, 2):  # two bounds on one amount, and the middle between them
         for (m, c), (n, d) in ((s, t) for s in p.terms for t in q.terms):

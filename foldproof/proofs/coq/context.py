@@ -15,7 +15,7 @@ from itertools import count
 import sympy
 
 from foldproof.proofs.coq.conflicts import combined
-from foldproof.proofs.coq.rows import NOTHING, Known, Product, Ring, Row, Script, single, unknowns
+from foldproof.proofs.coq.rows import Known, Product, Ring, Script, single, unknowns
 from foldproof.proofs.coq.terms import (
     AND,
     FALSE,
@@ -36,7 +36,7 @@ from foldproof.proofs.coq.terms import (
     number,
     total,
 )
-from foldproof.proofs.trusted.polynomials import ONE, ZERO, Polynomial
+from foldproof.proofs.trusted.polynomials import ONE, Polynomial
 
 _WHOLE = {"+": "add", "-": "sub", "*": "mul", OPPOSITE: "opp"}
 _EXTREMES = {"relu": "relu", "Rabs": "abs", "Rmax": "max", "Rmin": "min"}
@@ -81,7 +81,9 @@ class Context(Ring):
 
     def asserted(self, formula: Term, script: Script) -> Known:
         name = next(self.names)
-        return Known(formula, name, script.needs, f"assert ({name} : {formula}). {{ {script.text} }}")
+        return Known(
+            formula, name, script.needs, f"assert ({name} : {formula}). {{ {script.text} }}"
+        )
 
     def opened(self, known: Known) -> Known:
         """A hypothesis that has a name, in the form of cases."""
@@ -122,7 +124,9 @@ class Context(Ring):
             if known := self.whole(t := formula.args[0]):
                 self.facts.append(known)
             else:
-                self.know(call(IMPLIES, eq(call("floor", t), t), formula), applied("whole_floor", t))
+                self.know(
+                    call(IMPLIES, eq(call("floor", t), t), formula), applied("whole_floor", t)
+                )
         elif formula not in (TRUE, FALSE):
             self.conditions += [] if formula.head in RELATIONS else [formula]
             for part in formula.args:
@@ -142,7 +146,9 @@ class Context(Ring):
             needs = tuple(filter(None, parts))
             proof = " ".join([lemma, *(known.proof for known in needs)])
             formula = call("whole", t)
-            return self.asserted(formula, Script(f"exact ({proof}).", needs)) if all(parts) else None
+            return (
+                self.asserted(formula, Script(f"exact ({proof}).", needs)) if all(parts) else None
+            )
 
         if t.head.isdigit() or t.head == "floor":
             return Known(call("whole", t), f"(whole_number _ : {call('whole', t)})")
@@ -276,10 +282,14 @@ class Context(Ring):
 
     def _power(self, me: Term, b: Term, t: Term) -> None:
         if self.is_positive_term(self.value(b)):
-            self.define(eq(me, call("exp", t * call("ln", b))), applied("power_exp", b, t), lt(0, b))
+            self.define(
+                eq(me, call("exp", t * call("ln", b))), applied("power_exp", b, t), lt(0, b)
+            )
             return
         signs = (eq(t, 0), eq(me, 1)), (lt(0, b), lt(0, me)), (eq(b, 0), lt(0, t), eq(me, 0))
-        self.know(chained(AND, *(chained(IMPLIES, *x) for x in signs)), applied("power_signs", b, t))
+        self.know(
+            chained(AND, *(chained(IMPLIES, *x) for x in signs)), applied("power_signs", b, t)
+        )
         p = self.value(t)
         if p.constant >= 1:
             s = self.written(p - ONE)
@@ -337,7 +347,9 @@ class Context(Ring):
         factors = [(self.terms[v], k) for v, k in monomial]
         factors += [(number(int(q)), int(k)) for q, k in primes.items()]
         if factors != [(t, 1)] or t.head == "exp":
-            logs = (number(k) * (x.args[0] if x.head == "exp" else call("ln", x)) for x, k in factors)
+            logs = (
+                number(k) * (x.args[0] if x.head == "exp" else call("ln", x)) for x, k in factors
+            )
             a = total(logs)
             self.define(eq(me, a), applied("ln_of_exp", t, a), eq(t, call("exp", a)))
         elif p.is_number and (above := self.plain(lt(1, t))):

@@ -24,14 +24,16 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
     """The file that proves each step under its name. The remarks open it, as a comment."""
     steps, reader = in_order(theorems.values()), Reader()
     lemmas = Lemmas(reader, reader.arbitrary(c for x in steps for c in (*x.given, *x.says)))
-    statements = [lemmas.statement(name, step) for name, step in theorems.items()]
-    trusted = [*reader.definitions.values(), *statements]
-    for step in steps:
-        try:
+    statements = []
+    try:
+        for name, step in theorems.items():
+            statements.append(lemmas.statement(name, step))
+        trusted = [*reader.definitions.values(), *statements]
+        for step in steps:
             lemmas.add(step)
-        except NoReplayError as error:
-            said = f"the step “{Writer().sentence(step)}” has no replay in Coq"
-            raise NoReplayError(f"{said}: {error}") from None
+    except NoReplayError as error:
+        said = f"the step “{Writer().sentence(step)}” has no replay in Coq"
+        raise NoReplayError(f"{said}: {error}") from None
     closing = [lemmas.theorem(name, step) for name, step in theorems.items()]
     helpers = [x for x in reader.definitions.values() if x not in trusted]
     proofs = _needed([*helpers, *lemmas.texts], closing)
@@ -42,7 +44,7 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
     by_intervals = any("interval" in _words(x) for x in (*tools, *proofs))
     blocks = [
         _comment(*remarks),
-        "Require Import Reals.\nOpen Scope R_scope.",
+        'Require Import Reals.\nOpen Scope R_scope.\nSet Warnings "-non-full-mutual".',
         *notions,
         *trusted,
         _comment("That is all that a reader has to trust. Coq checks the rest."),

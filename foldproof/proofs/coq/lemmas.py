@@ -87,7 +87,9 @@ class Lemmas:
         operands = (x.within(0) if isinstance(x, Term) else x for x in args)
         return f"({' '.join([name, *self.arbitrary, *operands])})"
 
-    def _values(self, sentence: Sentence, values: Substitution, scope: Sentence) -> dict[Term, Term]:
+    def _values(
+        self, sentence: Sentence, values: Substitution, scope: Sentence
+    ) -> dict[Term, Term]:
         """A term for each name. One that the goal does not speak of may have any value."""
 
         def stray(symbol: Any) -> Term:
@@ -108,7 +110,9 @@ class Lemmas:
         premises = []
         for use in uses:
             name, sentence = self.proved[use.step]
-            at = {x: t.at(fixed or {}) for x, t in self._values(sentence, use.values, scope).items()}
+            at = {
+                x: t.at(fixed or {}) for x, t in self._values(sentence, use.values, scope).items()
+            }
             premises.append((sentence.formula.at(at), self.applied(name, at.values())))
         return premises
 
@@ -139,14 +143,17 @@ class Lemmas:
         names, hypotheses = list(sentence.names.values()), _numbered(sentence.given)
         whole = sentence.given.index(call("whole", i))
         lines = [f"assert (H0 : onward (fun {i} => {holds}) 0). {{"]
-        lines += [f"  apply one_more. exact {self.applied(f'{name}_at_{k}')}." for k in range(start)]
+        lines += [
+            f"  apply one_more. exact {self.applied(f'{name}_at_{k}')}." for k in range(start)
+        ]
+        rest = " ".join(map(str, others.names.values()))
         lines += [
             f"  apply by_induction. exact {self.applied(f'{name}_at_{start}')}.",
-            f"  clear {' '.join(map(str, names))}. intros {i} H1 H2 H0 {' '.join(map(str, others.names.values()))}.",
+            f"  clear {' '.join(map(str, names))}. intros {i} H1 H2 H0 {rest}.",
             f"  exact {self.applied(f'{name}_next', [*names, 'H0 H1 H2'])}. }}",
             f"intros {' '.join(hypotheses)}.",
             f"exact (H0 {i} {hypotheses[whole]} ltac:(linear {hypotheses[whole + 1]}) "
-            f"{' '.join([*map(str, others.names.values()), *hypotheses])}).",
+            f"{rest} {' '.join(hypotheses)}).",
         ]
         return "\n".join(lines)
 
@@ -162,7 +169,10 @@ class Lemmas:
             return "intros. repeat split."
         if step is made.start:
             return "intros. rewrite count_0. repeat split."
-        i, names = sentence.names[INDEX], " ".join(self.reader.names[f].text for f in made.functions)
+        i, names = (
+            sentence.names[INDEX],
+            " ".join(self.reader.names[f].text for f in made.functions),
+        )
         return (
             f"intros. destruct (counted {i}) as [turn ->]; try assumption.\n"
             f"rewrite count_next. cbn [{names}]. rewrite count_INR. repeat split."

@@ -43,7 +43,20 @@ from foldproof.proofs.trusted.steps import (
     Statement,
 )
 
-_SAME = ("exp", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "floor", "ceiling")
+_SAME = (
+    "exp",
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "floor",
+    "ceiling",
+)
 _FUNCTIONS = {getattr(sympy, name): name for name in _SAME} | {
     sympy.log: "ln",
     sympy.Abs: "Rabs",
@@ -55,7 +68,7 @@ _CONNECTIVES = {sympy.And: AND, sympy.Or: OR, sympy.Implies: IMPLIES}
 _ABOUT = {facts.Lipschitz: facts.f, facts.Within: facts.x}
 """The arbitrary function of which each condition speaks."""
 _FREE = re.compile(r"(?![RSOI]$|[HV]\d)[A-Za-z]\d*")
-"""The names that mean nothing to Coq, nor to our proofs. So do Greek letters, and any with a prime."""
+"""Names that mean nothing to Coq or to our proofs. Nor do Greek letters, or any with a prime."""
 
 
 @dataclass(frozen=True)
@@ -180,7 +193,11 @@ class Reader:
                 continue
             root = self.term(base)
             if power.q > 1:
-                root = call("sqrt", root) if power.q == 2 else call("power", root, number(Fraction(1, power.q)))
+                root = (
+                    call("sqrt", root)
+                    if power.q == 2
+                    else call("power", root, number(Fraction(1, power.q)))
+                )
             (above if power > 0 else below).append(root ** abs(power.p))
         size = call("/", product(above), product(below)) if below else product(above)
         return -size if c < 0 else size
@@ -188,7 +205,9 @@ class Reader:
     def _call(self, function: type[Defined], args: list[Term]) -> Term:
         made = function.definition
         self._define(made)
-        head = " ".join([self.names[function].text, *self.arbitrary((*made.first, *made.following))])
+        head = " ".join(
+            [self.names[function].text, *self.arbitrary((*made.first, *made.following))]
+        )
         return call(f"{head} (count {{}})" if made.following else head, *args)
 
     def _define(self, made: Definition) -> None:

@@ -196,7 +196,7 @@ class Ring:
         return len(p.terms) == 1 and p.terms[0][1] > 0 and unknowns(p) <= self.positive.keys()
 
     def lower(self, equation: Row) -> bool:
-        """Solve a reduced equation for the square of an unknown, unless that could go in circles."""
+        """Solve a reduced equation for the square of an unknown, unless that could loop."""
         present = unknowns(equation.p)
         for v in sorted(present - self.positive.keys(), reverse=True):
             lead = Polynomial(tuple(t for t in equation.p.terms if power_of(v, t[0]) >= 2))
@@ -209,7 +209,7 @@ class Ring:
         return False
 
     def eliminate(self, equation: Row, first: int | None = None) -> bool:
-        """Solve a reduced equation for an unknown, if possible for `first`, or for a root's power."""
+        """Solve a reduced equation for an unknown, `first` if possible, or for a root's power."""
         rules = []
         for v in unknowns(equation.p):
             lead = Polynomial(tuple(t for t in equation.p.terms if power_of(v, t[0])))

@@ -1,4 +1,4 @@
-"""Coq's terms and formulas. Two are equal when their texts are, which is how `lra` compares them."""
+"""Coq's terms and formulas. Two are equal when their texts are, as they are to `lra`."""
 
 from __future__ import annotations
 
