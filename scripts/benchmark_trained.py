@@ -39,7 +39,7 @@ class Case(NamedTuple):
 
     @property
     def label(self):
-        hidden = [layer.outputs for layer in self.network.layers if layer.relu]
+        hidden = [layer.neurons for layer in self.network.layers if layer.neurons]
         return self.name, self.network.inputs, f"{len(hidden)}×{max(hidden)}"
 
     @property
@@ -74,6 +74,13 @@ def trained(formula, d, hidden):
     return Case(f"{formula.__name__}{d}", network, [formula(d)], [(0, 1)] * d)
 
 
+def load_compiled():
+    """That is not timed, as an import is not."""
+    if sys.modules.get("numba", True):
+        import foldproof.certificates.methods.boxes.compiled  # noqa: F401
+    certify(Network([Layer.of([[1, 1, 1]])]), "x1*x2", method="boxes")
+
+
 # Each solver returns the work to time. That returns bounds on the worst error.
 
 
@@ -83,9 +90,7 @@ def ours(case, seconds=LIMIT):
         found = certify(case.network, case.targets, **options)
         return found.lower, found.upper
 
-    if sys.modules.get("numba", True):  # load the compiled code, as an import would
-        import foldproof.certificates.methods.boxes.compiled  # noqa: F401
-    certify(Network([Layer.of([[1, 1, 1]])]), "x1*x2", method="boxes")
+    load_compiled()
     return enclose
 
 
@@ -140,8 +145,8 @@ def time_of(run, reference):
     return run.cpu if upper <= WITHIN * lower * (1 + 1e-9) else math.inf
 
 
-def table(files):
-    cases = [*map(from_file, files), *(trained(*recipe) for recipe in RECIPES)]
+def table(given):
+    cases = [*given, *(trained(*recipe) for recipe in RECIPES)]
     solvers = "foldproof", "Without Numba", "Plain splitting", "SCIP"
     header("Network", "Inputs", "Hidden", "Worst error", *solvers, "Peak MB")
     scip_climbs = True

@@ -1,30 +1,22 @@
-"""Time `verify` on whole VNN-COMP benchmarks, and beside Marabou on a sample of the first.
+"""Time `verify` on whole VNN-COMP benchmarks, and beside Marabou on a fixed sample of the first."""
 
-    pip install ".[all]" maraboupy onnxruntime
-    python scripts/benchmark_verify.py acasxu [FOLDER ...]
-
-Each folder has an answers.csv with the columns network, property and answer, and the files that it
-names, which may be gzipped. docs/benchmarks.md has the method.
-"""
-
-import argparse
 import csv
 import gzip
 import math
-import os
 import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", LOKY_MAX_CPU_COUNT="1")
-
+from benchmark_trained import load_compiled
 from timing import header, measured, row
 
-import foldproof as fp
+from foldproof import verify, verify_instances
 
 TIMEOUT = 116
 """The competition's, for ACAS Xu."""
+EVERY, LIMIT = 20, 20
+"""The step of the sample, and the CPU seconds that each solver gets for an instance of it."""
 
 
 def instances(folder):
@@ -34,86 +26,75 @@ def instances(folder):
 
 
 def load_libraries():
-    """Imports are not timed, and neither is loading the compiled code."""
-    for module in ("onnx.reference.ops", "foldproof.network.onnx_reader", "foldproof.properties"):
+    for module in ("onnx.reference.ops", "foldproof.network.onnx_reader.reference"):
         import_module(module)
-    import_module("foldproof.certificates.methods.boxes.compiled")
-    fp.certify(fp.Network([fp.Layer.of([[1, 2]])]), "x1*x2", method="boxes")
+    load_compiled()
+
+
+# Each solver returns the work to time, which includes the reading of its files.
 
 
 def whole_list(folder):
-    load_libraries()
-
     def work():
-        results = fp.verify_instances(folder / "answers.csv", time_limit=TIMEOUT)
-        right = sum(x.answer == y[2] for x, y in zip(results, instances(folder), strict=True))
-        return right, max(x.seconds for x in results)
+        results = verify_instances(folder / "answers.csv", time_limit=TIMEOUT)
+        return [x.answer for x in results], max(x.seconds for x in results)
 
+    load_libraries()
     return work
 
 
-def foldproof(instance):
+def ours(files):
     load_libraries()
-    return lambda: fp.verify(*instance[:2], time_limit=TIMEOUT).answer
+    return lambda: verify(*files, time_limit=TIMEOUT).answer
 
 
-def marabou(instance):
+def marabou(files):
     from maraboupy import Marabou, MarabouCore
 
     def work():
-        query = Marabou.read_onnx(str(instance[0])).getInputQuery()
-        MarabouCore.loadProperty(query, str(instance[1]))
+        query = Marabou.read_onnx(str(files[0])).getInputQuery()
+        MarabouCore.loadProperty(query, str(files[1]))
         return MarabouCore.solve(query, Marabou.createOptions(verbosity=0))[0]
 
     return work
 
 
+def lists(folders):
+    header("Benchmark", "Instances", "Settled as published", "In all", "Slowest", "Peak MB")
+    for folder in folders:
+        run = measured(whole_list, folder, 3600)
+        answers, slowest = run.result
+        right = sum(x == y for x, (_, _, y) in zip(answers, instances(folder), strict=True))
+        row(folder.name, len(answers), right, run.cpu, slowest, round(run.peak / 1e6))
+
+
 def unpacked(path, folder):
-    plain = folder / path.name.removesuffix(".gz")
-    content = path.read_bytes()
+    plain, content = Path(folder, path.name.removesuffix(".gz")), path.read_bytes()
     plain.write_bytes(gzip.decompress(content) if path.suffix == ".gz" else content)
     return plain
 
 
-def lists(folders):
-    header("Benchmark", "Instances", "Published answers", "In all", "Slowest", "Peak MB")
-    for folder in folders:
-        run = measured(whole_list, folder, 3600)
-        right, slowest = run.result
-        row(folder.name, len(instances(folder)), right, run.cpu, slowest, round(run.peak / 1e6))
+def seconds(solver, files, answer):
+    """They are infinite after a timeout, and nan for a failure."""
+    run = measured(solver, files, LIMIT)
+    if run.cpu == math.inf or run.result == answer:
+        return run.cpu
+    print(f"{solver.__name__} answers {run.result} for {files[0].name}", file=sys.stderr)
+    return math.nan
 
 
-def race(sample, limit, scratch):
+def race(folders):
+    if not folders:
+        return
     header("Network", "Property", "Answer", "foldproof", "Marabou")
-    totals = {foldproof: 0.0, marabou: 0.0}
-    for *paths, answer in sample:
-        files, times = [unpacked(path, scratch) for path in paths], []
-        for solver in totals:
-            run = measured(solver, files, limit)
-            if run.cpu != math.inf and run.result != answer:
-                print(
-                    f"{solver.__name__} answers {run.result} for {files[0].name}", file=sys.stderr
-                )
-            totals[solver] += 0 if math.isnan(run.cpu) else min(run.cpu, limit)
-            times.append(run.cpu if run.cpu == math.inf or run.result == answer else math.nan)
-        row(*(file.stem for file in files), answer, *times)
-    row(f"In all, with a timeout as {limit:g}", "", "", *totals.values())
-    print(f"\nMarabou takes {totals[marabou] / totals[foldproof]:.0f} times as long.")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--every", type=int, default=20, help="the step of the sample")
-    parser.add_argument("--limit", type=float, default=20, help="CPU seconds for each in the race")
-    parser.add_argument("--only", choices=["lists", "race"])
-    options = parser.parse_args()
-    if options.only != "race":
-        lists(options.folders)
-    if options.only != "lists":
+    counted = []
+    for *paths, answer in instances(folders[0])[::EVERY]:
         with tempfile.TemporaryDirectory() as scratch:
-            race(instances(options.folders[0])[:: options.every], options.limit, Path(scratch))
-
-
-if __name__ == "__main__":
-    main()
+            files = [unpacked(path, scratch) for path in paths]
+            mine, theirs = (seconds(solver, files, answer) for solver in (ours, marabou))
+        row(*(f"`{file.stem}`" for file in files), answer, mine, theirs)
+        if not math.isnan(theirs):
+            counted.append((mine, min(theirs, LIMIT)))
+    mine, theirs = map(sum, zip(*counted, strict=True))
+    row("In all", "", "", mine, float(theirs))
+    print(f"\nOn this sample Marabou takes at least {theirs // mine:.0f} times as long.")
