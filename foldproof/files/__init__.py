@@ -7,6 +7,15 @@ from foldproof.files.paths import (
     make_folder,
     reading,
     replacing,
+    write_text,
 )
 
-__all__ = ["AnyPath", "check_folder", "check_output", "make_folder", "reading", "replacing"]
+__all__ = [
+    "AnyPath",
+    "check_folder",
+    "check_output",
+    "make_folder",
+    "reading",
+    "replacing",
+    "write_text",
+]

@@ -81,6 +81,12 @@ def replacing(path: AnyPath) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def write_text(path: AnyPath, text: str) -> None:
+    """Write a file in UTF-8, whole or not at all."""
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
 @contextmanager
 def reading(path: AnyPath) -> Iterator[Path]:
     """Check that `path` is a file, and name it in any InputError or OSError of the block."""

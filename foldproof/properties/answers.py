@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal
 
-from foldproof.files import AnyPath, replacing
+from foldproof.files import AnyPath, write_text
 from foldproof.numbers.exact import decimal, decimal_up, json_up
 from foldproof.properties.conditions import Property
 from foldproof.verdict import Verdict
@@ -64,8 +64,7 @@ class Verification:
 
     def save(self, path: AnyPath) -> None:
         """Write `as_result()` to a file."""
-        with replacing(path) as file:
-            file.write(self.as_result().encode())
+        write_text(path, self.as_result())
 
     def as_result(self) -> str:
         """The answer and any witness, as VNN-COMP has them for the property's version."""

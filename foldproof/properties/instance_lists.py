@@ -14,15 +14,16 @@ from pathlib import Path
 from typing import Any
 
 from foldproof.arguments import Real, read_seconds
-from foldproof.display.escapes import spreadsheet
+from foldproof.display.formats import as_csv
 from foldproof.errors import InputError
-from foldproof.files import AnyPath, make_folder, reading, replacing
+from foldproof.files import AnyPath, make_folder, reading, write_text
 from foldproof.network import load
 from foldproof.network.storage import SUFFIXES
 from foldproof.properties.answers import Verification
 from foldproof.properties.verifier import verify
 
 _DEFAULT_SECONDS = 60.0
+_COLUMNS = "network", "property", "answer", "seconds"
 _NAMED = re.compile(r"""\[\(\s*(['"])\w+\1\s*,\s*(['"])([^'"]+)\2\s*\)\]""")
 """A list for version 2 may give its network as [('f', 'onnx/f.onnx')]."""
 
@@ -75,22 +76,14 @@ def verify_instances(
         answer, took = found.answer if found else "error", time.monotonic() - start
         results[number] = InstanceResult(network, wanted, answer, took, found, error)
         if out:
-            _write(out / f"{number + 1}.result", found.as_result() if found else "error\n")
+            write_text(out / f"{number + 1}.result", found.as_result() if found else "error\n")
         if progress:
             progress(results[number], len(results), len(rows))
     ordered = [results[number] for number in range(len(rows))]
     if out:
-        _write(out / "results.csv", _table(ordered))
+        table = ({name: row[name] for name in _COLUMNS} for row in (x.as_dict() for x in ordered))
+        write_text(out / "results.csv", as_csv(table))
     return ordered
-
-
-def _table(results: list[InstanceResult]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["network", "property", "answer", "seconds"])
-    for x in results:
-        writer.writerow([*map(spreadsheet, (x.network, x.property)), x.answer, f"{x.seconds:.3f}"])
-    return text.getvalue()
 
 
 def _rows(path: Path) -> list[tuple[str, str, float]]:
@@ -124,8 +117,3 @@ def _stored(path: Path) -> Path:
     """The competition's lists name files that its repositories hold gzipped."""
     packed = Path(f"{path}.gz")
     return packed if not os.path.exists(path) and os.path.exists(packed) else path
-
-
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text.encode())

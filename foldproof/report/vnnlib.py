@@ -10,8 +10,6 @@ A threshold above the right side is never reached (unsat). One below the left is
 
 from __future__ import annotations
 
-import csv
-import io
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -26,8 +24,9 @@ from flint import arb, ctx
 from foldproof.arguments import Real, positive, whole
 from foldproof.certificates import norm_ratio
 from foldproof.constructions import build
+from foldproof.display.formats import as_csv
 from foldproof.errors import InputError, TooLargeError, require_extra
-from foldproof.files import AnyPath, make_folder, replacing
+from foldproof.files import AnyPath, make_folder, replacing, write_text
 from foldproof.network import Network, load
 from foldproof.numbers.exact import (
     BITS,
@@ -112,11 +111,10 @@ def write_benchmark(
         instances += _write_questions(root, n, k, shares, seed)
         if progress:
             progress(done, len(networks))
-    rows = [instance.as_dict() for instance in instances]
-    _write(root / "answers.csv", _csv([rows[0].keys(), *(row.values() for row in rows)]))
-    _write(root / "instances.csv", _csv((x.onnx, x.vnnlib, seconds) for x in instances))
-    second = ((x.onnx, _in_version_2(x.vnnlib), seconds) for x in instances)
-    _write(root / "instances2.csv", _csv(second))
+    write_text(root / "answers.csv", as_csv(x.as_dict() for x in instances))
+    listed = "".join(f"{x.onnx},{x.vnnlib},{seconds}\n" for x in instances)
+    write_text(root / "instances.csv", listed)
+    write_text(root / "instances2.csv", _in_version_2(listed))
     return instances
 
 
@@ -152,10 +150,10 @@ def _write_questions(
         # A name fixes the content, so a later run into the same folder spoils no earlier answer.
         name = f"d{d}_folds{folds}_seed{seed}_y{threshold}"
         vnnlib, example = f"vnnlib/{name}.vnnlib", f"counterexamples/{name}.counterexample"
-        _write(root / vnnlib, reaches(sides, threshold))
-        _write(root / _in_version_2(vnnlib), reaches(sides, threshold, version=2))
+        write_text(root / vnnlib, reaches(sides, threshold))
+        write_text(root / _in_version_2(vnnlib), reaches(sides, threshold, version=2))
         if sat:
-            _write(root / example, _assignment(corner, lower))
+            write_text(root / example, _assignment(corner, lower))
         yield Instance(
             onnx, vnnlib, "sat" if sat else "unsat", d, folds, network.size.neurons,
             float(margin), float(threshold), lower, upper, example if sat else None,
@@ -210,14 +208,3 @@ def _prepared(root: Path) -> Path:
     for name in ("", "onnx", "vnnlib", "vnnlib2", "counterexamples"):
         make_folder(root / name)
     return root
-
-
-def _csv(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
-
-
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text.encode())
