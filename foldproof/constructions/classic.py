@@ -24,6 +24,7 @@ from foldproof.constructions.plans import (
 from foldproof.constructions.request import Request
 from foldproof.constructions.splines import Spline
 from foldproof.errors import TooLargeError
+from foldproof.network.calculus import constant
 from foldproof.network.core import Layer
 from foldproof.network.size import Size
 from foldproof.network.weights import direction
@@ -67,7 +68,7 @@ def constant_plan(request: Request, f: Profile, height: float, error: Fraction) 
     assert request.d
     return Plan(
         request.kind, request.design, request.d, Size(0, 0, 0, 0, 0), 0, 0, error, f, Space(),
-        shape={"units": 0}, _layers=partial(splines.constant, request.d, height),
+        shape={"units": 0}, _layers=lambda: constant(request.d, height).layers,
     )  # fmt: skip
 
 
@@ -239,7 +240,7 @@ def _norm_stage(
     squares = splines.clipped_squares if clipped else splines.open_squares
     # A network that is too large to store has no rounding to allow for.
     excess = splines.square_excess(radius, units, clipped=clipped, stored=d * units <= MAX_NEURONS)
-    return {"square_units": units}, partial(squares, d, radius, units), _root(d * excess)
+    return {"square_units": units}, lambda: squares(d, radius, units).layers, _root(d * excess)
 
 
 def _root(value: Fraction) -> Fraction:

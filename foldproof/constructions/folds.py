@@ -11,11 +11,21 @@ from typing import Any
 from flint import arb, ctx
 
 from foldproof.network import calculus
-from foldproof.network.calculus import Count, Result, affine, compose, pick, relu, repeat, total
+from foldproof.network.calculus import (
+    Count,
+    Result,
+    affine,
+    compose,
+    parallel,
+    pick,
+    relu,
+    repeat,
+    total,
+)
 from foldproof.network.weights import direction
 from foldproof.numbers.exact import BITS, round_up
 
-__all__ = ["block", "fold", "tree"]
+__all__ = ["block", "fold", "tree", "turning_block"]
 
 
 def line(i: Count) -> list[Any]:
@@ -38,6 +48,24 @@ def block(folds: Count) -> Result:
     return pick(repeat(lambda i: fold(*line(i)), folds), 0)
 
 
+def turning_block(turns: Count) -> Result:
+    """Ben-Tal and Nemirovski's block, with turns + 1 layers. It reaches the wedge of one fold more.
+
+    |x| and |y| make the first two folds at once. Each later layer turns the wedge's middle onto
+    the first axis and reflects about that, in three neurons.
+    """
+
+    def stage(i: Count) -> Result:
+        c, s = line(i + 2)
+        return compose(affine([[1, 0, 0], [0, 1, 1]]), relu([[c, s], [-s, c], [s, -c]]))
+
+    return compose(affine([[1, 0]]), repeat(stage, turns), parallel(_magnitude(), copies=2))
+
+
+def _magnitude() -> Result:
+    return compose(total(2), relu([[1], [-1]]))
+
+
 def tree(d: Count, folds: Count) -> Result:
     """Lemma 4: pair values left to right, level by level, and carry an odd one up.
 
@@ -45,7 +73,7 @@ def tree(d: Count, folds: Count) -> Result:
     A block ignores the signs of its inputs, so a coordinate can wait as |x|.
     """
     if d == 1:
-        return compose(total(2), relu([[1], [-1]]))
+        return _magnitude()
     return calculus.tree(block(folds), d, magnitudes=True)
 
 

@@ -228,7 +228,7 @@ def _radial(paper: bool, given: _Given) -> SizeModel:
 
 
 def _shallow(paper: bool, given: _Given) -> SizeModel:
-    constant = (delta > 3 * R * L) | (2 * d * R**2 < delta)
+    constant = (delta > 3 * R * L) | ((2 * d if paper else 1) * R**2 < delta)
     # On w + 1 equal cells the root of the sum of squares is within R√d/(w + 1) of the norm.
     cells = 2 * Max(1, ceiling((R * sqrt(d) / eta - 1) / 2))
     if paper:

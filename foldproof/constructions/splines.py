@@ -9,10 +9,9 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from foldproof.network.calculus import Count, Result, hinges
-from foldproof.network.core import Block, Layer, Network
+from foldproof.network.calculus import Count, Result, compose, hinges, parallel, total
+from foldproof.network.core import Network
 from foldproof.numbers.exact import round_down, round_up
 from foldproof.numbers.interval import Floats, Interval
 from foldproof.numbers.jet import Jet
@@ -62,6 +61,15 @@ def interpolant(
         return (f(knot(j + 1)) - f(knot(j))) / width
 
     return broken_line(knot, slope, f(knot(cells if mirrored else 0)), cells, mirrored=mirrored)
+
+
+def root_interpolant(f: Callable[[Any], Any], width: Any, cells: Count) -> Result:
+    """Likewise through f(√s), mirrored, on cells from 0 on that are equal in √s."""
+
+    def slope(j: Any) -> Any:
+        return (f((j + 1) * width) - f(j * width)) / (2 * j + 1) / width**2
+
+    return broken_line(lambda j: (j * width) ** 2, slope, f(cells * width), cells, mirrored=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,24 +166,24 @@ def interpolate(
     return spline, moved
 
 
-def constant(inputs: int, value: float) -> list[Layer]:
-    """A network with no neuron."""
-    return [Layer.of(sparse.csr_array((1, inputs)), [value], relu=False)]
-
-
-def clipped_squares(d: int, radius: Fraction, units: int) -> list[Layer]:
+def clipped_squares(d: int, radius: Fraction, units: int) -> Network:
     """Σ min(xᵢ², R²) as in Eq. 6 to 10, from above, on units − 1 equal cells."""
     knots = on_grid(np.arange(1 - units, units, 2) / (units - 1), radius)
     alphas = np.diff(knots[1:] + knots[:-1], prepend=0.0, append=0.0)
     top = round_up(Fraction(knots[-1]) ** 2)
-    return _summed(d, Block(np.ones((units, 1)), -knots), Block(alphas[None], [top]))
+    return _summed(d, hinges(lambda i: (1, -knots, alphas), units, top, at_once=True))
 
 
-def open_squares(d: int, radius: Fraction, units: int) -> list[Layer]:
-    """Σ xᵢ² from above, on units + 1 equal cells, for an even number of units.
+def squares(d: Count, half: Any, pairs: Count) -> Result:
+    """Σ xᵢ² from above, by the chords of x² between the odd multiples of `half`.
 
-    The middle cell is flat and the outer ones go on past ±R, so ±R need no unit.
+    The middle cell is flat and the outer ones go on without end, so they need no unit.
     """
+    return _even(d, lambda j: (2 * j + 1) * half, lambda j: 4 * half, half**2, pairs)
+
+
+def open_squares(d: int, radius: Fraction, units: int) -> Network:
+    """Those `squares` as floats, with an even number of units and one cell more in [−R, R]."""
     knots = on_grid(np.arange(1, units + 2, 2) / (units + 1), radius)
     gaps = np.diff(knots, prepend=-knots[0])
     return even_sum(d, knots[:-1], gaps[1:] + gaps[:-1], round_up(Fraction(knots[0]) ** 2))
@@ -192,10 +200,18 @@ def square_excess(radius: Fraction, units: int, *, clipped: bool, stored: bool) 
     return (width + radius / 2**47) ** 2 / 4 + (radius if clipped else width) ** 2 / 2**47
 
 
-def even_sum(d: int, knots: Floats, alphas: Floats, floor: float) -> list[Layer]:
+def even_sum(d: int, knots: Floats, alphas: Floats, floor: float) -> Network:
     """Σ q(xᵢ) for q(x) = floor + Σ α (σ(x − β) + σ(−x − β))."""
-    units = Block(np.repeat([[1.0], [-1.0]], len(knots), axis=0), np.tile(-knots, 2))
-    return _summed(d, units, Block(np.tile(alphas, 2)[None], [floor]))
+    return _even(d, knots.take, alphas.take, floor, len(knots), at_once=True)
+
+
+def _even(
+    d: Count, knot: Any, alpha: Any, floor: Any, pairs: Count, at_once: bool = False
+) -> Result:
+    def unit(i: Any) -> tuple[Any, Any, Any]:
+        return 1 - 2 * (i % 2), -knot(i // 2), alpha(i // 2)
+
+    return _summed(d, hinges(unit, 2 * pairs, floor, at_once))
 
 
 def on_grid(shares: Floats, radius: Fraction) -> Floats:
@@ -215,12 +231,8 @@ def _running_sums(terms: Interval) -> Interval:
     return terms
 
 
-def _summed(d: int, units: Block, sums: Block) -> list[Layer]:
-    return [
-        Layer(((units, d),)),
-        Layer(((sums, d),), relu=False),
-        Layer.of(np.ones((1, d)), relu=False),
-    ]
+def _summed(d: Count, each: Result) -> Result:
+    return compose(total(d), parallel(each, copies=d))
 
 
 def _grid(largest: float, bits: int) -> float:

@@ -2,28 +2,21 @@
 
 from typing import Any
 
-import sympy
+from sympy import cos, log
 
 import foldproof as fp
 from foldproof.claims import Citation
-from foldproof.numbers.symbolic import log2
-from foldproof.sources._pieces import absolute, after, beside, chain, entry
-
-nu, d = sympy.symbols("nu d", integer=True, positive=True)
+from foldproof.constructions import R, d
+from foldproof.constructions.folds import turning_block
+from foldproof.proofs import Reason, facts, show
+from foldproof.sources._pieces import after, beside, entry
+from foldproof.sources.paper import folding, tree
+from foldproof.sources.paper.folding import PHI, nu
 
 
 def length(nu: Any) -> Any:
-    """Between cos(π/2^(ν+1)) and 1 times the length of (x, y).
-
-    The vector starts in the first quadrant. Each layer halves the range of its angle.
-    """
-
-    def stage(i: Any) -> Any:
-        angle = sympy.pi / 2 ** (i + 2)
-        c, s = fp.rounded([sympy.cos(angle), sympy.sin(angle)])
-        return chain(fp.relu([[c, s], [-s, c], [s, -c]]), fp.affine([[1, 0, 0], [0, 1, 1]]))
-
-    return chain(fp.parallel(absolute(), copies=2), fp.repeat(stage, nu), fp.affine([[1, 0]]))
+    """Between cos(π/2^(ν+1)) and 1 times the length of (x, y)."""
+    return turning_block(nu)
 
 
 def norm(nu: Any, d: Any) -> Any:
@@ -31,9 +24,18 @@ def norm(nu: Any, d: Any) -> Any:
     return fp.tree(length(nu), d)
 
 
-R = sympy.Symbol("R", positive=True)
-_ANGLE = sympy.pi / 2 ** (nu + 1)
-_COSINE, _LEVELS = sympy.cos(_ANGLE), sympy.ceiling(log2(d))
+_TREE = tree.Tree(lambda: norm(nu, d), folding.turning_ratio, PHI, magnitudes=False)
+
+
+def _relative() -> list[Reason]:
+    at = tree.relative().at(c=cos(PHI), r=folding.LENGTH, v=folding.turning_block())
+    return [folding.turning_ratio(), tree.wedge(_TREE), at]
+
+
+def _positive() -> list[Reason]:
+    narrow = facts.EXP_RISES.at(s=log(2), t=nu * log(2))
+    return [show(cos(PHI) > 0, by=[tree.wedge(_TREE), narrow], name="the wedge is acute")]
+
 
 SOURCE = after(
     "ben-tal",
@@ -42,16 +44,18 @@ SOURCE = after(
              "Mathematics of Operations Research 26"),
     entry(
         "ben-tal-2001-length", "The length of a plane vector, to a relative error",
-        parameters={nu: range(1, 7)}, build=length, target="norm", domain=fp.Ball(1),
-        # The last term is room for the rounding of the sines and cosines.
-        **beside(1 - _COSINE + 2 ** (nu - 42), quoted=1 / _COSINE - 1,
-                 quantity="relative_error", layers=nu + 1, neurons=3 * nu + 4),
+        parameters={nu: fp.Integers(1)}, build=length, target="norm", domain=fp.Ball(1),
+        **beside(1 - cos(PHI), quoted=1 / cos(PHI) - 1, quantity="relative_error",
+                 layers=nu + 1, neurons=3 * nu + 4),
+        lemmas=[*_positive(), tree.wedge(_TREE)], proof={"relative_error": _relative},
     ),
     entry(
         "ben-tal-2001-norm", "‖x‖ on the ball of radius R, by a tree of those lengths",
-        parameters={nu: [2, 5], d: [2, 3, 16], R: [1]}, hypotheses=[d >= 2], build=norm,
-        target="norm", domain="ball",
-        bounds={"error": R * _LEVELS * _ANGLE**2 / 2, "layers": (nu + 1) * _LEVELS},
+        parameters={nu: fp.Integers(1), d: fp.Integers(2), R: folding.POSITIVE},
+        derived={tree.k: tree.LEVELS[1].rhs}, build=norm, target="norm",
+        domain=lambda R: fp.Ball(R),
+        bounds={"error": R * tree.k * PHI**2 / 2, "layers": (nu + 1) * tree.k},
+        lemmas=[tree.SOME_LEVEL], proof={"error": lambda: [tree.on_the_ball(_TREE)]},
     ),
     tables={"norm": fp.Design("ben-tal-2001-norm", {nu: range(1, 400)})},
 )  # fmt: skip

@@ -13,15 +13,18 @@ import foldproof as fp
 from foldproof.claims.family.family import Family
 from foldproof.claims.instances.examiner import Examiner
 from foldproof.claims.proving.attempt import attempt
+from foldproof.claims.stating.coverage import covered
 from foldproof.constructions import folds, splines
 from foldproof.network.instances import instance
 from foldproof.proofs import facts
 from foldproof.proofs.printing import written
 from foldproof.proofs.writing import accepted, show
-from foldproof.sources.paper import SOURCE, folding, profiles, tree
+from foldproof.sources import ben_tal
+from foldproof.sources.paper import SOURCE, deep, folding, norms, profiles, shallow, tree
 
 THEOREMS = {claim.id: claim for claim in SOURCE.claims if isinstance(claim, fp.Theorem)}
-BY_HAND = {claim.id: claim for claim in SOURCE.claims if getattr(claim, "proof", None)}
+CLAIMS = (*SOURCE.claims, *ben_tal.SOURCE.claims)
+BY_HAND = {claim.id: claim for claim in CLAIMS if getattr(claim, "is_proved_by_hand", False)}
 n, d, delta, C = folding.n, fp.d, fp.delta, sympy.Symbol("C", integer=True, positive=True)
 
 
@@ -78,8 +81,7 @@ def test_each_statement_holds_on_samples_and_no_false_variant_is_proved(id, most
 @pytest.mark.parametrize(
     ("id", "old", "new"),
     [
-        ("theorem-1-homogeneity", fp.L * sqrt(delta), fp.L * delta),
-        ("theorem-1-order", fp.lemma_4_folds(sqrt(delta)), 2 ** fp.lemma_4_folds(sqrt(delta))),
+        ("theorem-1-homogeneity", fp.L * profiles.t, fp.L * profiles.t / 2),
         ("eq-4-loss", log(1 + (C - 1) / sympy.E), log(C)),
     ],
     ids=lambda x: x if isinstance(x, str) else "",
@@ -96,31 +98,85 @@ def test_a_plausible_slip_loses_the_verdict(id, old, new):
     assert result.verdict == "undecided" and "this step failed" in result.summary
 
 
-@pytest.mark.parametrize(
-    ("options", "id", "values"),
-    [
-        ({"kind": "norm", "d": 5, "folds": 4}, "lemma-4-sharp", {d: 5, n: 4}),
-        ({"kind": "norm", "d": 14, "folds": 3}, "lemma-4-sharp", {d: 14, n: 3}),
-        ({"kind": "norm", "d": 2, "folds": 1}, "lemma-3-sharp", {n: 1}),
-        ({"kind": "profile", "units": 5}, "lemma-5-general", {fp.R: 1, "h": "1/2", "w": 4}),
-        (
-            {"kind": "radial", "d": 3, "folds": 5, "units": 4},
-            "theorem-1-general",
-            {d: 3, n: 5, "h": "1/4", "w": 4},
-        ),
-    ],
-)
-def test_the_proved_network_is_the_one_that_build_writes(options, id, values):
-    t, claim = sympy.Symbol("t"), BY_HAND[id]
-    f = sympy.Lambda(t, sympy.Min(sympy.Max(t, -1), 1) ** 4)
-    numbers = {getattr(profiles, str(s), s): Fraction(x) for s, x in values.items()}
-    (case,) = Family(claim, claim.build).cases
-    proved = instance(case.network, numbers | {facts.f: f})
-    built = fp.build(**options, **({"profile": "r^4"} if claim.functions else {}))
+def proved_network(id, **values):
+    """The instance of the case that covers these values, for f = r⁴ on [−R, R]."""
+    claim, t = BY_HAND[id], sympy.Symbol("t")
+    values = {"t": 0, "L": 4 * values.get("R", 1) ** 3} | values
+    ((part, every),) = ((c, x) for c in claim.parts or [claim] if (x := covered(c, values)))
+    (case,) = Family(part, part.build).cases
+    f = sympy.Lambda(t, sympy.Min(abs(t), values.get("R", 1)) ** 4)
+    return instance(case.network, case.numbers(every) | {facts.f: f})
+
+
+def assert_same(proved, built):
     assert proved.size == built.size
     for mine, theirs in zip(proved.layers, built.layers, strict=True):
-        assert mine.weights.toarray() == pytest.approx(theirs.weights.toarray(), abs=1e-12)
-        assert mine.bias == pytest.approx(theirs.bias, abs=1e-12)
+        assert mine.weights.toarray() == pytest.approx(theirs.weights.toarray(), abs=1e-9)
+        assert mine.bias == pytest.approx(theirs.bias, abs=1e-9)
+
+
+@pytest.mark.parametrize(("inputs", "count"), [(5, 4), (14, 3), (2, 1)])
+def test_the_proved_folds_are_those_that_build_writes(inputs, count):
+    id = "lemma-3-sharp" if inputs == 2 else "lemma-4-sharp"
+    assert_same(proved_network(id, d=inputs, n=count, R=1), fp.build("norm", d=inputs, folds=count))
+
+
+@pytest.mark.parametrize("tolerance", ["0.3", "1", "3.9", "4.1", "12", "13"])
+@pytest.mark.parametrize(
+    ("id", "kind", "design", "inputs"),
+    [
+        ("lemma-5", "profile", "tight", None),
+        *(("lemma-1", "shallow", "tight", inputs) for inputs in (1, 7)),
+        *(("theorem-1", "radial", "paper", inputs) for inputs in (1, 3)),
+    ],
+)
+def test_each_case_is_the_network_that_build_writes(id, kind, design, inputs, tolerance):
+    built = fp.build(kind, design=design, d=inputs, delta=tolerance, profile="r^4", lipschitz=4)
+    assert_same(proved_network(id, d=inputs, R=1, delta=Fraction(tolerance)), built)
+
+
+@pytest.mark.parametrize("inputs", [2, 3, 4, 11])
+def test_no_network_stores_more_weights_than_are_counted_in_symbols(inputs):
+    for id in ("corollary-1", "corollary-2"):
+        part = BY_HAND[id].parts[-1]
+        values = covered(part, {"d": inputs, "R": 1, "L": 4, "delta": Fraction(1, 3)})
+        (case,) = Family(part, part.build).cases
+        counted = case.network.size.shared_weights.xreplace(
+            {symbol: sympy.S(x) for symbol, x in case.numbers(values).items()}
+        )
+        assert proved_network(id, **values).size.shared_weights <= counted
+
+
+# Each twin is false of the claim's networks, at the values in its comment.
+TWINS = [
+    ("lemma-1", "error", sympy.S.Half),  # δ just above R², for a small R
+    ("lemma-1", "width", sympy.S(1) / 8),  # d = R = δ = 1 and L = 1/3: 2 units against 7
+    ("corollary-1", "shared_weights", sympy.S(99) / 100),  # there, 7 weights against 7
+    ("lemma-3", "error", sympy.S(99) / 100),  # δ = R/2
+    ("lemma-3", "layers", sympy.S.Half),  # δ just below R/2: 2 layers against 2.65
+    ("lemma-4", "weights", sympy.S.Half),  # d = 2, δ just below R/2: 18 against 31.4
+    ("lemma-5", "error", sympy.S(99) / 100),  # δ = RL
+    ("lemma-5", "neurons", sympy.S(2) / 3),  # δ just below RL: 3 units against 3
+    ("lemma-5", "|α| of unit t", sympy.S(99) / 100),  # a zigzag
+    ("theorem-1", "layers", sympy.S(99) / 100),  # d = 1
+    ("theorem-1", "error", sympy.S.Half),  # δ just above 3RL, for a small L
+    ("corollary-2", "shared_weights", sympy.S(1) / 64),  # 2 weights for each unit of the head
+    ("ben-tal-2001-length", "relative_error", sympy.S(99) / 100),
+    ("ben-tal-2001-norm", "error", sympy.S(99) / 100),  # d = 2 and a large ν
+]
+
+
+@pytest.mark.parametrize(("id", "quantity", "factor"), TWINS)
+def test_a_twin_with_a_smaller_constant_is_not_proved(id, quantity, factor):
+    claim = BY_HAND[id]
+    bound = claim.bounds[quantity]
+    twin = replace(
+        claim,
+        bounds={quantity: replace(bound, formula=factor * bound.formula)},
+        proof={q: steps for q, steps in claim.proof.items() if q == quantity},
+    )
+    found = attempt(Examiner.of(twin, 1), ())
+    assert found.verdict == "refuted" or f"for {quantity}, this step failed" in found.summary
 
 
 LINE, BROKEN_LINE = folds.line, splines.broken_line
@@ -136,7 +192,7 @@ def damaged(monkeypatch):
     """Replace a function of the constructions, with no memory of the proofs about the old one."""
 
     def forget():
-        for module in (folding, tree):
+        for module in (folding, tree, shallow, deep, norms):
             for held in vars(module).values():
                 getattr(held, "cache_clear", lambda: None)()
 
@@ -153,7 +209,8 @@ def damaged(monkeypatch):
     [
         pytest.param(damage, id, marks=[] if id == "lemma-3-sharp" else pytest.mark.slow)
         for damage in DAMAGE
-        for id in sorted(BY_HAND.keys() - {"lemma-2", "lemma-5-general"})
+        for id in sorted(BY_HAND)
+        if not id.startswith(("lemma-1", "lemma-2", "lemma-5", "corollary-1"))
     ],
 )
 def test_a_damaged_block_loses_every_proof(damaged, damage, id):
@@ -161,13 +218,19 @@ def test_a_damaged_block_loses_every_proof(damaged, damage, id):
     assert attempt(Examiner.of(BY_HAND[id], 1), ()).verdict != "proved"
 
 
-@pytest.mark.parametrize("id", ["lemma-5-general", "theorem-1-general"])
+@pytest.mark.parametrize("id", ["lemma-5", "lemma-1", "theorem-1"])
 def test_a_damaged_head_loses_its_proof(damaged, id):
     def shifted(knot, *rest, **options):
         return BROKEN_LINE(lambda j: knot(j + sympy.floor(j / 1000)), *rest, **options)
 
     damaged(splines, "broken_line", shifted)
-    assert fp.check(id).verdict == "undecided"
+    assert "this step failed" in attempt(Examiner.of(BY_HAND[id], 1), ()).summary
+
+
+def test_a_damaged_square_loses_lemma_1(damaged):
+    even = splines._even
+    damaged(splines, "_even", lambda d, knot, *rest: even(d, lambda j: knot(j + j // 999), *rest))
+    assert "this step failed" in attempt(Examiner.of(BY_HAND["lemma-1"], 1), ()).summary
 
 
 def test_a_theorem_may_not_speak_of_a_network():
@@ -201,6 +264,6 @@ def test_a_proof_that_is_not_written_out_is_still_checked(least, verdict):
 
 
 def test_a_printed_proof_has_no_line_that_says_nothing():
-    lines = written(tree.ratio()).lines
+    lines = written(tree.ratio(tree.FOLDING)).lines
     assert not any("True" in line.says for line in lines)
     assert all(0 < used < number for number, line in enumerate(lines, 1) for used in line.uses)

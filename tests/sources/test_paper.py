@@ -14,14 +14,11 @@ from foldproof.sources.paper import SOURCE, folding, statements
 
 EXPECTED = {
     ("statement", "proved"): """
-        lemma-2 lemma-3-corrected lemma-4-corrected lemma-5-general theorem-1-general""",
-    ("statement", "certified"): """
-        lemma-1 lemma-3 lemma-4 lemma-5 corollary-1 corollary-2 theorem-1
-        lemma-1-squares lemma-5-as-printed lemma-5-units theorem-1-linear corollary-2-loglog""",
-    ("statement", "refuted"): "lemma-4-d1 table-1",
-    ("construction", "proved"): """
-        lemma-1-knots lemma-3-sharp lemma-3-windows eq-30 lemma-4-sharp eq-4-loss""",
-    ("construction", "certified"): "theorem-1-network",
+        lemma-1 lemma-2 lemma-3 lemma-4 lemma-5 corollary-1 corollary-2 theorem-1
+        lemma-1-squares lemma-3-corrected lemma-4-corrected lemma-5-general theorem-1-general""",
+    ("statement", "certified"): "theorem-1-linear",
+    ("statement", "refuted"): "lemma-3-coarse lemma-4-d1 table-1",
+    ("construction", "proved"): "lemma-3-sharp lemma-3-windows eq-30 lemma-4-sharp eq-4-loss",
     ("construction", "refuted"): """
         lemma-1-literal lemma-3-floor lemma-3-ceiling lemma-4-weights lemma-4-layers
         eq-3-intercept""",
@@ -114,6 +111,7 @@ BRACKET_2, BRACKET_3 = 1 + math.sqrt(2), 3 + math.sqrt(2)
         ("lemma-4-weights", 2 * 8 + 6 * 16 + 12, 8 * math.log2(100 * math.pi * BRACKET_2)),
         ("lemma-4-layers", 14, math.log2(3) * math.log2(10 * math.pi * BRACKET_3)),
         ("lemma-4-d1", 0.5, 0.1),
+        ("lemma-3-coarse", 0, math.log2(math.pi / 4)),
         # A chord of √s over [0, h] misses it by √h/4, and 600 units make h = 200²/600.
         ("lemma-1-literal", math.sqrt(200**2 / 600) / 4, 2),
         ("lemma-1-lipschitz", 0.1 / 0.01, 1),
@@ -129,27 +127,33 @@ def test_witness_values(audit, id, found, claimed):
     assert broken(audit[id]) == pytest.approx((found, claimed), rel=1e-3)
 
 
-def test_the_printed_bounds(audit):
-    def claimed(id, quantity, **where):
-        rows = (row for row in audit[id].rows() if where.items() <= row["parameters"].items())
-        return next(row["claimed"] for row in rows if row["quantity"] == quantity)
+@pytest.mark.parametrize(
+    ("id", "quantity", "claimed"),
+    [
+        ("lemma-1", "width", (6 * 9 * 4 + 6) / 0.01),
+        ("corollary-1", "shared_weights", (6 * 3 * 4 + 6) / 0.01),
+        ("lemma-3", "layers", math.log2(200 * math.pi)),
+        ("lemma-4", "layers", math.log2(3) * math.log2(200 * math.pi * BRACKET_3)),
+        ("lemma-4", "neurons", 8 * math.log2(200 * math.pi * BRACKET_3)),
+        ("lemma-4", "weights", 16 * math.log2(200 * math.pi * BRACKET_3)),
+        ("lemma-5", "neurons", 600),
+        ("theorem-1", "layers", 8 * math.log2(3) * (3 + math.log2(20)) + 2),
+        ("theorem-1", "neurons", 20 * (9 + 3 * math.log2(20) + 600)),
+        ("corollary-2", "shared_weights", 64 * (3 + math.log2(20) + 600)),
+        *((id, "our_error_bound", 0.11) for id in ("lemma-1", "theorem-1")),
+    ],
+)
+def test_the_printed_bounds(id, quantity, claimed):
+    formula = catalogue.built_in()[id].bounds[quantity].formula
+    found = fp.evaluate(formula, d=3, radius=2, lipschitz=1, delta=0.01)
+    assert float(found) == pytest.approx(claimed)
 
-    assert claimed("lemma-1", "width", d=3, delta=0.01, profile="tent") == 5700
-    assert claimed("lemma-3", "layers", delta=0.01) == pytest.approx(math.log2(100 * math.pi))
-    assert round(claimed("lemma-4", "neurons", d=64, delta=0.001)) == 11312
-    assert claimed("lemma-5", "neurons", R=4, delta=0.1, profile="zigzag") == 120
-    folds = math.log2(10 * math.pi * BRACKET_3)
-    found = claimed("theorem-1", "neurons", d=3, delta=0.01, profile="tent")
-    assert found == pytest.approx(8 * folds + 300)
-    head = 3 * 2 * (math.pi / 4) / 0.01  # the cosine bump on [0, 2] has L = π/4
-    assert claimed("corollary-1", "shared_weights", d=2) == pytest.approx(4800 + head, rel=1e-5)
-    folds = math.log2(20 * math.pi * BRACKET_2)
-    assert claimed("corollary-2", "shared_weights", d=2) == pytest.approx(
-        8 * folds + head, rel=1e-5
-    )
-    assert {row["relation"] for row in audit["theorem-1"].rows() if row["quantity"] == "error"} == {
-        "<"
-    }
+
+@pytest.mark.parametrize("id", ["lemma-1", "corollary-1", "lemma-5", "theorem-1", "corollary-2"])
+def test_values_that_are_set_are_certified_on_stored_networks(id):
+    (result,) = fp.check(id, grid={"d": 3, "radius": 1, "delta": 0.1, "profile": "zigzag"})
+    assert result.verdict == "certified"
+    assert result.bounds["error"][0] == ("≤" if id == "lemma-5" else "<")
 
 
 @pytest.mark.parametrize(
@@ -170,7 +174,6 @@ def test_computed_figures(audit, id, said):
 def test_repaired_knots_pass_where_the_literal_ones_fail(audit):
     point = audit["lemma-1-literal"].witness["point"]
     repaired = fp.build("shallow", d=1, radius=200, delta=1)
-    assert audit["lemma-1-knots"].verdict == "proved"
     assert fp.error_at(repaired, fp.profile("tent", 200), point)[1] < 2 / 3
 
 
@@ -203,7 +206,7 @@ def test_a_wrong_weight_spoils_the_proof_of_lemma_2():
 
 
 def test_a_network_with_a_fold_removed_is_caught():
-    claim = catalogue.built_in()["lemma-4"]
+    claim = catalogue.built_in()["lemma-4"].stored
 
     def short(d, R, delta):
         folds = fp.plan("norm", d=d, radius=R, delta=delta, design="tight").shape["folds"]
@@ -248,6 +251,9 @@ def test_table_1_counts_the_files_that_it_is_given(cli, tmp_path):
             rows = "".join(f"{i % 2},{i},{i / 2},{i % 2}\n" for i in range(10))
             (folder / url.rpartition("/")[2].removesuffix(".gz")).write_text(rows)
     (result,) = cli("check", "table-1", "--data-dir", folder, "--json").json["claims"]
-    assert (result["witness"]["sat test rows"], len(result["caveats"])) == ("2000 for 10", 1)
+    assert (result["witness"]["sat test rows"], len(result["caveats"])) == (
+        "2000 in the paper, but 10 by count",
+        1,
+    )
     assert result["witness"]["redwine features"] == "8 for 3"
     assert cli(*shlex.split(result["replay"])[1:], "--json").json["claims"] == [result]

@@ -76,7 +76,7 @@ class Statement:
 class Where:
     """One of a claim's `cases`: the network that it takes where these further hypotheses hold.
 
-    The other fields add to the claim's own.
+    The other fields add to the claim's own. Claims that bound different quantities may share it.
     """
 
     hypotheses: Sequence[Any]
@@ -202,7 +202,7 @@ class Claim(Statement):
             hypotheses=(*self.hypotheses, *_hypotheses(case.hypotheses)),
             derived={**self.derived, **case.derived},
             lemmas=(*self.lemmas, *case.lemmas),
-            proof={**self.proof, **case.proof},
+            proof={**self.proof, **{q: x for q, x in case.proof.items() if q in self.bounds}},
         )
 
     @property

@@ -108,7 +108,7 @@ class Squares:
 
     def layers(self) -> list[Layer]:
         gaps = np.diff(self._knots, prepend=-self._knots[0])
-        return even_sum(self.d, self._knots[:-1], gaps[1:] + gaps[:-1], self._floor)
+        return even_sum(self.d, self._knots[:-1], gaps[1:] + gaps[:-1], self._floor).layers
 
     @cached_property
     def _knots(self) -> Floats:

@@ -29,17 +29,29 @@ n = sympy.Symbol("n", integer=True, positive=True)
 """The folds in a block. The paper calls it f."""
 THETA = pi / 2 ** (n - 1)
 """The angle of the n-th fold's line, and of the wedge that n folds leave."""
+nu = sympy.Symbol("nu", integer=True, positive=True)
+"""The turns in Ben-Tal and Nemirovski's block."""
+PHI = pi / 2 ** (nu + 1)
+"""The angle of the wedge that they leave."""
 POSITIVE = Reals(0, sympy.oo)
 
 c, s, p, q, r, t, u, v, U, V, lx, ly = sympy.symbols("c s p q r t u v U V lx ly", real=True)
 x, y = Subject.of(identity(2)).point
 LENGTH = sqrt(x**2 + y**2)
+_ALONG, _ACROSS = c * u + s * v, abs(s * u - c * v)
+"""The coordinates of (u, v) along the line through (c, s), and its distance from that line."""
 
 
 @cache
 def block() -> Any:
     """The output g(x, y, n) of Lemma 3's network."""
     return Subject.of(folds.block(n)).outputs[0]
+
+
+@cache
+def turning_block() -> Any:
+    """The output g(x, y, ν) of Ben-Tal and Nemirovski's block."""
+    return Subject.of(folds.turning_block(nu)).outputs[0]
 
 
 def _reflection(lx: Any, ly: Any) -> list[str]:
@@ -68,8 +80,7 @@ def _folded() -> Step:
     """What one fold about the line through (c, s) makes of (u, v)."""
     outputs = map(body, Subject.of(folds.fold(c, s)).outputs)
     given = [equal(W, e.xreplace({x: u, y: v})) for W, e in zip((U, V), outputs, strict=True)]
-    along, across = c * u + s * v, abs(s * u - c * v)
-    says = [equal(U, c * along + s * across), equal(V, s * along - c * across)]
+    says = [equal(U, c * _ALONG + s * _ACROSS), equal(V, s * _ALONG - c * _ACROSS)]
     return show(says, given, name="one fold")
 
 
@@ -94,18 +105,45 @@ def _wedge(u: Any, v: Any, cosine: Any) -> list[Any]:
     return [equal(u**2 + v**2, r**2), v >= 0, u >= r * cosine]
 
 
+_LINE = equal(c**2 + s**2, 1), c >= 0, s >= 0, r >= 0
+
+
+@cache
+def _turned() -> Step:
+    """Along and across the middle line (c, s) of a wedge, a point has coordinates in its half."""
+    given = [*_LINE, equal(t, c**2 - s**2), *_wedge(u, v, t), equal(p, _ALONG), equal(q, _ACROSS)]
+    return show(_wedge(p, q, c), given, name="near the line")
+
+
+@cache
+def turning_ratio() -> Step:
+    """cos φ·‖x‖ ≤ g(x) ≤ ‖x‖ for the turning block, on the whole plane."""
+    g, half = turning_block(), pi / 2 ** (i + 2)
+    start, states = body(g).args[1:], body(g).definition.functions
+    now = [z(i, *start) for z in states]
+    names = dict(zip((u, v, c, s), (*now, cos(half), sin(half)), strict=True))
+    turned = {p: _ALONG.xreplace(names), q: _ACROSS.xreplace(names), t: cos(2 * half)}
+    every = induction(
+        i,
+        _wedge(now[0], now[1], cos(2 * half)),
+        [r >= 0, equal(r**2, x**2 + y**2)],
+        base=[unfolded(now[0]), facts.RIGHT_ANGLE.at(t=pi / 2)],
+        by=[next_turn(now[0]), _turned().at(names | turned), acute().at(t=half)],
+        name="after i turns",
+    )
+    return show(
+        [cos(PHI) * LENGTH <= g, g <= LENGTH], by=[every.at({i: nu, r: LENGTH}), unfolded(g)]
+    )
+
+
 @cache
 def ratio() -> Step:
     """cos θ·‖x‖ ≤ g(x) ≤ ‖x‖, on the whole plane."""
-    line = [equal(c**2 + s**2, 1), c >= 0, s >= 0, r >= 0]
-    before = [equal(t, c**2 - s**2), *_wedge(u, v, t)]
-    along, across = c * u + s * v, abs(s * u - c * v)
-    near = [equal(p**2 + q**2, r**2), p >= r * c, q >= 0]
-    turned = show(near, [*line, *before, equal(p, along), equal(q, across)], name="near the line")
+    before = [*_LINE, equal(t, c**2 - s**2), *_wedge(u, v, t)]
     back = [equal(U, c * p + s * q), equal(V, s * p - c * q)]
-    below = show(_wedge(U, V, c), [*line, *near, *back], name="below the line")
-    by: list[Reason] = [turned.at(p=along, q=across), below.at(p=along, q=across), _folded()]
-    halved = show(_wedge(U, V, c), [*line, *before, *_folded().given], by, "a fold halves a wedge")
+    below = show(_wedge(U, V, c), [*_LINE, *_wedge(p, q, c), *back], name="below the line")
+    by: list[Reason] = [_folded(), *(e.at(p=_ALONG, q=_ACROSS) for e in (_turned(), below))]
+    halved = show(_wedge(U, V, c), [*before, *_folded().given], by, "a fold halves a wedge")
 
     now, then, half = _state(i + 1, x, y), _state(i + 2, x, y), pi / 2 ** (i + 1)
     first, radius = _state(0, x, y)[0], [r >= 0, equal(r**2, x**2 + y**2)]

@@ -4,18 +4,17 @@ import math
 from fractions import Fraction
 from typing import Any
 
-import sympy
 from sympy import ceiling, cos, floor, pi, sqrt
 
 from foldproof import Verdict
 from foldproof.certificates import certify
-from foldproof.claims import Argument, Claim, Evidence, below, exact_measure
+from foldproof.claims import Argument, Claim, Evidence, below
 from foldproof.constructions import PRINTED, L, R, build, d, delta, lemma_4_folds
 from foldproof.network import Network
 from foldproof.numbers.symbolic import log2, value
 from foldproof.sources.paper.folding import n
-from foldproof.sources.paper.statements import builder, on_ball, target, with_profile
-from foldproof.targets import Ball, Space
+from foldproof.sources.paper.statements import builder, on_ball, with_profile
+from foldproof.targets import Ball
 
 _TOTAL = PRINTED["lemma-1"].error
 
@@ -97,22 +96,12 @@ LEMMA_1 = (
         printed="sup |g(x) − f(√ℓ(x))| ≤ δ, by Lemma 5, with w₃ ≤ 3RL/δ units",
         reading="the paper names no knots, and we space them evenly",
         truth="The first cell is too wide once R/(48L) > (1 + √δ/L)², as also at "
-        "--radius 100 --delta 0.01, with 6 million neurons. See lemma-1-knots",
+        "--radius 100 --delta 0.01, with 6 million neurons. Knots at (jR/m)² repair it, "
+        "as in the proof of lemma-1",
         build=builder("shallow", "paper", math.inf, knots="literal"),
         hint=_first_cell,
         bounds={"error": below(_TOTAL)},
         **with_profile({d: [1], R: [200], delta: [1]}, ["tent"]),
-    ),
-    Claim(
-        "lemma-1-squares",
-        "x² is smooth, so about d^1.5·R/√δ units do for the first layer",
-        about="statement",
-        source="Eq. 7 to 10",
-        printed="6d²R²/δ units",
-        build=builder("shallow", "tight"),
-        measures={"first layer": exact_measure(lambda network: network.layers[0].outputs)},
-        bounds={"error": below(_TOTAL), "first layer": d * sqrt(d) * R / sqrt(delta) + 2 * d},
-        **with_profile({d: [2, 8, 32], R: [1], delta: [0.01]}, ["tent"]),
     ),
 )
 
@@ -151,35 +140,6 @@ LEMMA_4 = (
     ),
 )
 
-slope = sympy.Symbol("slope", positive=True)
-
-LEMMA_5 = (
-    Claim(
-        "lemma-5-as-printed",
-        "Lemma 5 need not repeat that f is L-Lipschitz: a steep f has a large L, and more units",
-        about="statement",
-        source="Lemma 5 and Section 3.1",
-        printed="Section 3.1 takes |f(x) − f(y)| ≤ L·|x − y| for the whole section",
-        truth="It holds as printed, here for f(x) = slope·x on [−R, R], whose L is the slope",
-        parameters={slope: [k / 2 for k in range(2, 18)], R: [1], delta: [0.1]},
-        hypotheses=[delta < R * slope],
-        build=lambda slope, R, delta: builder("profile", "tight")(R, delta, profile=f"{slope}*r"),
-        target=lambda slope, R: target(f"{slope}*r", R, signed=True),
-        domain=Space(),
-        bounds={"error": delta, "neurons": 3 * R * slope / delta},
-    ),
-    Claim(
-        "lemma-5-units",
-        "⌈RL/δ⌉ + 1 units do for Lemma 5",
-        about="statement",
-        source="Lemma 5",
-        printed="3RL/δ units",
-        build=builder("profile", "tight"),
-        bounds={"error": delta, "neurons": ceiling(R * L / delta) + 1},
-        **with_profile({R: [1], delta: [0.125, 0.01]}, ["wendland", "zigzag"], signed=True),
-    ),
-)
-
 THEOREM_1 = (
     Claim(
         "theorem-1-outside",
@@ -198,14 +158,6 @@ THEOREM_1 = (
         bounds={"error": sqrt(delta)},
     ),
     Claim(
-        "theorem-1-network",
-        "The paper's own deep network has an error below δ + L√δ everywhere",
-        source="Proof of Theorem 1",
-        build=builder("radial", "paper"),
-        bounds={"error": below(_TOTAL)},
-        **with_profile({d: [2, 5], R: [1], delta: [0.01]}, ["zigzag"]),
-    ),
-    Claim(
         "theorem-1-linear",
         "For a total error δ, O(d·log(RL/δ) + RL/δ) neurons do",
         about="statement",
@@ -216,21 +168,6 @@ THEOREM_1 = (
         build=_total_error,
         bounds={"error": delta, "neurons": 4 * d * log2(4 * R * L / delta) + R * L / delta},
         **with_profile({d: [2, 16, 128], R: [1], delta: [1e-3]}, ["tent"]),
-    ),
-    Claim(
-        "corollary-2-loglog",
-        "With shared weights, the d in Corollary 2 shrinks to log log d",
-        about="statement",
-        source="Corollary 2",
-        printed="O(d + log₂(R/√δ) + 3RL/δ) weights",
-        truth="Instances are held to 8·log₂(kR/√δ) + RL/δ + 38, which certifies no order",
-        hypotheses=[d >= 2, delta < R**2],
-        build=builder("radial", "tight"),
-        bounds={
-            "error": below(_TOTAL),
-            "shared_weights": 8 * log2(ceiling(log2(d)) * R / sqrt(delta)) + R * L / delta + 38,
-        },
-        **with_profile({d: [2, 16, 256], R: [1], delta: [0.01]}, ["wendland"]),
     ),
     Argument(
         "deep-vs-shallow",

@@ -1,10 +1,12 @@
-"""The paper's own statements: each says that some network exists.
+"""The paper's own statements: each says that some network exists, and each is proved.
 
-An instance is certified when one of our designs meets the error and every size. `weights` are
-non-zero connections, of which there are never fewer than the paper counts.
+Where a caller sets values, the statement is certified there instead, if one of our designs as it is
+stored meets the error and every size. `weights` are non-zero connections, of which there are never
+fewer than the paper counts.
 """
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate, compress
@@ -13,15 +15,17 @@ from typing import Any
 import numpy as np
 import sympy
 from flint import fmpq
-from sympy import Max, floor, sqrt
+from sympy import pi
 
 from foldproof import TooLargeError, targets
-from foldproof.claims import Claim, below, exact_measure, exactly
-from foldproof.constructions import PRINTED, L, R, build, d, delta, lemma_4_folds, plan
+from foldproof.claims import Claim, Integers, Lipschitz, Reals, below, exact_measure, exactly
+from foldproof.constructions import PRINTED, L, R, amplification, d, delta, plan
 from foldproof.network import Network
-from foldproof.network.calculus import affine, compose, parallel, relu, total
-from foldproof.numbers.symbolic import log2, value
-from foldproof.sources.paper.folding import n
+from foldproof.numbers.symbolic import log2
+from foldproof.sources.paper import deep, norms, profiles, shallow
+from foldproof.sources.paper.deep import SPAN
+from foldproof.sources.paper.folding import POSITIVE, n
+from foldproof.sources.paper.profiles import f, t
 from foldproof.targets import Ball, Profile, Space
 
 profile, lipschitz = sympy.symbols("profile lipschitz")
@@ -79,21 +83,6 @@ def _designs(kind: str, *, paper: bool = False) -> dict[str, Any]:
     return own | {design: builder(kind, design) for design in ("tight", "lean")}
 
 
-def _quadrant_network(R: Any, delta: Any) -> Network:
-    """Lemma 3 with ⌊log₂(πR/δ)⌋ layers after all.
-
-    |x| and |y| make the paper's first two folds in one layer, so n layers leave a wedge of π/2^n.
-    Reading out along its bisector halves the angle again.
-    """
-    layers = int(value(floor(PRINTED["lemma-3"].layers), {"R": R, "delta": delta}))
-    if layers > 45:
-        raise TooLargeError("δ/R is finer than float64 weights can deliver")
-    folds = [build("fold", angle=Fraction(180, 2**i)) for i in range(layers, 1, -1)]
-    half = math.pi / 2 ** (layers + 1)
-    quadrant = parallel(compose(total(2), relu([[1], [-1]])), copies=2)
-    return compose(affine([[math.cos(half), math.sin(half)]]), *folds, quadrant)
-
-
 def _printed(id: str, *sizes: str) -> dict[str, Any]:
     return {size: getattr(PRINTED[id], size) for size in sizes}
 
@@ -116,38 +105,70 @@ def _slope(network: Network) -> Fraction:
     return Fraction(int(steepest.p), int(steepest.q))
 
 
-# The default grids are small, so that the whole audit takes seconds.
+def _stated(
+    id: str,
+    title: str,
+    bounds: dict[str, Any],
+    proved: dict[str, Any],
+    stored: dict[str, Any],
+    **told: Any,
+) -> Claim:
+    """A statement with its twin. `proved` and `stored` hold what each has of its own."""
+
+    def claim(parts: dict[str, Any]) -> Claim:
+        every = parts | {"bounds": parts.get("bounds", {}) | bounds}
+        return Claim(id, title, about="statement", **told, **every)
+
+    return replace(claim(proved), stored=claim(stored))
+
+
+_SCALES = {R: POSITIVE, L: POSITIVE, delta: POSITIVE}
+_TOTAL = below(PRINTED["lemma-1"].error)
+_HEAD = PRINTED["lemma-5"].neurons
+
+
+def _for_every_profile(cases: Any, error: Any) -> dict[str, Any]:
+    """On all of ℝ^d, a supremum is shown to be below a bound by a smaller bound."""
+    return {
+        "parameters": {d: Integers(1)} | _SCALES | {f: Lipschitz(L, (0, R))},
+        "cases": cases,
+        "target": "f(r)",
+        "domain": Space(),
+        "measures": {"our_error_bound": error},
+        "bounds": {"error": error, "our_error_bound": _TOTAL},
+    }
+
+
+def _at_profiles(kind: str, grid: dict[str, Any], *, paper: bool = False) -> dict[str, Any]:
+    return grid | {"build": _designs(kind, paper=paper), "bounds": {"error": _TOTAL}}
+
+
+# A caller who sets only some parameters gets these values of the others.
 _RADIAL = with_profile({d: [2, 3, 8], R: [1], delta: [0.1, 0.01]}, ["tent", "wendland"])
 _SHARED = with_profile({d: [2, 16, 64], R: [2], delta: [0.01]}, ["cosine"])
-_TOTAL = below(PRINTED["lemma-1"].error)
-_LEMMA_5_UNITS = PRINTED["lemma-5"].neurons
-
-# An O(·) bounds no single instance, so these are held to the counts that the proof derives it from.
-# Those say nothing for d = 1 or R < √δ, where the counts at d = 2 and at R = √δ are used.
-_INPUTS = Max(d, 2, evaluate=False)
-_FOLDS = lemma_4_folds(R / Max(R / sqrt(delta), 1)).subs(d, _INPUTS)
-_ORDER = "Instances cannot certify an O(·). They are held to {}, whose order theorem-1-order proves"
-
-LEMMA_1 = Claim(
-    "lemma-1",
-    "A network with two hidden layers approximates f(‖x‖) on all of ℝ^d",
-    about="statement",
-    source="Lemma 1",
-    printed="Width at most (6d²R² + 3RL)/δ, error below δ + L√δ",
-    build=_designs("shallow", paper=True),
-    bounds={"error": _TOTAL} | _printed("lemma-1", "layers", "width"),
-    **_RADIAL,
+_ORDER = (
+    "The bounds give each O(·) its constant, for the paper's own network. They read log₂(R/√δ) as "
+    "0 where it is negative. For smaller orders, see theorem-1-general"
 )
 
-COROLLARY_1 = Claim(
+LEMMA_1 = _stated(
+    "lemma-1",
+    "A network with two hidden layers approximates f(‖x‖) on all of ℝ^d",
+    _printed("lemma-1", "layers", "width"),
+    _for_every_profile(shallow.CASES, shallow.ERROR),
+    _at_profiles("shallow", _RADIAL, paper=True),
+    source="Lemma 1",
+    printed="Width at most (6d²R² + 3RL)/δ, error below δ + L√δ",
+)
+
+COROLLARY_1 = _stated(
     "corollary-1",
     "The network of Lemma 1 can share its weights between coordinates",
-    about="statement",
+    _printed("corollary-1", "layers", "shared_weights"),
+    _for_every_profile(shallow.CASES, shallow.ERROR),
+    _at_profiles("shallow", _SHARED),
     source="Corollary 1",
     printed="At most (6dR² + 3RL)/δ weights, error below δ + L√δ",
-    build=_designs("shallow"),
-    bounds={"error": _TOTAL} | _printed("corollary-1", "layers", "shared_weights"),
-    **_SHARED,
 )
 
 LEMMA_3 = Claim(
@@ -156,73 +177,94 @@ LEMMA_3 = Claim(
     about="statement",
     source="Lemma 3",
     printed="At most log₂(πR/δ) layers of 4 neurons, error at most δ on the disc",
-    truth="For all R and δ, see lemma-3-corrected",
-    hypotheses=[delta < R],
-    build={"tight": builder("norm", "tight"), "quadrant": _quadrant_network},
+    truth="It needs δ ≤ πR; see lemma-3-coarse. For the paper's own folds, see lemma-3-corrected",
+    hypotheses=[delta <= pi * R],
+    cases=norms.LEMMA_3,
     bounds={"error": delta} | _printed("lemma-3", "layers", "width"),
-    **on_ball(R=[1, 10], delta=[0.25, 0.01, 1e-6]),
+    **on_ball(R=POSITIVE, delta=POSITIVE),
 )
 
-LEMMA_4 = Claim(
+LEMMA_4 = _stated(
     "lemma-4",
     "A tree of those networks approximates the norm in d dimensions",
-    about="statement",
+    {"error": delta} | _printed("lemma-4", "layers", "neurons", "weights"),
+    on_ball(d=Integers(2), R=POSITIVE, delta=POSITIVE)
+    | {"cases": norms.LEMMA_4, "hypotheses": [delta <= pi * R * amplification(d)]},
+    on_ball(d=[2, 3, 8, 64], R=[1], delta=[0.1, 0.01, 1e-3])
+    | {"build": _designs("norm"), "hypotheses": [d >= 2, delta < R]},
     source="Lemma 4",
     printed="At most log₂ d, 4(d − 1) and 8(d − 1) times log₂(πR·c_d/δ) layers, neurons and "
     "weights, where c_d is the bracket of Eq. 32; error at most δ on the ball",
-    truth="It needs d ≥ 2; see lemma-4-d1. For all parameters, see lemma-4-corrected",
-    hypotheses=[d >= 2, delta < R],
-    build=_designs("norm"),
-    bounds={"error": delta} | _printed("lemma-4", "layers", "neurons", "weights"),
-    **on_ball(d=[2, 3, 8, 64], R=[1], delta=[0.1, 0.01, 1e-3]),
+    truth="It needs d ≥ 2 and δ ≤ πR·c_d; see lemma-4-d1 and lemma-3-coarse. For the paper's own "
+    "folds, see lemma-4-corrected",
 )
 
-LEMMA_5 = Claim(
+_FACTOR, _, _ALPHA = profiles.unit(t)
+
+LEMMA_5 = _stated(
     "lemma-5",
     "One layer approximates an L-Lipschitz f that is constant outside [−R, R]",
-    about="statement",
+    _printed("lemma-5", "layers", "neurons"),
+    {
+        "parameters": _SCALES | {t: Reals(-sympy.oo, sympy.oo), f: Lipschitz(L, (-R, R))},
+        "derived": profiles.CELLS,
+        "cases": profiles.LEMMA_5,
+        "target": f,
+        "domain": Space(),
+        "measures": {"|α| of unit t": abs(_ALPHA), "its factor of x": _FACTOR},
+        "bounds": {"error": delta, "lipschitz": L}
+        | {"|α| of unit t": 2 * L, "its factor of x": exactly(1)},
+    },
+    with_profile({R: [1, 4], delta: [0.1, 0.01]}, ["wendland", "zigzag"], signed=True)
+    | {
+        "build": _designs("profile", paper=True),
+        "measures": {
+            "slope of h": exact_measure(_slope),
+            "largest |α|": exact_measure(lambda network: Fraction(abs(_terms(network)[0]).max())),
+            "other terms": exact_measure(lambda network: np.count_nonzero(_terms(network)[1] != 1)),
+        },
+        "bounds": {
+            "error": delta,
+            "slope of h": L,
+            "largest |α|": 2 * L,
+            "other terms": exactly(0),
+        },
+    },
     source="Lemma 5, with f L-Lipschitz by Section 3.1",
     printed="h = a + Σ α·σ(x − β) with at most 3RL/δ terms and |α| ≤ 2L is L-Lipschitz, within δ",
-    truth="For every f, see lemma-5-general",
-    build=_designs("profile", paper=True),
-    measures={
-        "slope of h": exact_measure(_slope),
-        "largest |α|": exact_measure(lambda network: Fraction(abs(_terms(network)[0]).max())),
-        "other terms": exact_measure(lambda network: np.count_nonzero(_terms(network)[1] != 1)),
-    },
-    bounds={"error": delta}
-    | _printed("lemma-5", "layers", "neurons")
-    | {"slope of h": L, "largest |α|": 2 * L, "other terms": exactly(0)},
-    **with_profile({R: [1, 4], delta: [0.1, 0.01]}, ["wendland", "zigzag"], signed=True),
 )
 
-THEOREM_1 = Claim(
+FEWER_UNITS = replace(
+    LEMMA_5,
+    id="lemma-5-general",
+    title="Lemma 5 holds with ⌈RL/δ⌉ + 1 units, about a third of those it states",
+    bounds=LEMMA_5.bounds | {"neurons": sympy.ceiling(R * L / delta) + 1},
+    stored=None,
+)
+
+THEOREM_1 = _stated(
     "theorem-1",
     "A deep network approximates f(‖x‖) on all of ℝ^d",
-    about="statement",
+    {
+        "layers": 8 * (d * log2(d) + log2(d) * SPAN) + 2,
+        "neurons": 20 * (d**2 + d * SPAN + _HEAD),
+        "weights": 72 * (d**2 + d * SPAN + _HEAD),
+    },
+    _for_every_profile(deep.CASES, deep.ERROR),
+    _at_profiles("radial", _RADIAL),
     source="Theorem 1",
     printed="O(d·log₂ d + log₂ d·log₂(R/√δ)) layers, O(d² + d·log₂(R/√δ) + 3RL/δ) neurons and "
     "weights, error below δ + L√δ",
-    truth=_ORDER.format("the proof's own counts, Lemma 4 at √δ plus Lemma 5")
-    + ". For every f and d ≥ 2, see theorem-1-general",
-    build=_designs("radial"),
-    bounds={
-        "error": _TOTAL,
-        "layers": log2(_INPUTS) * _FOLDS + 1,
-        "neurons": 4 * (_INPUTS - 1) * _FOLDS + _LEMMA_5_UNITS,
-        "weights": 8 * (_INPUTS - 1) * _FOLDS + _LEMMA_5_UNITS,
-    },
-    **_RADIAL,
+    truth=_ORDER,
 )
 
-COROLLARY_2 = Claim(
+COROLLARY_2 = _stated(
     "corollary-2",
     "The network of Theorem 1 can share its weights between blocks",
-    about="statement",
+    {"shared_weights": 64 * (d + SPAN + _HEAD)},
+    _for_every_profile(deep.CASES, deep.ERROR),
+    _at_profiles("radial", _SHARED),
     source="Corollary 2",
     printed="O(d + log₂(R/√δ) + 3RL/δ) weights, error below δ + L√δ",
-    truth=_ORDER.format("the paper's count for one block plus Lemma 5"),
-    build=_designs("radial"),
-    bounds={"error": _TOTAL, "shared_weights": 8 * _FOLDS + _LEMMA_5_UNITS},
-    **_SHARED,
+    truth=_ORDER,
 )

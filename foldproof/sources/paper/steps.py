@@ -6,7 +6,7 @@ import sympy
 from sympy import Max, floor, sqrt
 
 from foldproof.claims import Claim, Reals, at_least, exactly
-from foldproof.constructions import R, amplification, d, delta
+from foldproof.constructions import PRINTED, R, amplification, d, delta
 
 a, b, r, s = sympy.symbols("a b r s", nonnegative=True)
 
@@ -65,6 +65,20 @@ LEMMA_4 = (
         measures={"left side": (sqrt(a) + delta) ** 2 + (sqrt(b) + delta) ** 2},
         bounds={"left side": a + b + 2 * delta * (a + b) + 2 * delta**2},
     ),
+)
+
+LEMMA_3_COARSE = Claim(
+    "lemma-3-coarse",
+    "Lemma 3 holds for δ > πR",
+    about="statement",
+    source="Lemma 3",
+    printed="No more than log₂(πR/δ) layers",
+    truth="An edge case: that count is then negative, as are those of Lemma 4 for δ > πR·c_d. The "
+    "function 0 meets the error with no layer",
+    parameters={R: [1], delta: [4]},
+    hypotheses=[delta > sympy.pi * R],
+    measures={"fewest layers": 0},
+    bounds={"fewest layers": PRINTED["lemma-3"].layers},
 )
 
 # With no ReLU unit g is affine, so g(R) + g(−R) − 2g(0) = 0, where |x| gives 2R. The errors at

@@ -1,6 +1,8 @@
 """Proofs about the tree of blocks, for every d and every number of folds: Lemma 4 and Eq. 32."""
 
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import sympy
@@ -25,12 +27,14 @@ from foldproof.proofs import (
     show,
     unfolded,
 )
+from foldproof.proofs.writing import calls
 from foldproof.sources.paper import folding
 from foldproof.sources.paper.folding import POSITIVE, THETA, enough_folds, n, x, y
 from foldproof.targets import Ball, Space
 
 k = sympy.Symbol("k", integer=True, positive=True)
-a, b, c, p, r, u, v, w = sympy.symbols("a b c p r u v w", real=True)
+a, b, c, p, q, r, u, v, w = sympy.symbols("a b c p q r u v w", real=True)
+_LENGTHS = r >= 0, equal(r**2, a**2 + b**2), w >= 0, equal(w**2, u**2 + v**2)
 
 LEVELS = d >= 2, equal(k, ceiling(log2(d)))
 """The tree has k levels."""
@@ -41,86 +45,129 @@ NEURONS = (4 * (d - 1) + k - 1) * n + 1
 """A value is carried on all levels but the last, at worst."""
 
 
+@dataclass(frozen=True)
+class Tree:
+    """A tree of blocks, each of which gives between cos(angle) and 1 times a length."""
+
+    network: Callable[[], Any]
+    block_ratio: Callable[[], Step]
+    angle: Any
+    acute: tuple[Any, ...] = ()
+    """The conditions under which that is at most a right angle."""
+    magnitudes: bool = True
+    """Whether a value that is carried loses its sign."""
+
+
+FOLDING = Tree(lambda: folds.tree(d, n), folding.ratio, THETA, (n >= 2,))
+"""Lemma 4's network."""
+
+
 @cache
-def subject() -> Subject:
-    """Lemma 4's network."""
+def subject(tree: Tree) -> Subject:
     with assuming({d: 2}):
-        return Subject.of(folds.tree(d, n))
+        return Subject.of(tree.network())
 
 
-def _invariant(level: Any, leaves: Any, squares: Any, value: Any) -> list[Any]:
-    length = sqrt(squares)
+def _invariant(tree: Tree, level: Any, leaves: Any, squares: Any, value: Any) -> list[Any]:
+    length, unsigned = sqrt(squares), level >= 1 if tree.magnitudes else leaves >= 2
     bounds = [c**level * length <= abs(value), abs(value) <= length]
-    return [squares >= 0, *bounds, Implies(level >= 1, value >= 0)]
+    return [squares >= 0, *bounds, Implies(unsigned, value >= 0)]
 
 
-def _keeps(goal: Any, name: str) -> Step:
+@cache
+def _two_children() -> Step:
+    children = [p >= 0, a >= 0, b >= 0, p * a <= u, u <= a, p * b <= v, v <= b]
+    squared = show([p**2 * a**2 <= u**2, u**2 <= a**2], children[:2] + children[3:5])
+    by: list[Reason] = [squared, squared.at(a=b, u=v)]
+    return show([p * r <= w, w <= r], [*children, *_LENGTHS], by, "two children")
+
+
+def _keeps(tree: Tree, goal: Any, name: str) -> Step:
     """The steps of the induction over the levels."""
     at = {symbol.name: symbol for symbol in goal.symbols}
     if "v2" not in at:
         return show(goal.says, goal.given, name=name)
-    children = [p >= 0, a >= 0, b >= 0, p * a <= u, u <= a, p * b <= v, v <= b]
-    lengths = [r >= 0, equal(r**2, a**2 + b**2), w >= 0, equal(w**2, u**2 + v**2)]
-    squared = show([p**2 * a**2 <= u**2, u**2 <= a**2], children[:2] + children[3:5])
-    pair = show(
-        [p * r <= w, w <= r], [*children, *lengths], [squared, squared.at(a=b, u=v)], "two children"
-    )
     both = show(c * p * r <= u, [c >= 0, p * r <= w, c * w <= u], name="two factors")
     e1, e2, v1, v2 = (at[name] for name in ("e1", "e2", "v1", "v2"))
     shared = {p: c**i, r: sqrt(e1 + e2), w: sqrt(v1**2 + v2**2)}
-    block = {x: v1, y: v2}
+    block, (output,) = {x: v1, y: v2}, calls(tree.block_ratio().says)
     by: list[Reason] = [
-        pair.at(shared, a=sqrt(e1), b=sqrt(e2), u=abs(v1), v=abs(v2)),
-        both.at(shared, u=folding.block().xreplace(block)),
-        folding.ratio().at(block),
+        _two_children().at(shared, a=sqrt(e1), b=sqrt(e2), u=abs(v1), v=abs(v2)),
+        both.at(shared, u=output.xreplace(block)),
+        tree.block_ratio().at(block),
     ]
     return show(goal.says, goal.given, by, name)
 
 
 @cache
-def _cosine() -> Step:
-    by: list[Reason] = [folding.angle_range(), folding.acute().at(t=THETA)]
-    return show([cos(THETA) >= 0, cos(THETA) <= 1], n >= 2, by)
+def wedge(tree: Tree) -> Step:
+    """What is needed of the angle's cosine."""
+    angle = tree.angle
+    says = [cos(angle) >= 0, cos(angle) <= 1, 1 - cos(angle) <= angle**2 / 2]
+    by: list[Reason] = [folding.acute().at(t=angle), folding.cosine_gap().at(t=angle)]
+    by.append(facts.EXP_RISES.at(s=log(2), t=sympy.expand_log(log(pi / angle))))
+    return show(says, tree.acute, by, "the cosine of the wedge")
 
 
 @cache
-def ratio() -> Step:
-    """cosᵏθ·‖x‖ ≤ g(x) ≤ ‖x‖, on all of ℝ^d."""
-    (g,), norm = subject().outputs, subject().norm
-    given = [d >= 2, equal(c, cos(THETA)), c >= 0, c <= 1]
-    root = over_levels(body(g), norm.base, _invariant, given, _keeps)
-    by: list[Reason] = [root.at(c=cos(THETA)), _cosine(), unfolded(g)]
-    return show(
-        [g >= SHRINKS * norm, g <= norm, g >= 0, norm**2 >= 0, SHRINKS >= 0], [n >= 2, *LEVELS], by
-    )
+def ratio(tree: Tree) -> Step:
+    """cosᵏ(angle)·‖x‖ ≤ g(x) ≤ ‖x‖, on all of ℝ^d."""
+    (g,), norm, cosine = subject(tree).outputs, subject(tree).norm, cos(tree.angle)
+    given = [d >= 2, equal(c, cosine), c >= 0, c <= 1]
+    root = over_levels(body(g), norm.base, partial(_invariant, tree), given, partial(_keeps, tree))
+    by: list[Reason] = [root.at(c=cosine), wedge(tree), unfolded(g)]
+    says = [g >= cosine**k * norm, g <= norm, g >= 0, norm**2 >= 0, cosine**k >= 0]
+    return show(says, [*tree.acute, *LEVELS], by)
 
 
 @cache
-def small_loss() -> Step:
-    """1 − cosᵏθ ≤ k·θ²/2."""
-    bernoulli = induction(
-        i, 1 - c**i <= i * (1 - c), [c >= 0, c <= 1], name="Bernoulli's inequality"
-    )
-    by: list[Reason] = [bernoulli.at({i: k, c: cos(THETA)}), _cosine(), folding.angle_range()]
-    return show(k * THETA**2 / 2 >= 1 - SHRINKS, n >= 2, [*by, folding.cosine_gap().at(t=THETA)])
+def _bernoulli() -> Step:
+    return induction(i, 1 - c**i <= i * (1 - c), [c >= 0, c <= 1], name="Bernoulli's inequality")
+
+
+@cache
+def small_loss(tree: Tree) -> Step:
+    """1 − cosᵏ(angle) ≤ k·angle²/2."""
+    by: list[Reason] = [_bernoulli().at({i: k, c: cos(tree.angle)}), wedge(tree)]
+    return show(k * tree.angle**2 / 2 >= 1 - cos(tree.angle) ** k, tree.acute, by)
+
+
+@cache
+def on_the_ball(tree: Tree) -> Step:
+    """The error is at most R·k·angle²/2."""
+    (g,), norm, loss = subject(tree).outputs, subject(tree).norm, k * tree.angle**2 / 2
+    known = [1 - c <= w, w >= 0, c * r <= v, v <= r, v >= 0, r <= R]
+    scaled = show(abs(v - r) <= R * w, known, name="on the ball")
+    by: list[Reason] = [inside().at(p=norm**2), ratio(tree), small_loss(tree)]
+    by.append(scaled.at(c=cos(tree.angle) ** k, r=norm, v=g, w=loss))
+    return show(abs(g - norm) <= R * loss, [*tree.acute, *LEVELS, norm**2 <= R**2], by)
+
+
+@cache
+def inside() -> Step:
+    return show([sqrt(p) >= 0, sqrt(p) <= R], [p <= R**2, p >= 0], name="a length in the ball")
 
 
 def _within(*given: Any, by: Any) -> list[Reason]:
     """The error is at most δ on the ball, where the conditions give n ≥ 2 and R·k·θ²/2 ≤ δ."""
-    (g,), norm = subject().outputs, subject().norm
-    small = show([n >= 2, R * k * THETA**2 / 2 <= delta], given, by)
-    known = [R * w <= delta, 1 - c <= w, c * r <= v, v <= r, v >= 0, r <= R]
-    scaled = show(abs(v - r) <= delta, known, name="on the ball")
-    inside = show(sqrt(p) <= R, [p <= R**2, p >= 0]).at(p=norm**2)
-    at = scaled.at(c=SHRINKS, r=norm, v=g, w=k * THETA**2 / 2)
-    return [small, inside, ratio(), small_loss(), at]
+    return [show([n >= 2, R * k * THETA**2 / 2 <= delta], given, by), on_the_ball(FOLDING)]
+
+
+@cache
+def relative() -> Step:
+    given = [c * r <= v, v <= r, v >= 0]
+    return show(abs(v - r) <= (1 - c) * abs(r), given, name="a relative error")
 
 
 def _relative() -> list[Reason]:
-    (g,), norm = subject().outputs, subject().norm
-    scaled = show(abs(v - r) <= (1 - c) * abs(r), [c * r <= v, v <= r, v >= 0])
-    powers = induction(i, [c**i >= 0, c**i <= 1], [c >= 0, c <= 1])
-    return [ratio(), scaled.at(c=SHRINKS, r=norm, v=g), powers.at({i: k, c: cos(THETA)}), _cosine()]
+    (g,), norm = subject(FOLDING).outputs, subject(FOLDING).norm
+    powers = induction(i, [c**i >= 0, c**i <= 1], [c >= 0, c <= 1]).at({i: k, c: cos(THETA)})
+    return [ratio(FOLDING), relative().at(c=SHRINKS, r=norm, v=g), powers, wedge(FOLDING)]
+
+
+@cache
+def product() -> Step:
+    return show(a * p <= b * q, [a >= 0, a <= b, p <= q, q >= 0], name="a product")
 
 
 @cache
@@ -157,13 +204,12 @@ def _recurrence() -> Step:
 
 
 def _eq_32() -> list[Step]:
-    lengths = [r >= 0, equal(r**2, a**2 + b**2), w >= 0, equal(w**2, u**2 + v**2)]
-    schwarz = show(a * u + b * v <= r * w, lengths, name="the Cauchy–Schwarz inequality")
-    apart = show((r - w) ** 2 <= (a - u) ** 2 + (b - v) ** 2, lengths, [schwarz])
+    schwarz = show(a * u + b * v <= r * w, _LENGTHS, name="the Cauchy–Schwarz inequality")
+    apart = show((r - w) ** 2 <= (a - u) ** 2 + (b - v) ** 2, _LENGTHS, [schwarz])
     square = show(p**2 <= c**2, abs(p) <= c)
     root = show(abs(p) <= sqrt(2) * c, [c >= 0, p**2 <= 2 * c**2])
     by: list[Reason] = [apart, square.at(p=a - u), square.at(p=b - v), root.at(p=r - w)]
-    moved = show(abs(r - w) <= sqrt(2) * c, [*lengths, abs(a - u) <= c, abs(b - v) <= c], by)
+    moved = show(abs(r - w) <= sqrt(2) * c, [*_LENGTHS, abs(a - u) <= c, abs(b - v) <= c], by)
     error, exact, fed = amplification(k) * delta, sqrt(a**2 + b**2), sqrt(u**2 + v**2)
     given = [abs(a - u) <= error, abs(b - v) <= error, abs(p - fed) <= delta]
     by = [moved.at(r=exact, w=fed, c=error), _recurrence()]
@@ -173,6 +219,19 @@ def _eq_32() -> list[Step]:
 @cache
 def large_bracket() -> Step:
     return induction(k, amplification(k) >= k, by=[_recurrence()])
+
+
+@cache
+def few_levels() -> Step:
+    """The number of levels, beside log₂ d and beside d."""
+    by: list[Reason] = [facts.LOG_RISES.at(s=low, t=d) for low in (2, 3, 5)]
+    by += [facts.LOG_RISES.at(s=d, t=high) for high in (2, 4)]
+    small = [Implies(d <= high, log2(d) <= top) for high, top in ((2, 1), (4, 2))]
+    large = [Implies(d >= low, 100 * log2(d) >= e) for low, e in ((2, 100), (3, 158), (5, 232))]
+    values = show([*small, *large], by=by, name="the logarithms of small numbers")
+    slow = show(2 * log2(d) <= d, d >= 4, [facts.LOG_CONCAVE.at(s=4, t=d)], "log₂ d is small")
+    says = [3 * k <= 4 * log2(d), 3 * k + 1 <= 9 * log2(d) / 2, 2 * (k - 1) <= d - 1]
+    return show(says, LEVELS, [values, slow], "the levels are few")
 
 
 _BY_DEPTH = 2 * delta <= R, n >= lemma_4_folds(delta).subs(d, k)

@@ -1,0 +1,170 @@
+"""The proofs of Lemmas 3 and 4 with their printed sizes.
+
+The paper's own folds exceed those sizes. Ben-Tal and Nemirovski's block meets them, and from
+δ = R/2 on the constant R/2 does.
+"""
+
+from functools import cache, partial
+from typing import Any
+
+from sympy import Implies, ceiling, cos, floor, log, pi
+
+from foldproof.claims import Where
+from foldproof.constructions import R, amplification, d, delta, folds, lemma_4_folds
+from foldproof.network import calculus
+from foldproof.network.calculus import constant
+from foldproof.network.outline import Carries
+from foldproof.numbers.symbolic import log2
+from foldproof.proofs import INDEX as i
+from foldproof.proofs import (
+    Reason,
+    Step,
+    Subject,
+    equal,
+    facts,
+    induction,
+    next_turn,
+    show,
+    unfolded,
+)
+from foldproof.sources.paper import folding, tree
+from foldproof.sources.paper.folding import LENGTH, PHI, nu
+from foldproof.sources.paper.radial import NORM
+from foldproof.sources.paper.tree import LEVELS, Tree, a, b, c, k, r, v
+
+
+def network(d: Any, nu: Any) -> Any:
+    """A binary tree on d inputs of Ben-Tal and Nemirovski's blocks, with ν turns each."""
+    return calculus.tree(folds.turning_block(nu), d, magnitudes=True)
+
+
+def _block(nu: Any) -> Any:
+    """Ben-Tal and Nemirovski's block with ν turns."""
+    return folds.turning_block(nu)
+
+
+def _middle(R: Any, d: Any = 2) -> Any:
+    """The constant R/2."""
+    return constant(d, R / 2)
+
+
+_TREE = Tree(lambda: network(d, nu), folding.turning_ratio, PHI)
+_TURNS = ceiling(log2(pi**2 * k * R / (8 * delta)) / 2)
+"""The least ν with R·k·φ²/2 ≤ δ."""
+_FINE = 2 * delta < R
+
+
+@cache
+def _enough() -> Step:
+    by = [facts.EXP_RISES.at(s=log(pi**2 * k * R / (8 * delta)), t=nu * log(4))]
+    return show(R * k * PHI**2 / 2 <= delta, equal(nu, _TURNS), by, "the turns are enough")
+
+
+@cache
+def _logarithms() -> Step:
+    by = [facts.LOG_RISES.at(s=2, t=R / delta)]
+    says = [log2(R / delta) >= 1, 100 * log2(pi) >= 165, 100 * log2(pi) <= 166]
+    return show(says, _FINE, by, "the logarithms in the turns")
+
+
+def _half_the_radius(inputs: Any) -> list[Reason]:
+    subject = Subject.of(_middle(R, inputs))
+    reasons: list[Reason] = [unfolded(subject.outputs[0]), tree.inside().at(p=subject.norm.base)]
+    if subject.point:
+        return reasons
+    first = NORM.base.func(i, 0)
+    every = induction(i, first >= 0, base=[unfolded(first)], by=[next_turn(first)])
+    return [*reasons, every.at({i: d - 1})]
+
+
+def _on_the_disc() -> list[Reason]:
+    g, known = folding.turning_block(), [1 - c <= a, a >= 0, c * r <= v, v <= r, r >= 0, r <= R]
+    scaled = show(abs(v - r) <= R * a, known, name="on the disc")
+    return [
+        _enough().at(k=1),
+        folding.turning_ratio(),
+        tree.wedge(_TREE),
+        tree.inside().at(p=LENGTH.base),
+        scaled.at(c=cos(PHI), a=PHI**2 / 2, r=LENGTH, v=g),
+    ]
+
+
+LEMMA_3 = (
+    Where(
+        ~_FINE,
+        _middle,
+        lemmas=[facts.LOG_RISES.at(s=1, t=pi * R / delta)],
+        proof={"error": partial(_half_the_radius, 2)},
+    ),
+    Where(
+        _FINE,
+        _block,
+        derived={nu: _TURNS.subs(k, 1)},
+        lemmas=[_logarithms()],
+        proof={"error": _on_the_disc},
+    ),
+)
+
+_PRINTED = lemma_4_folds(delta)
+
+
+@cache
+def _three_quarters() -> Step:
+    """A block takes at most ¾ of the layers that Lemma 4 counts for it."""
+    large = facts.LOG_RISES.at(s=R * pi * d / delta, t=R * pi * amplification(d) / delta)
+    by: list[Reason] = [tree.large_bracket().at(k=d), large]
+    count = show(log2(R * pi * d / delta) <= _PRINTED, by=by, name="the bracket is at least d")
+    slow = induction(
+        k, log2(k) <= k - 1, by=[facts.LOG_RISES.at(s=k + 1, t=2 * k)], name="log₂ k is below k"
+    )
+    two = show(log2(k) >= 1, k >= 2, [facts.LOG_RISES.at(s=2, t=k)])
+    by = [count, slow, two, _logarithms(), tree.few_levels()]
+    says = [4 * (nu + 1) <= 3 * _PRINTED, Implies(k >= 2, nu >= 2)]
+    return show(says, [equal(nu, _TURNS), _FINE, *LEVELS], by, "the layers of a block")
+
+
+def _sizes() -> list[Reason]:
+    product, count = tree.product(), Carries(d)
+    odd = d - 2 * floor(d / 2)
+    given = [d >= 2, c >= 0, c <= k - 1, 2 * (k - 1) <= d - 1, Implies(k >= 2, nu >= 2)]
+    given += [b <= 1, b <= d - 2, Implies(d >= 3, k >= 2)]
+    says = 3 * ((2 * nu + 3) * c + 2 * b) <= 5 * (d - 1) * (nu + 1)
+    carried = show(says, given, name="the weights of the carried values")
+    return [
+        _three_quarters(),
+        tree.few_levels(),
+        facts.CARRIES.at(d=d),
+        show(
+            [odd <= 1, odd <= d - 2, Implies(d >= 3, k >= 2)],
+            LEVELS,
+            [facts.LOG_RISES.at(s=3, t=d)],
+        ),
+        carried.at(c=count, b=odd),
+        product.at(a=3 * k, b=4 * log2(d), p=4 * (nu + 1), q=3 * _PRINTED),
+        product.at(a=d - 1, b=d - 1, p=4 * (nu + 1), q=3 * _PRINTED),
+    ]
+
+
+def _no_sizes() -> list[Reason]:
+    """The printed sizes are not negative."""
+    signs = [facts.LOG_RISES.at(s=1, t=e) for e in (d, R * pi * amplification(d) / delta)]
+    products = (tree.product().at(a=0, b=e, p=0, q=_PRINTED) for e in (log2(d), d - 1))
+    return [tree.large_bracket().at(k=d), *signs, *products]
+
+
+_SIZES = "layers", "neurons", "weights"
+LEMMA_4 = (
+    Where(
+        ~_FINE,
+        _middle,
+        proof={"error": partial(_half_the_radius, d)} | dict.fromkeys(_SIZES, _no_sizes),
+    ),
+    Where(
+        _FINE,
+        network,
+        derived={k: LEVELS[1].rhs, nu: _TURNS},
+        lemmas=[tree.SOME_LEVEL, _logarithms(), facts.LOG_RISES.at(s=1, t=k)],
+        proof={"error": lambda: [_enough(), tree.on_the_ball(_TREE)]}
+        | dict.fromkeys(_SIZES, _sizes),
+    ),
+)
