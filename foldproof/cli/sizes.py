@@ -31,6 +31,7 @@ _OPTIONS = (
     ("--profile", "P", "tent (default), wendland, gaussian, cosine, zigzag, or a formula in r."),
     ("--lipschitz", "L", "The profile's Lipschitz constant. Worked out if left out."),
     ("--design", "NAME", "paper (default), tight or lean."),
+    ("--block", "NAME", "For a tight norm: folding (default), or turning, as in lemma-4."),
     ("--minimise", "WHAT", "For lean: neurons (default), weights or depth."),
     ("--max-depth", "N", "For lean: the most layers."),
     ("--knots", "HOW", "For shallow: repaired (default), or literal, which breaks the bound."),

@@ -116,17 +116,27 @@ def _norm(request: Request) -> Plan:
     d, radius = request.d, request.radius
     assert d and radius
     values = scope(request, None)
-    count = values.whole(formulas.n)
-    missed = _tree_error(d, radius, count)
-    error = request.delta or request.error or _rounded_up(missed)
+    asked = request.delta or request.error
+    if asked and values.holds(formulas.model(request).constant):
+        middle = Fraction(float(radius / 2))
+        plan = replace(constant_plan(request, NORM, float(middle), asked), domain=Ball(radius))
+        missed = max(middle, radius - middle)
+        return replace(plan, _refusal=too_fine(asked)) if missed > asked else plan
+    if request.turning:
+        name, block, count = "turns", folds.turning_block, values.whole(formulas.nu)
+        missed = radius * folds.turning_error(d, min(count, MAX_FOLDS))
+    else:
+        name, block, count = "folds", folds.block, values.whole(formulas.n)
+        missed = _tree_error(d, radius, count)
+    error = asked or _rounded_up(missed)
     return _counted(
         request,
         values,
         error=error,
         target=NORM,
         domain=Ball(radius),
-        shape={"folds": count, "levels": values.whole(formulas.k)},
-        _layers=lambda: folds.tree(d, count).layers,
+        shape={name: count, "levels": values.whole(formulas.k)},
+        _layers=lambda: folds.tree(d, count, block).layers,
         _refusal=too_fine(error) if missed > error else None,
     )
 

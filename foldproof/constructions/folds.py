@@ -5,6 +5,7 @@ These definitions serve `build` with numbers, and the paper's proofs with symbol
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -66,15 +67,15 @@ def _magnitude() -> Result:
     return compose(total(2), relu([[1], [-1]]))
 
 
-def tree(d: Count, folds: Count) -> Result:
+def tree(d: Count, stages: Count, block: Callable[[Count], Result] = block) -> Result:
     """Lemma 4: pair values left to right, level by level, and carry an odd one up.
 
-    For folds ≥ 2, θ = π/2^(folds − 1) and k levels: cosᵏθ·‖x‖ ≤ g(x) ≤ ‖x‖ on all of ℝ^d.
+    With n ≥ 2 folds a block, θ = π/2^(n − 1) and k levels: cosᵏθ·‖x‖ ≤ g(x) ≤ ‖x‖ on all of ℝ^d.
     A block ignores the signs of its inputs, so a coordinate can wait as |x|.
     """
     if d == 1:
         return _magnitude()
-    return calculus.tree(block(folds), d, magnitudes=True)
+    return calculus.tree(block(stages), d, magnitudes=True)
 
 
 def tree_error(d: int, folds: int) -> Fraction:
@@ -91,6 +92,22 @@ def tree_error(d: int, folds: int) -> Fraction:
             crease = arb.atan2(arb(ly), arb(lx))
             scale *= arb(lx) * lx + arb(ly) * ly
             low, high = low.min(2 * crease - high), crease
-        levels = (d - 1).bit_length()
-        under = 1 - (scale * high.max(-low).cos()).min(arb(1)) ** levels
-        return Fraction(round_up(under.max(scale**levels - 1)))
+        return _over_levels(d, scale, high.max(-low))
+
+
+def turning_error(d: int, turns: int) -> Fraction:
+    """Likewise for a tree of turning blocks. A rounded turn is a true one times √(c² + s²)."""
+    with ctx.workprec(BITS):
+        scale, high = arb(1), arb.pi() / 2
+        for c, s in map(line, range(2, turns + 2)):
+            turn = arb.atan2(arb(s), arb(c))
+            scale *= (arb(c) * c + arb(s) * s).sqrt()
+            high = turn.max(high - turn)
+        return _over_levels(d, scale, high)
+
+
+def _over_levels(d: int, scale: arb, angle: arb) -> Fraction:
+    """For blocks that scale a point, and leave it within this angle of the first axis."""
+    levels = (d - 1).bit_length()
+    under = 1 - (scale * angle.cos()).min(arb(1)) ** levels
+    return Fraction(round_up(under.max(scale**levels - 1)))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import sympy
 from sympy import (
@@ -30,9 +30,11 @@ from sympy import (
 )
 
 from foldproof.constructions.printed import lemma_4_folds
-from foldproof.constructions.request import Request
+from foldproof.constructions.request import Options, Request, read
 from foldproof.constructions.symbols import L, R, d, delta, epsilon
 from foldproof.numbers.symbolic import log2
+
+__all__ = ["choices"]
 
 # For those that cannot be simplified, which SymPy is slow to find out.
 Max, Min = partial(sympy.Max, evaluate=False), partial(sympy.Min, evaluate=False)
@@ -55,6 +57,7 @@ def letter(name: str, meaning: str, *, whole: bool = True) -> Symbol:
 eta = letter("eta", "the error allowed in the norm", whole=False)
 k = letter("k", "levels of the tree")
 n = letter("n", "folds in a block")
+nu = letter("nu", "turns in a block")
 c = letter("c", "levels at which a value waits")
 r = letter("r", "unbroken runs of such levels")
 o = letter("o", "further neurons for |x| of a lone coordinate")
@@ -92,8 +95,20 @@ def model(request: Request) -> SizeModel:
         along_axis = 0 in request.line if request.line else request.angle % 90 == 0
         weights = 8 if along_axis else 16
         return SizeModel(named(*map(Integer, (1, 4, 4, weights, weights, weights, 8))))
+    if request.turning:
+        return _turning()
     given = map(bool, (request.delta, request.error, request.folds, request.units))
     return _model(request.kind, request.design == "paper", _Given(*given))
+
+
+def choices(kind: str, design: str, **options: Unpack[Options]) -> tuple[dict[str, Expr], Any]:
+    """The formulas by which `build` chooses its counts for d ≥ 2, and when it takes a constant.
+
+    The paper's proofs take theirs from here.
+    """
+    chosen = model(read(kind, **Options(options, design=design, delta=1)))
+    known = {eta: sqrt(delta), Eq(d, 1): false, k: Symbol("k", integer=True, positive=True)}
+    return {str(s): e.xreplace(known) for s, e in chosen.where.items()}, chosen.constant
 
 
 class _Given(NamedTuple):
@@ -132,19 +147,23 @@ def _folds(paper: bool, tolerance: Expr, least: int) -> tuple[Expr, Expr]:
     return Piecewise((0, Eq(d, 1)), *coarse, (sharp, True)), log2(R * log2(d) / tolerance) / 2
 
 
-def _tree(folds: Expr, readers: Any) -> tuple[dict[str, Expr], dict[Symbol, Expr]]:
-    """The sizes of the tree, whose output feeds so many `readers`."""
+def _levels(count: dict[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """The letters of a tree whose blocks have this count of stages."""
     j = Symbol("j", integer=True)
     odd = Mod(ceiling(d / 2**j), 2)
-    where = {
+    return {
         k: ceiling(log2(d)),
-        n: folds,
+        **count,
         c: Sum(odd, (j, 0, k - 1)),
         r: Sum(odd * (1 - odd.subs(j, j + 1)), (j, 0, k - 1)),
         o: Piecewise((2, Eq(d, 1)), (Mod(d, 2), True)),
-        # A fold has 16 weights, but 8 about an axis; the last has one sum unit.
-        W: Max(0, 8 * n - 2, 16 * n - 20),
     }
+
+
+def _tree(folds: Expr, readers: Any) -> tuple[dict[str, Expr], dict[Symbol, Expr]]:
+    """The sizes of the tree, whose output feeds so many `readers`."""
+    # A fold has 16 weights, but 8 about an axis; the last has one sum unit.
+    where = _levels({n: folds}) | {W: Max(0, 8 * n - 2, 16 * n - 20)}
     neurons = 4 * (d - 1) * n + c * n + o
     last = Piecewise((2, n <= 2), (4, True))  # the units behind a block's output
     inside = (d - 1) * Max(0, 16 * n - 24)
@@ -167,6 +186,25 @@ def _norm(paper: bool, given: _Given) -> SizeModel:
     leading = n if given.folds else leading
     growth = _growth(log2(d) * leading, 4 * d * leading, 16 * d * leading, 16 * leading)
     return SizeModel(*_tree(folds, 1), growth)
+
+
+@cache
+def _turning() -> SizeModel:
+    """The least ν with R·k·φ²/2 ≤ δ, for the wedge φ = π/2^(ν+1). From δ = R/2 on, R/2 will do."""
+    turns = Piecewise((0, Eq(d, 1)), (ceiling(log2(pi**2 * k * R / (8 * delta)) / 2), True))
+    neurons = (d - 1) * (3 * nu + 4) + c * (nu + 1) + o
+    sizes = named(
+        Max(1, k * (nu + 1)),
+        2 * d,
+        neurons,
+        9 * (d - 1) * (nu + 1) + c * (2 * nu + 3) + 2 * o,
+        Piecewise((4, Eq(d, 1)), (9 * nu + 5 + 4 * o + Min(1, c), True)),
+        Piecewise((4, Eq(d, 1)), ((d - 1) * (9 * nu + 7) + c * (nu + 1) + 2 * o + 1, True)),
+        2 * neurons,
+    )
+    leading = log2(R * log2(d) / delta) / 2
+    growth = _growth(log2(d) * leading, 3 * d * leading, 9 * d * leading, 9 * leading)
+    return SizeModel(sizes, _levels({nu: turns}), growth, 2 * delta >= R)
 
 
 def _profile(paper: bool, given: _Given) -> SizeModel:

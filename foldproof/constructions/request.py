@@ -15,6 +15,7 @@ from foldproof.targets import Profile, ProfileLike
 KINDS = ("fold", "norm", "profile", "radial", "shallow")
 DESIGNS = ("paper", "tight", "lean")
 OBJECTIVES = ("neurons", "weights", "depth")
+BLOCKS = ("folding", "turning")
 KNOTS = ("repaired", "literal")
 DEFAULT_PROFILE = "tent"
 
@@ -36,6 +37,8 @@ class Options(TypedDict, total=False):
     """L, where it is not to be worked out."""
     design: str | None
     """`paper` (the default), `tight` or `lean`."""
+    block: str | None
+    """For a `tight` norm: the paper's `folding`, or `turning`, which meets Lemmas 3 and 4."""
     folds: Real | None
     """The folds in a block, chosen directly."""
     units: Real | None
@@ -56,6 +59,7 @@ _WITH_PROFILE = ("profile", "radial", "shallow")
 _SCOPE = {  # the kinds and designs to which an option applies
     "profile": (_WITH_PROFILE, DESIGNS),
     "lipschitz": (_WITH_PROFILE, DESIGNS),
+    "block": (("norm",), ("tight",)),
     "folds": (("fold", "norm", "radial"), ("paper", "tight")),
     "units": (_WITH_PROFILE, ("paper", "tight")),
     "knots": (("shallow",), ("paper", "tight")),
@@ -78,6 +82,7 @@ class Request:
     error: Fraction | None
     profile: ProfileLike | None
     lipschitz: Fraction | None
+    turning: bool
     folds: int | None
     units: int | None
     literal: bool
@@ -151,6 +156,7 @@ def read(kind: str, **options: Unpack[Options]) -> Request:
         error=number("error"),
         profile=options.get("profile"),
         lipschitz=None if lipschitz is None else rational(given["lipschitz"], "lipschitz"),
+        turning=one_of("block", options.get("block") or "folding", BLOCKS) == "turning",
         folds=counted("folds", 2 if kind == "radial" else 1),
         units=counted("units", 2 if kind == "profile" else 1),
         literal=one_of("knots", options.get("knots") or "repaired", KNOTS) == "literal",
@@ -189,6 +195,8 @@ def _check(request: Request) -> None:
         raise InputError(f"{kind} has d = {inputs}, not {request.d}; leave d out, or use {other}")
     if kind == "fold" and request.folds not in (None, 1):
         raise InputError(f"fold is a single fold; for {request.folds} of them use norm with d = 2")
+    if request.turning and request.folds:
+        raise InputError("folds is for the block folding; give delta or error for turning")
     if request.d and request.d > 10**18:
         raise TooLargeError("d is above 1e18; use a smaller one, or leave it a symbol in count")
     if request.radius:

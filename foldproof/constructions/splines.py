@@ -17,7 +17,7 @@ from foldproof.numbers.interval import Floats, Interval
 from foldproof.numbers.jet import Jet
 from foldproof.targets import Profile
 
-__all__ = ["interpolant"]
+__all__ = ["interpolant", "root_interpolant", "squares"]
 
 _CHUNK = 2**15
 

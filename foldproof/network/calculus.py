@@ -60,8 +60,8 @@ from foldproof.network.weights import are_floats, block_of, rounded, symbolic, w
 from foldproof.numbers.symbolic import Scope, as_sympy, check_remainders
 
 __all__ = [
-    "Outline", "add", "affine", "branch", "compose", "hinges", "identity", "pad", "parallel",
-    "pick", "relu", "repeat", "rounded", "scale", "series", "total", "tree",
+    "Outline", "add", "affine", "branch", "compose", "constant", "hinges", "identity", "pad",
+    "parallel", "pick", "relu", "repeat", "rounded", "scale", "series", "total", "tree",
 ]  # fmt: skip
 
 Net = Network | Outline

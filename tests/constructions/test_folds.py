@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldproof.constructions import build, plan
-from foldproof.constructions.folds import line
+from foldproof.constructions import build, build_and_count, plan
+from foldproof.constructions.folds import line, turning_error
+from foldproof.errors import InputError
 
 coordinates = st.floats(-100, 100)
 
@@ -110,3 +111,27 @@ def test_blocks_are_shared_across_copies_and_levels():
     x = np.random.default_rng(0).normal(size=(5, 256))
     assert np.array_equal(large(x), large.unshared()(x))
     assert large.unshared().size.shared_weights == large.size.weights
+
+
+TURNING = {"design": "tight", "block": "turning"}
+
+
+@pytest.mark.parametrize("delta", ["0.5", "0.49", "1e-3"])
+@pytest.mark.parametrize("d", [1, 2, 3, 5, 6, 7, 22])
+def test_turning_blocks_have_the_sizes_that_are_counted(d, delta):
+    _, counted = build_and_count("norm", d=d, delta=delta, **TURNING)
+    assert counted.built.items() <= counted.sizes.items()
+
+
+@pytest.mark.parametrize(("delta", "turns"), [(0.49, 1), (0.3, 2), (0.01, 4)])
+def test_turns_leave_the_error_of_their_wedge(delta, turns):
+    angles = np.linspace(0, 2 * np.pi, 1025)
+    network = build("norm", d=2, delta=delta, **TURNING)
+    error = 1 - network(np.column_stack([np.cos(angles), np.sin(angles)])).min()
+    assert error == pytest.approx(1 - math.cos(math.pi / 2 ** (turns + 1)))
+    assert turning_error(4, turns) == pytest.approx(1 - (1 - error) ** 2)
+
+
+def test_turns_are_not_set_as_folds():
+    with pytest.raises(InputError, match="give delta or error"):
+        build("norm", d=2, folds=3, **TURNING)

@@ -135,6 +135,13 @@ def test_each_case_is_the_network_that_build_writes(id, kind, design, inputs, to
     assert_same(proved_network(id, d=inputs, R=1, delta=Fraction(tolerance)), built)
 
 
+@pytest.mark.parametrize("tolerance", ["0.001", "0.49", "0.5", "3"])
+@pytest.mark.parametrize(("id", "inputs"), [("lemma-3", 2), ("lemma-4", 2), ("lemma-4", 11)])
+def test_the_proved_turns_are_those_that_build_writes(id, inputs, tolerance):
+    built = fp.build("norm", design="tight", block="turning", d=inputs, delta=tolerance)
+    assert_same(proved_network(id, d=inputs, R=1, delta=Fraction(tolerance)), built)
+
+
 @pytest.mark.parametrize("inputs", [2, 3, 4, 11])
 def test_no_network_stores_more_weights_than_are_counted_in_symbols(inputs):
     for id in ("corollary-1", "corollary-2"):

@@ -8,15 +8,15 @@ import sympy
 from sympy import Min, ceiling, floor, log, pi, sqrt
 
 from foldproof.claims import Claim, Integers, Lipschitz, Theorem, Where, exactly
-from foldproof.claims.stating.claim import SIZES
 from foldproof.constructions import L, R, amplification, d, delta, folds, lemma_4_folds
+from foldproof.constructions.formulas import choices
 from foldproof.constructions.splines import interpolant
 from foldproof.network.calculus import compose
 from foldproof.numbers.symbolic import log2
 from foldproof.proofs import Reason, Step, Subject, assuming, body, equal, facts, show, unfolded
 from foldproof.sources.paper import radial, tree
 from foldproof.sources.paper.folding import POSITIVE, THETA, enough_folds, n, x
-from foldproof.sources.paper.profiles import HEAD, RADIAL, a, c, chosen, f, h, r, t, v, w
+from foldproof.sources.paper.profiles import HEAD, RADIAL, a, c, f, h, r, t, v, w
 from foldproof.sources.paper.radial import NORM
 from foldproof.sources.paper.tree import FOLDING, LEVELS, SHRINKS, k
 from foldproof.targets import Space
@@ -26,7 +26,7 @@ _REACH = sympy.Max(R / sqrt(delta), 1, evaluate=False)
 SPAN = log2(_REACH)
 """The log₂(R/√δ) of the orders, or 0 where that is negative."""
 
-_COUNTS, _COARSE = chosen("radial", "paper")
+_COUNTS, _COARSE = choices("radial", "paper")
 _CELLS = {w: _COUNTS["m"], h: R / w}
 _PAPER = equal(n, _COUNTS["n"])
 _FINE = R * k * THETA**2 / 2 <= sqrt(delta)
@@ -129,7 +129,8 @@ def _no_sizes() -> list[Reason]:
 
 
 def _proof(error: Any, sizes: Any) -> dict[str, Any]:
-    return {"error": error} | dict.fromkeys(SIZES, sizes)
+    counted = "layers", "neurons", "weights", "shared_weights"
+    return {"error": error} | dict.fromkeys(counted, sizes)
 
 
 CASES = (

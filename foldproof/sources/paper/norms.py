@@ -1,22 +1,22 @@
 """The proofs of Lemmas 3 and 4 with their printed sizes.
 
-The paper's own folds exceed those sizes. Ben-Tal and Nemirovski's block meets them, and from
-δ = R/2 on the constant R/2 does.
+The paper's own folds exceed those sizes. The kind `norm` meets them with the block `turning`, which
+is Ben-Tal and Nemirovski's.
 """
 
 from functools import cache, partial
 from typing import Any
 
-from sympy import Implies, ceiling, cos, floor, log, pi
+from sympy import Implies, cos, floor, log, pi
 
 from foldproof.claims import Where
 from foldproof.constructions import R, amplification, d, delta, folds, lemma_4_folds
-from foldproof.network import calculus
+from foldproof.constructions.formulas import choices
 from foldproof.network.calculus import constant
-from foldproof.network.outline import Carries
 from foldproof.numbers.symbolic import log2
 from foldproof.proofs import INDEX as i
 from foldproof.proofs import (
+    Carries,
     Reason,
     Step,
     Subject,
@@ -35,7 +35,7 @@ from foldproof.sources.paper.tree import LEVELS, Tree, a, b, c, k, r, v
 
 def network(d: Any, nu: Any) -> Any:
     """A binary tree on d inputs of Ben-Tal and Nemirovski's blocks, with ν turns each."""
-    return calculus.tree(folds.turning_block(nu), d, magnitudes=True)
+    return folds.tree(d, nu, folds.turning_block)
 
 
 def _block(nu: Any) -> Any:
@@ -49,9 +49,8 @@ def _middle(R: Any, d: Any = 2) -> Any:
 
 
 _TREE = Tree(lambda: network(d, nu), folding.turning_ratio, PHI)
-_TURNS = ceiling(log2(pi**2 * k * R / (8 * delta)) / 2)
-"""The least ν with R·k·φ²/2 ≤ δ."""
-_FINE = 2 * delta < R
+_COUNTS, _COARSE = choices("norm", "tight", block="turning")
+_TURNS, _FINE = _COUNTS["nu"], ~_COARSE
 
 
 @cache

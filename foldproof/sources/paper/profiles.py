@@ -5,16 +5,17 @@ from functools import cache, cached_property
 from typing import Any
 
 import sympy
-from sympy import Implies, sqrt
+from sympy import Implies
 
 from foldproof.claims import Where
-from foldproof.constructions import L, R, delta, formulas
-from foldproof.constructions.request import read
+from foldproof.constructions import L, R, delta
+from foldproof.constructions.formulas import choices
 from foldproof.constructions.splines import interpolant, root_interpolant
 from foldproof.network.calculus import constant
 from foldproof.proofs import INDEX as i
 from foldproof.proofs import (
     Reason,
+    Relu,
     Step,
     Subject,
     body,
@@ -25,7 +26,6 @@ from foldproof.proofs import (
     show,
     unfolded,
 )
-from foldproof.proofs.trusted.steps import Relu
 from foldproof.sources.paper.folding import x, y
 
 f = facts.f
@@ -37,13 +37,6 @@ a, b, c, j, p, q, r, s, t, u, v = sympy.symbols("a b c j p q r s t u v", real=Tr
 SIGNED, RADIAL = facts.Lipschitz(L, -R, R), facts.Lipschitz(L, 0, R)
 ROOT_SHARE = sympy.Rational(529, 1000)
 """Just above (10 + 7√7)/54, and just below the 0.53 by which `build` counts its cells."""
-
-
-def chosen(kind: str, design: str) -> tuple[dict[str, Any], Any]:
-    """The formulas by which `build` chooses its counts for d ≥ 2, and when it takes a constant."""
-    model = formulas.model(read(kind, design=design, delta=1))
-    known = {formulas.eta: sqrt(delta), sympy.Eq(formulas.d, 1): sympy.false}
-    return {str(s): e.xreplace(known) for s, e in model.where.items()}, model.constant
 
 
 def slope(s: Any, t: Any, on: Any) -> Reason:
@@ -184,7 +177,7 @@ class Line:
 
 _LINE = Line(-R, 1)
 HEAD, ROOT_HEAD = (Line(sympy.S.Zero, -1, squared) for squared in (False, True))
-_COUNTS, _COARSE = chosen("profile", "tight")
+_COUNTS, _COARSE = choices("profile", "tight")
 CELLS = {w: _COUNTS["m"] - 1, h: 2 * R / w}
 
 

@@ -12,14 +12,17 @@ from sympy import Implies, Min, floor, sqrt
 
 from foldproof.claims import Theorem, Where
 from foldproof.constructions import L, R, d, delta
+from foldproof.constructions.formulas import choices
 from foldproof.constructions.splines import root_interpolant, squares
 from foldproof.network.calculus import compose
 from foldproof.proofs import INDEX as i
 from foldproof.proofs import (
     Reason,
+    Relu,
     Step,
     Subject,
     body,
+    calls,
     equal,
     facts,
     induction,
@@ -27,18 +30,16 @@ from foldproof.proofs import (
     show,
     unfolded,
 )
-from foldproof.proofs.trusted.steps import Relu
-from foldproof.proofs.writing import calls
 from foldproof.sources.paper import radial, tree
 from foldproof.sources.paper.folding import x
-from foldproof.sources.paper.profiles import RADIAL, ROOT_HEAD, a, b, chosen, f, h, r, s, u, v, w
+from foldproof.sources.paper.profiles import RADIAL, ROOT_HEAD, a, b, f, h, r, s, u, v, w
 from foldproof.sources.paper.radial import NORM
 
 p = sympy.Symbol("p", integer=True, positive=True)
 c = sympy.Symbol("c", positive=True)
 
 ERROR = L * sqrt(delta) + 999 * delta / 1000
-_COUNTS, _COARSE = chosen("shallow", "tight")
+_COUNTS, _COARSE = choices("shallow", "tight")
 _DERIVED = {p: _COUNTS["w"] / 2, c: R / (2 * p + 1), w: _COUNTS["m"], h: R / w}
 _IS = {symbol: equal(symbol, formula) for symbol, formula in _DERIVED.items()}
 _FINE = [~condition for condition in _COARSE.args]

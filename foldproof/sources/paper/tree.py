@@ -15,11 +15,13 @@ from foldproof.numbers import decimal_up
 from foldproof.numbers.symbolic import log2, value
 from foldproof.proofs import INDEX as i
 from foldproof.proofs import (
+    Carries,
     Reason,
     Step,
     Subject,
     assuming,
     body,
+    calls,
     equal,
     facts,
     induction,
@@ -27,7 +29,6 @@ from foldproof.proofs import (
     show,
     unfolded,
 )
-from foldproof.proofs.writing import calls
 from foldproof.sources.paper import folding
 from foldproof.sources.paper.folding import POSITIVE, THETA, enough_folds, n, x, y
 from foldproof.targets import Ball, Space
@@ -173,7 +174,7 @@ def product() -> Step:
 @cache
 def carries() -> list[Reason]:
     """Each level but the last may carry a value through its n layers."""
-    count = facts.CARRIES.says[0].lhs.func(d)
+    count = Carries(d)
     few = show(count <= k - 1, LEVELS, [facts.CARRIES.at(d=d)])
     odd = show(d - 2 * sympy.floor(d / 2) <= 1)
     return [few, odd, show(n * c <= n * p, c <= p).at(c=count, p=k - 1)]
