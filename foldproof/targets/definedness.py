@@ -15,7 +15,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from foldproof.errors import InputError
-from foldproof.numbers.budget import Budget
+from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import decimal
 from foldproof.numbers.functions import ELEMENTARY
 from foldproof.targets.domain import Side
@@ -58,7 +58,7 @@ def examine(
 
     Only a point of the `inner` box counts against it. What is not shown in time is assumed.
     """
-    is_ball &= len(whole) > 1
+    is_ball, budget = is_ball and len(whole) > 1, budget or Budget()
     centre = {name: ((lo + hi) / 2,) * 2 for name, (lo, hi) in whole.items() if is_ball}
     # No corner of a box lies on a sphere, so its poles are tried by themselves.
     stack = [whole, *({**centre, x: (end, end)} for x in centre for end in whole[x])]
@@ -70,29 +70,30 @@ def examine(
     def unshown(part: Formula, box: Sides) -> _Need | None:
         return _first(part, lambda need: not (_holds(need, box) or on_ball(need)))
 
-    for _ in range(MAX_BOXES):
-        if not stack:
-            return Examined(formula)
-        box = stack.pop()
-        if (is_ball and not _meets(box, whole)) or (need := unshown(formula, box)) is None:
-            continue
-        points = [p for p in _probes(box, inner or whole) if not is_ball or _meets(p, whole)]
-        broken = [(p, n) for p in points if (n := _first(formula, partial(_fails, p)))]
-        # No limit can mend a negative operand, so that is named first.
-        place, fault = min(broken, key=lambda pair: pair[1].sign != "≥ 0", default=(box, None))
-        if fault is None and budget and budget.spent:
-            break
-        if fault is None and (halves := _halves(box, need.operand.variables, whole)):
-            stack += halves
-            continue
-        need = fault or need
-        if need.sign == "≥ 0" and fault is None:
-            break
-        mended = _with_limits(formula, need.operand, place, whole, unshown)
-        if mended == formula:
-            raise InputError(_refusal(name, need, place, certain=fault is not None))
-        formula = mended
-        stack.append(box)
+    with suppress(GiveUpError):
+        for _ in range(MAX_BOXES):
+            if not stack:
+                return Examined(formula)
+            box = stack.pop()
+            if (is_ball and not _meets(box, whole)) or (need := unshown(formula, box)) is None:
+                continue
+            points = [p for p in _probes(box, inner or whole) if not is_ball or _meets(p, whole)]
+            broken = [(p, n) for p in points if (n := _first(formula, partial(_fails, p)))]
+            # No limit can mend a negative operand, so that is named first.
+            place, fault = min(broken, key=lambda pair: pair[1].sign != "≥ 0", default=(box, None))
+            if fault is None:
+                budget.check()
+                if halves := _halves(box, need.operand.variables, whole):
+                    stack += halves
+                    continue
+                if need.sign == "≥ 0":
+                    break
+            need = fault or need
+            mended = _with_limits(formula, need.operand, place, whole, unshown, budget)
+            if mended == formula:
+                raise InputError(_refusal(name, need, place, certain=fault is not None))
+            formula = mended
+            stack.append(box)
     return Examined(formula, f"{name} is defined everywhere on the domain")
 
 
@@ -146,12 +147,13 @@ def _with_limits(
     place: Sides,
     whole: Sides,
     unshown: Callable[[Formula, Sides], _Need | None],
+    budget: Budget,
     again: bool = True,
 ) -> Formula:
     """Rewrite each smallest product that can be shown to have a limit where `operand` is 0."""
     if not unshown(formula, place):
         return formula
-    mend = partial(_with_limits, place=place, whole=whole, unshown=unshown)
+    mend = partial(_with_limits, place=place, whole=whole, unshown=unshown, budget=budget)
     if formula.op != "either":
         args = tuple(mend(arg, operand, again=again) for arg in formula.args)
         formula = Formula(formula.op, args, formula.leaf)
@@ -164,6 +166,7 @@ def _with_limits(
         return formula
     around = [part for part in formula.parts() if operand in part.parts() and part != formula]
     for part in dict.fromkeys(p for p in [*around, *[*operand.parts()][::-1]] if p.variables):
+        budget.check()
         if (found := cancelled(formula, part, _simplest(span(part, place)), whole)) is None:
             continue
         # Two zeros can meet, as in sin(x)·sin(y)/(x·y).

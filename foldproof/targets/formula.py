@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ class Formula:
     def __neg__(self) -> Formula:
         return Formula.of("neg", self)
 
-    @property
+    @cached_property
     def variables(self) -> frozenset[str]:
         mine = [self.leaf] if self.op == "variable" else []
         return frozenset(mine).union(*(arg.variables for arg in self.args))

@@ -12,12 +12,16 @@ import operator
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import reduce
+from itertools import islice
 
+from foldproof.numbers.budget import GiveUpError
 from foldproof.numbers.functions import ELEMENTARY
 from foldproof.targets.formula import ONE, Formula, power
 from foldproof.targets.signs import Sides, least_sign, vanishes
 
 MAX_ORDER = 5
+_MAX_PARTS = 5000
+"""Of a derivative. Each order can be many times longer than the last, and so slow to enclose."""
 _T, _ZERO = Formula.variable("t"), Formula.number(Fraction(0))
 
 _RATES: dict[str, Callable[..., list[Formula]]] = {
@@ -48,7 +52,9 @@ def cancelled(product: Formula, part: Formula, value: Fraction, whole: Sides) ->
     def quotient(f: Formula) -> tuple[int, Formula]:
         k, slope = 0, f
         while k < MAX_ORDER and "t" in slope.variables and vanishes(slope, {"t": Fraction(0)}):
-            k, slope = k + 1, _derivative(slope)
+            k, slope = k + 1, derivative(slope, "t")
+            if next(islice(slope.parts(), _MAX_PARTS, None), None):
+                raise GiveUpError
         if not k:
             return 0, f.substitute(t=u)
         slope = times(Formula.number(Fraction(1, math.factorial(k))), slope)
@@ -88,10 +94,10 @@ def times(a: Formula, b: Formula) -> Formula:
     return _ZERO if _ZERO in (a, b) else a if b == ONE else b if a == ONE else a * b
 
 
-def _derivative(formula: Formula) -> Formula:
-    """Along t, where both are defined. Only zeros and ones are simplified, so no pole is hidden."""
+def derivative(formula: Formula, x: str) -> Formula:
+    """Along x, where both are defined. Only zeros and ones are simplified, so no pole is hidden."""
     op, args = formula.op, formula.args
-    if "t" not in formula.variables:
+    if x not in formula.variables:
         return _ZERO
     if op == "variable":
         return ONE
@@ -103,7 +109,7 @@ def _derivative(formula: Formula) -> Formula:
         rates = _RATES[op](*args)
     else:
         return ONE / _ZERO
-    terms = [times(rate, _derivative(arg)) for rate, arg in zip(rates, args, strict=True)]
+    terms = [times(rate, derivative(arg, x)) for rate, arg in zip(rates, args, strict=True)]
     terms = [term for term in terms if term != _ZERO] or [_ZERO]
     return terms[0] if len(terms) == 1 else Formula("+", tuple(terms))
 

@@ -155,6 +155,28 @@ def test_a_scaling_that_is_moved_behind_a_product_may_overflow(tmp_path):
     assert fp.certify(network, "x", domain=fp.Box((0, 1))).rounding < 1e-6
 
 
+@pytest.mark.parametrize("first", [1e-30, 1e30])
+def test_a_product_of_constants_may_leave_the_floats_on_its_way(tmp_path, first):
+    factors = np.float32([first, first, 1 / first, 1 / first])
+    steps = [("ReduceProd", [factors]), ("Mul", ["x0", ...])]
+    found = fp.certify(loaded(chain(steps, ("N", 1), FLOAT), tmp_path), "x", domain=fp.Box((0, 1)))
+    assert found.upper < 1e-6 and found.verdict(0.5) == "undecided"
+
+
+def test_a_subnormal_weight_may_be_read_as_zero(tmp_path):
+    steps = [("Gemm", [..., np.float32([[1e-39]])]), ("Gemm", [..., np.float32([[1]])])]
+    network = loaded(chain(steps, ("N", 1), FLOAT), tmp_path)
+    assert 0.99e-9 < fp.certify(network, "0", domain=fp.Box((0, 1e30))).rounding < 1e-6
+
+
+@pytest.mark.parametrize("least", [2, 10])
+def test_a_graph_that_changes_only_at_a_larger_batch_is_refused(tmp_path, least):
+    size = [("Shape", [...]), ("Gather", [..., 0]), ("Cast", [...], {"to": FLOAT})]
+    steps = [*size, ("Max", [..., np.float32(least)]), ("Div", ["x0", ...])]
+    with pytest.raises(fp.InputError, match="changes with the size of the batch"):
+        loaded(chain(steps, ("N", 1), FLOAT), tmp_path)
+
+
 def test_a_maximum_adds_no_rounding(tmp_path):
     """Only the input is rounded, by 2⁻²⁴ of itself at most, however far off the other operand."""
     for step in [("Max", [..., np.float32(-1e6)]), ("Clip", [..., *np.float32([-1e30, 1e30])])]:

@@ -17,6 +17,7 @@ from foldproof.certificates.posing import problems
 from foldproof.certificates.problem import Problem
 from foldproof.certificates.turns import Runner
 from foldproof.numbers.budget import Budget
+from foldproof.targets.reading import target_on
 
 from . import deep_networks as nets
 
@@ -74,11 +75,24 @@ def test_ctrl_c_collects_the_work_under_way(name, monkeypatch, cli, tmp_path):
     assert final["lower"] <= outcome.json["upper"] < math.inf
 
 
-@pytest.mark.parametrize("text", ["sqrt(1 - ((x1+x2+x3+x4+x5+x6)/3)^40)", "sqrt(r^2 - r + 0.26)"])
+@pytest.mark.parametrize(
+    "text", ["sqrt(1 - ((x1+x2+x3+x4+x5+x6)/3)^40)", "sqrt(r^2 - r + 0.26)", "sin(x1)/x1"]
+)
 def test_what_is_not_shown_defined_in_time_certifies_nothing(text):
     found = fp.certify(nets.random_network(0, 6, [4]), text, time_limit=1e-9)
     assert "defined everywhere" in found.assumptions[0]
     assert found.verdict(1e300) == "undecided"
+
+
+def test_a_limit_that_needs_a_huge_derivative_is_not_sought():
+    text = f"({'tan(' * 9}x/9{')' * 9} - x/9)/x^3"
+    assert "defined everywhere" in target_on(text, fp.Box((-1, 1)), 1).assumption
+
+
+def test_the_slope_at_a_witness_is_exact_without_multiplying_the_target_out():
+    """Along x the slope is 500·((x + y)/2)^999, and along y too."""
+    question = {"domain": fp.Box((0, 1), (0, 1)), "measure": "slope_error"}
+    assert fp.error_at(fp.affine([[0, 0]]), "((x+y)/2)^1000", [1, 1], **question)[0] == 500
 
 
 @pytest.mark.parametrize("name", ["slope_error", "l2_error"])

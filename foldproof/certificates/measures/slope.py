@@ -21,7 +21,12 @@ from foldproof.certificates.geometry.cells import LINE, PLANE, network_cells
 from foldproof.certificates.measures.gradients import Gradients, gradients_beside
 from foldproof.certificates.measures.models import exact_pieces, target_polynomial
 from foldproof.certificates.methods.boxes.stages import fits
-from foldproof.certificates.methods.telescope.method import deep, first_telescoped, shallow
+from foldproof.certificates.methods.telescope.method import (
+    deep,
+    first_telescoped,
+    has_ridges,
+    shallow,
+)
 from foldproof.certificates.methods.telescope.polynomials import TaylorModel
 from foldproof.certificates.methods.telescope.slopes import Slopes, Steepness, tooth_widths
 from foldproof.certificates.problem import Problem
@@ -32,11 +37,15 @@ from foldproof.numbers.interval import Indices, Interval, quietly
 from foldproof.numbers.jet import Jet
 from foldproof.numbers.maximise import Estimate, maximise
 from foldproof.numbers.spans import ONE, ZERO, Span
+from foldproof.targets import Formula
 from foldproof.targets.domain import Point
+from foldproof.targets.removable import derivative
+from foldproof.targets.target import input_names
 
 _MAX_WORK = 1e11
 _MAX_BOXES = 2**21
 _EXACT_WORK = 2**22
+_MAX_PARTS = 2**16
 
 
 def _at(problem: Problem, point: Sequence[Any]) -> tuple[float, float]:
@@ -80,15 +89,13 @@ def _best_of(
         lowers = norms.lo.min(axis=0).tolist()
     else:
         middle = [(lo + hi) / 2 for lo, hi in problem.sides]
-        exact, lowers = _exact_slopes(problem), []
+        names, rates, lowers = input_names(problem.d), _derivatives(problem), []
         for k, slopes in enumerate(gradients_beside(network, points, middle, free)):
-            gaps = []
-            for i, slope in enumerate(map(to_fmpq, slopes)):
-                lo, hi = target.lo[k, i], target.hi[k, i]
-                if exact:
-                    lo = hi = _value(exact[i], points[k])
-                known = exact or math.isfinite(hi - lo)
-                gaps.append(max(slope - to_fmpq(hi), to_fmpq(lo) - slope, ZERO) if known else ZERO)
+            gaps, at = [], dict(zip(names, points[k], strict=True))
+            for i, (slope, rate) in enumerate(zip(map(to_fmpq, slopes), rates, strict=True)):
+                exact = rate.rational(**{x: at[x] for x in rate.variables}) if rate else None
+                ends = (target.lo[k, i], target.hi[k, i]) if exact is None else (exact, exact)
+                gaps.append(abs(Span.of(*ends) - slope).lo)
             lowers.append(_norm(problem, gaps)[0])
     lower, point = max(zip(lowers, points, strict=True), key=lambda pair: pair[0])
     return Enclosure(upper, [point], lower=0.0 if problem.target.assumption else lower)
@@ -96,7 +103,7 @@ def _best_of(
 
 def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure | None:
     """Differentiate the expansion term by term, or the network itself by the chain rule."""
-    if not (problem.network.is_rational and _exact_slopes(problem)):
+    if not (problem.network.is_rational and has_ridges(problem) and _exact_slopes(problem, budget)):
         return None
     unfolding, target, _ = first_telescoped(problem, budget)
     if target.rest.magnitude:
@@ -135,7 +142,7 @@ def _by_telescoping(problem: Problem, budget: Budget) -> Enclosure | None:
 
 def _by_pieces(problem: Problem, budget: Budget) -> Enclosure | None:
     """The gradient of a quadratic is affine, so on each piece the norm peaks at a corner."""
-    slopes = _exact_slopes(problem)
+    slopes = _exact_slopes(problem, budget)
     if not (problem.network.is_rational and slopes):
         return None
     degree = max((len(monomial) for p in slopes for monomial in p.terms), default=0)
@@ -213,13 +220,21 @@ def _target_slopes(problem: Problem, boxes: Interval) -> Interval:
     return Interval(*(np.reshape(rows, (len(slopes), len(boxes.lo))).T for rows in ends))
 
 
-def _exact_slopes(problem: Problem) -> list[TaylorModel]:
+def _derivatives(problem: Problem) -> list[Formula | None]:
+    """The target's along each free input, unless they would be slow to evaluate."""
+    formula, names = problem.target.formula(problem.d), input_names(problem.d)
+    if formula is None or len([*formula.parts()]) * problem.d > _MAX_PARTS:
+        return [None] * len(problem.free)
+    return [derivative(formula, names[i]) for i in problem.free]
+
+
+def _exact_slopes(problem: Problem, budget: Budget) -> list[TaylorModel]:
     """The slopes along the free inputs if the target is a polynomial, and otherwise none."""
     formula = problem.target.formula(problem.d)
     if formula is None or (formula.variables and not problem.domain.bounded):
         return []
     try:
-        target = target_polynomial(problem, ZERO, Budget())
+        target = target_polynomial(problem, ZERO, budget)
     except GiveUpError:
         return []
     axes = problem.free.tolist()

@@ -49,6 +49,11 @@ def precision(dtype: Any) -> tuple[float, float]:
     return float(floats.eps) / 2 * surplus, float(underflow) * surplus
 
 
+def may_flush(x: Array) -> bool:
+    """Whether a processor may read one of these floats as zero."""
+    return bool(((x != 0) & (np.abs(x) < precision(x.dtype)[1])).any() and x.dtype != np.float16)
+
+
 def accuracy(f: Activation, dtype: Any) -> float:
     """A runtime is taken to compute f(z) within this times 1 + |z|. ONNX promises nothing.
 

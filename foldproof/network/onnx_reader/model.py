@@ -18,10 +18,17 @@ from flint import ctx
 from google.protobuf.message import DecodeError
 from onnx import TensorProto, checker, external_data_helper, helper, numpy_helper
 
-from foldproof.errors import InputError
+from foldproof.errors import InputError, TooLargeError
 from foldproof.network.core import Network, fits
 from foldproof.network.onnx_reader.arithmetic import FLOATS, check_not_training, rescaled
-from foldproof.network.onnx_reader.constants import Array, Shape, accuracy, check_size, computing_in
+from foldproof.network.onnx_reader.constants import (
+    Array,
+    Shape,
+    accuracy,
+    check_size,
+    computing_in,
+    may_flush,
+)
 from foldproof.network.onnx_reader.operators import OPERATORS, check_operators, name_of
 from foldproof.network.onnx_reader.runtime import Trace
 from foldproof.network.onnx_reader.shapes import reshaped
@@ -163,28 +170,30 @@ class _Model:
             yield "the runtime keeps at least 8 bits of what it multiplies by quantised weights"
 
     def _for_any_batch(self) -> tuple[Network, int]:
-        """A batch of two shows whether points are mixed, and a batch of one whether size counts."""
+        """A batch of two shows whether points are mixed, and other batches whether size counts."""
         try:
             network = self._network(2)
         except BatchError:
             raise
         except InputError:  # some graphs run only on a batch of one, and some only on more
             return self._network(1), 1
-        if self._is_layered():
-            return network, 2
-        try:
-            alone = self._network(1)
-        except _InvalidError:
-            return network, 2
-        if _numbers(network) != _numbers(alone):
-            raise BatchError(
-                "its function changes with the size of the batch, as it can through a Shape or a "
-                "Squeeze without axes; export a fixed shape"
-            )
+        others = [] if self._is_layered() else [1]
+        if any(node.operator in ("Shape", "Size", "Slice") for node in self.nodes):
+            others += [3, 17]  # only these can tell larger batches apart
+        for batch in others:
+            with suppress(_InvalidError, TooLargeError):
+                if _numbers(network) != _numbers(self._network(batch)):
+                    raise BatchError(
+                        "its function changes with the size of the batch, as it can through a "
+                        "Shape or a Squeeze without axes; export a fixed shape"
+                    )
         return network, 2
 
     def _is_layered(self) -> bool:
-        """Whether it is a chain of plain Gemm and Relu, in which every unit feeds another."""
+        """Whether it is a chain of plain Gemm and Relu, in which every unit feeds another.
+
+        No weight may be so small that a runtime can take it for zero.
+        """
         last = self.inputs[0][0]
         for node in self.nodes:
             given = {name: node.attributes.get(name, plain) for name, plain in _PLAIN.items()}
@@ -192,6 +201,8 @@ class _Model:
             if node.operator not in ("Gemm", "Relu") or node.inputs[0] != last or given != _PLAIN:
                 return False
             if any(x is None or x.dtype != self.inputs[0][1] for x in weights):
+                return False
+            if any(map(may_flush, weights)):
                 return False
             if weights and not np.any(weights[0], axis=1 - node.attributes.get("transB", 0)).all():
                 return False
