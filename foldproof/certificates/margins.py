@@ -20,7 +20,7 @@ from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import round_up, to_fraction
 from foldproof.numbers.interval import Floats, Indices, Interval, quietly
 from foldproof.numbers.jet import Jet
-from foldproof.numbers.maximise import Estimate, maximise, mean_value
+from foldproof.numbers.maximise import BoxEstimate, maximise, mean_value
 from foldproof.targets import Box, Domain
 
 SLOPES = ("slope_error", "lipschitz")
@@ -154,14 +154,14 @@ def _straying(
     sensitivity = Sensitivity(program, source.output or 0, free)
     pull = _pull(network)
 
-    def estimate(scaled: Interval, _: Indices) -> Estimate:
+    def estimate(scaled: Interval, _: Indices) -> BoxEstimate:
         boxes = (scaled / pull).meet(sides)
         upper = np.where(region.meets(boxes), sensitivity.on(boxes), 0)
         at_points, top = upper.copy(), upper.argmax()
         if len(free):
             at_points[:] = 0
             at_points[top] = sensitivity.on(Interval.point(region.clamp(boxes.mid[[top]])))[0]
-        return Estimate(np.minimum(upper, known), scaled.mid, Interval.point(at_points))
+        return BoxEstimate(np.minimum(upper, known), scaled.mid, Interval.point(at_points))
 
     found = maximise(
         estimate,

@@ -14,6 +14,7 @@ from foldproof.certificates.geometry.polyline import Polyline
 from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.methods.bad_points import search
 from foldproof.certificates.methods.radial.ratio import Ratio, tree_ratio
+from foldproof.certificates.methods.radial.structure import find_tree
 from foldproof.certificates.posing import Targets, problems
 from foldproof.errors import InputError, TooLargeError
 from foldproof.network import Network
@@ -112,7 +113,7 @@ def norm_ratio(network: Network, *, time_limit: float = 60.0) -> Ratio:
         raise InputError(
             "the network's true weights are known only up to rounding; use certify, or astype"
         )
-    tree = problem.tree
+    tree = find_tree(problem.circuit)
     if tree is None or any(block.bias.any() for block in network.blocks):
         raise InputError("the network is no tree of two-input blocks without biases; use certify")
     budget = Budget.of(time_limit)

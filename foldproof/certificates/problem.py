@@ -19,7 +19,6 @@ from foldproof.certificates.geometry.circuit import (
     with_sum_units,
     written_out,
 )
-from foldproof.certificates.geometry.structure import BlockTree, find_tree
 from foldproof.certificates.rounding import rounding_error
 from foldproof.errors import TooLargeError
 from foldproof.network import Block, Network, precise
@@ -92,10 +91,6 @@ class Problem:
     @cached_property
     def circuit(self) -> Circuit:
         return Circuit.of(with_sum_units(self.network))
-
-    @cached_property
-    def tree(self) -> BlockTree | None:
-        return find_tree(self.circuit)
 
     def check_size(self) -> None:
         """Refuse a network that is too large to write out, before the memory is taken."""

@@ -23,7 +23,7 @@ from scipy import sparse
 from foldproof.certificates.geometry.cells import (
     PLANE,
     QUADRANTS,
-    Cell,
+    Cone,
     integer_layers,
     linear_cells,
 )
@@ -174,7 +174,7 @@ def _lipschitz(part: Part | Network, layers: list[Edges], budget: Budget) -> flo
             return round_up(max(map(abs, Polyline.of(part, budget).slopes)))
         elif part.size.layers == 1 and part.inputs == 2 and part.size.neurons <= 64:
             exact = integer_layers(part.layers)
-            cells = (c for q in PLANE for c in linear_cells(exact, Cell.start(q, 2), budget))
+            cells = (c for q in PLANE for c in linear_cells(exact, Cone.start(q, 2), budget))
             return max(
                 round_up(stretches(c.matrix.tolist(), c.unit.bit_length() - 1)[1]) for c in cells
             )

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from foldproof.network.source import Program, Step
+from foldproof.network.source import Program, RuntimeStep
 from foldproof.numbers.activations import Activation
 from foldproof.numbers.interval import Floats, Indices, Interval, quietly
 from foldproof.numbers.relaxation import Tables
@@ -140,7 +140,7 @@ class Sensitivity:
         return errors, late, chords
 
 
-def _error(step: Step, mass: Floats, peak: Floats) -> Floats:
+def _error(step: RuntimeStep, mass: Floats, peak: Floats) -> Floats:
     relative, underflow = step.rounding or (0.0, 0.0)
     error = np.full_like(mass[step.wires], _TINY)
     if relative:

@@ -18,7 +18,7 @@ from foldproof.errors import InputError
 from foldproof.network import notebook, precise
 from foldproof.network.layers import Block, Layer, names_of
 from foldproof.network.size import Size, measure
-from foldproof.network.source import Source
+from foldproof.network.source import SourceFile
 from foldproof.numbers.activations import Activation
 from foldproof.numbers.exact import round_up
 from foldproof.numbers.interval import Floats
@@ -43,10 +43,10 @@ class Network:
 
     layers: tuple[Layer, ...]
     dtype: Dtype
-    source: Source | None
+    source: SourceFile | None
 
     def __init__(
-        self, layers: Sequence[Layer], dtype: Dtype = "float64", source: Source | None = None
+        self, layers: Sequence[Layer], dtype: Dtype = "float64", source: SourceFile | None = None
     ) -> None:
         object.__setattr__(self, "source", source)
         object.__setattr__(self, "layers", tuple(layers))

@@ -27,7 +27,7 @@ class Rounding(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class RuntimeStep:
     """New wires: activation(weights·sources + rounding).
 
     Wires are numbered. Wire 0 is the constant 1, the inputs follow, and then the steps' results.
@@ -58,7 +58,7 @@ class Step:
 class Program(NamedTuple):
     """A graph as its file writes it."""
 
-    steps: list[Step]
+    steps: list[RuntimeStep]
     outputs: Indices
     """The wire of each output."""
     dtypes: tuple[str, ...]
@@ -72,7 +72,7 @@ Shapes = Mapping[str, tuple[int, ...]]
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """A file, by its name and the SHA-256 of its bytes."""
 
     name: str = field(compare=False)

@@ -8,7 +8,7 @@ from foldproof.errors import InputError, require_extra
 from foldproof.files import AnyPath, reading, replacing
 from foldproof.network import npz
 from foldproof.network.core import Network
-from foldproof.network.source import Source
+from foldproof.network.source import SourceFile
 
 SUFFIXES = (".npz", ".onnx", ".onnx.gz")
 
@@ -40,7 +40,7 @@ def load(path: AnyPath) -> Network:
         network = npz.read(path)
         with reading(path) as file, file.open("rb") as stored:
             digest = hashlib.file_digest(stored, "sha256").hexdigest()
-        return Network(network.layers, network.dtype, Source(str(path), digest))
+        return Network(network.layers, network.dtype, SourceFile(str(path), digest))
     from foldproof.network import onnx_reader
 
     with reading(path) as file:

@@ -21,7 +21,7 @@ _CHEAP = 2**13
 _MAX_OPEN = 2**23
 
 
-class Estimate(NamedTuple):
+class BoxEstimate(NamedTuple):
     """For each box: a bound on it, a point in it, and the absolute value at that point."""
 
     upper: Floats
@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
     values: Interval
 
 
-Estimator = Callable[[Interval, Indices], Estimate]
+Estimator = Callable[[Interval, Indices], BoxEstimate]
 """Takes boxes of shape (n, k), and for each the number of the first box that it came from."""
 
 
@@ -112,7 +112,7 @@ def mean_value(function: Callable[[Sequence[Jet], Indices], Jet]) -> Estimator:
     """Bound |function| on a box by its value at the centre plus its slopes times the offsets."""
 
     @quietly
-    def estimate(boxes: Interval, origin: Indices) -> Estimate:
+    def estimate(boxes: Interval, origin: Indices) -> BoxEstimate:
         n, k = boxes.lo.shape
         centre = boxes.mid
         jet = function(Jet.variables([boxes[:, i] for i in range(k)]), origin)
@@ -124,6 +124,6 @@ def mean_value(function: Callable[[Sequence[Jet], Indices], Jet]) -> Estimator:
         spread = sum((jet.slope(i) * (boxes[:, i] - centre[:, i]) for i in range(k)), values[:n])
         values = abs(values)
         pick = values.lo.reshape(3, n).argmax(axis=0) * n + np.arange(n)
-        return Estimate(spread.meet(jet.value).magnitude, points[pick], values[pick])
+        return BoxEstimate(spread.meet(jet.value).magnitude, points[pick], values[pick])
 
     return estimate

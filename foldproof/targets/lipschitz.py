@@ -13,7 +13,7 @@ from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, ball, decimal, decimal_down, decimal_up, round_down
 from foldproof.numbers.interval import Floats, Indices, Interval, quietly
 from foldproof.numbers.jet import Jet
-from foldproof.numbers.maximise import Estimate, maximise
+from foldproof.numbers.maximise import BoxEstimate, maximise
 from foldproof.targets.formula import Formula
 
 _MAX_CELLS = 2**15
@@ -84,11 +84,11 @@ def check_lipschitz(f: Curve, claimed: Fraction) -> None:
 
 
 def _steepest(f: Curve) -> _Steepest:
-    def estimate(boxes: Interval, _: Indices) -> Estimate:
+    def estimate(boxes: Interval, _: Indices) -> BoxEstimate:
         cells, n = boxes[:, 0], len(boxes.lo)
         both = Interval.join([cells, Interval.point(cells.mid)])
         slopes = abs(f.jet(*Jet.variables([both])).slope())
-        return Estimate(slopes.hi[:n], boxes.mid, Interval.point(slopes.lo[n:]))
+        return BoxEstimate(slopes.hi[:n], boxes.mid, Interval.point(slopes.lo[n:]))
 
     def enough(reached: float) -> float:
         """Refining below this cannot change the six digits of L."""

@@ -12,10 +12,10 @@ from scipy import linalg
 import foldproof as fp
 from foldproof.certificates.geometry.cells import QUADRANTS
 from foldproof.certificates.geometry.circuit import Circuit
-from foldproof.certificates.geometry.structure import find_tree
 from foldproof.certificates.geometry.sweep import Sector, steps_of
 from foldproof.certificates.methods.radial.biases import bias_effect
 from foldproof.certificates.methods.radial.ratio import tree_ratio
+from foldproof.certificates.methods.radial.structure import find_tree
 from foldproof.certificates.rounding import rounding_error
 from foldproof.network import Block, Layer, Network
 from foldproof.numbers.budget import Budget

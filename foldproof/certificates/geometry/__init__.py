@@ -1,1 +1,1 @@
-"""What the methods share: a network as a graph, its linear cells, and the shapes found in it."""
+"""What the methods share: a network as a graph, as its creases, and as its linear pieces."""

@@ -27,7 +27,7 @@ Corners = tuple[Vector, ...]
 """Two ends, or a polygon's corners in cyclic order."""
 
 
-class Cell(NamedTuple):
+class Cone(NamedTuple):
     """On the cone of `corners`, the units hold matrix·point / unit."""
 
     corners: Corners
@@ -35,7 +35,7 @@ class Cell(NamedTuple):
     unit: int = 1
 
     @classmethod
-    def start(cls, corners: Corners, inputs: int) -> Cell:
+    def start(cls, corners: Corners, inputs: int) -> Cone:
         """The cell whose units are the first `inputs` coordinates."""
         return cls(corners, np.eye(inputs, len(corners[0]), dtype=int).astype(object))
 
@@ -61,7 +61,7 @@ def reduced(vector: Sequence[int]) -> Vector:
 
 def box_cells(
     network: Network, sides: Sequence[tuple[Fraction, Fraction]], budget: Budget
-) -> Iterator[Cell]:
+) -> Iterator[Cone]:
     """The linear cells of a network of one or two inputs, on an interval or a rectangle."""
     if len(sides) == 1:
         corners = tuple(map(homogeneous, sides[0]))
@@ -72,10 +72,10 @@ def box_cells(
     return network_cells(network, [corners], budget)
 
 
-def network_cells(network: Network, starts: Sequence[Corners], budget: Budget) -> Iterator[Cell]:
+def network_cells(network: Network, starts: Sequence[Corners], budget: Budget) -> Iterator[Cone]:
     """The linear cells within each of `starts`. It gives up past MAX_CELLS."""
     layers, d = integer_layers(network.layers), network.inputs
-    cells = (c for start in starts for c in linear_cells(layers, Cell.start(start, d), budget))
+    cells = (c for start in starts for c in linear_cells(layers, Cone.start(start, d), budget))
     for count, cell in enumerate(cells):
         if count > MAX_CELLS:
             raise GiveUpError
@@ -90,7 +90,7 @@ def dot(a: Iterable[Any], b: Iterable[Any]) -> Any:
     return sum(map(mul, a, b))
 
 
-def linear_cells(layers: Sequence[IntegerLayer], start: Cell, budget: Budget) -> Iterator[Cell]:
+def linear_cells(layers: Sequence[IntegerLayer], start: Cone, budget: Budget) -> Iterator[Cone]:
     """Cells that cover `start`, on each of which the layers are one linear map."""
     if layers and layers[-1].relu:
         same = Layer.of(sparse.eye_array(len(layers[-1].bias)), relu=False)
@@ -110,10 +110,10 @@ def linear_cells(layers: Sequence[IntegerLayer], start: Cell, budget: Budget) ->
             layer = layers[depth]
             matrix = product(layer.pattern, layer.data, cell.matrix)
             matrix[:, -1] += layer.bias * cell.unit  # the last coordinate is w
-            stack.append(iter([Cell(cell.corners, matrix, cell.unit * layer.unit)]))
+            stack.append(iter([Cone(cell.corners, matrix, cell.unit * layer.unit)]))
 
 
-def _after_relu(layer: IntegerLayer, cell: Cell, budget: Budget) -> Iterator[Cell]:
+def _after_relu(layer: IntegerLayer, cell: Cone, budget: Budget) -> Iterator[Cone]:
     """The parts of a cell on which layer(relu(units)) is linear.
 
     A unit's terms are added as soon as it is known to be on, once for all the parts cut later.
@@ -139,7 +139,7 @@ def _after_relu(layer: IntegerLayer, cell: Cell, budget: Budget) -> Iterator[Cel
             crease = cell.matrix[unsure[hash(corners) % len(unsure)]]
             stack += [(half, unsure, edges[waiting], total) for half in cut(corners, crease)]
         else:
-            yield Cell(corners, total, cell.unit * layer.unit)
+            yield Cone(corners, total, cell.unit * layer.unit)
 
 
 def cut(corners: Corners, normal: Sequence[int] | Objects) -> tuple[Corners, ...]:

@@ -67,7 +67,7 @@ class Part(NamedTuple):
         return Network([edges.layer() for edges in self.layers()])
 
 
-class Parts(NamedTuple):
+class Subnetworks(NamedTuple):
     """Sub-networks, with equal ones stored once."""
 
     distinct: list[Part]
@@ -120,7 +120,7 @@ class Circuit:
             for (old, new), relu in zip(pairwise(units), self.relu[start + 1 :], strict=False)
         ]
 
-    def cut(self, owner: Indices) -> Parts:
+    def cut(self, owner: Indices) -> Subnetworks:
         """The part that each owner has. A negative owner leaves its edge out.
 
         A part's inputs are the units of its lowest layer, in order.
@@ -153,7 +153,7 @@ class Circuit:
                 known[key] = len(parts)
                 parts.append(Part(*arrays))
             kind[name] = known[key]
-        return Parts(parts, kind)
+        return Subnetworks(parts, kind)
 
     def _pruned(self) -> Circuit:
         first = self.first

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from foldproof.certificates.geometry.cells import LINE, Cell, integer_layers, linear_cells
+from foldproof.certificates.geometry.cells import LINE, Cone, integer_layers, linear_cells
 from foldproof.network import Layer, Network
 from foldproof.network.precise import IntegerLayer, Objects, product
 from foldproof.numbers.budget import Budget
@@ -138,7 +138,7 @@ def _runs(network: Network) -> Iterator[list[Layer]]:
 def _stretch(layers: list[IntegerLayer], budget: Budget) -> Polyline:
     if len(layers) == 2 and layers[0].relu and not layers[1].relu:
         return _sum_of_relus(*layers)
-    cells = [c for half in LINE for c in linear_cells(layers, Cell.start(half, 1), budget)]
+    cells = [c for half in LINE for c in linear_cells(layers, Cone.start(half, 1), budget)]
     # Corners stay in order from left to right, so the one leftmost cell starts at infinity.
     cells.sort(key=lambda c: (1, fmpq(*c.corners[0])) if c.corners[0][1] else (0, 0))
     slopes, intercepts = ([fmpq(c.matrix[0, i], c.unit) for c in cells] for i in (0, 1))

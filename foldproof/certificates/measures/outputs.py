@@ -32,7 +32,7 @@ def output_at(problem: Problem, point: Sequence[Any]) -> tuple[float, float]:
     return round_down(value - slack), round_up(value + slack)
 
 
-class _Extreme(Measure):
+class _ExtremeOutput(Measure):
     """The greatest output or the least.
 
     For a level c below it, max g = c + sup |relu(g − c) − 0|, so every method for the error serves.
@@ -101,6 +101,6 @@ def _largest_exactly(run: list[Layer]) -> Fraction:
     return Fraction(np.abs(matrix).max(initial=0), unit)
 
 
-MIN_OUTPUT = _Extreme(ERROR.methods, needs_target=False)
-MAX_OUTPUT = _Extreme(ERROR.methods, output_at, needs_target=False)
+MIN_OUTPUT = _ExtremeOutput(ERROR.methods, needs_target=False)
+MAX_OUTPUT = _ExtremeOutput(ERROR.methods, output_at, needs_target=False)
 MAX_WEIGHT = Measure([Method("weights", _largest_weight)], needs_target=False)

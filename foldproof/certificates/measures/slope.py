@@ -35,7 +35,7 @@ from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up, to_fmpq, to_fraction
 from foldproof.numbers.interval import Indices, Interval, quietly
 from foldproof.numbers.jet import Jet
-from foldproof.numbers.maximise import Estimate, maximise
+from foldproof.numbers.maximise import BoxEstimate, maximise
 from foldproof.numbers.spans import ONE, ZERO, Span
 from foldproof.targets import Formula
 from foldproof.targets.domain import Point
@@ -190,12 +190,12 @@ def _by_boxes(problem: Problem, budget: Budget) -> Enclosure:
     def norms(boxes: Interval) -> Interval:
         return _norms(problem, gradients.on(boxes) - _target_slopes(problem, boxes))
 
-    def estimate(boxes: Interval, _: Indices) -> Estimate:
+    def estimate(boxes: Interval, _: Indices) -> BoxEstimate:
         upper = np.where(problem.region.meets(boxes), norms(boxes).hi.max(axis=0), 0.0)
         # A point off the centre is unlikely to lie on a crease.
         points = problem.region.clamp(boxes.mid + (boxes.hi - boxes.mid) * offsets)
         values = norms(Interval.point(points)).lo.min(axis=0)
-        return Estimate(upper, points, Interval(values, values * (1 + 2.0**-40) + 2.0**-48))
+        return BoxEstimate(upper, points, Interval(values, values * (1 + 2.0**-40) + 2.0**-48))
 
     patient = problem.domain.bounded and len(free) <= 8
     found = maximise(

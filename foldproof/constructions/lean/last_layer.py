@@ -19,7 +19,7 @@ from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import decimal, round_down, round_up
 from foldproof.numbers.interval import Floats, Interval
 from foldproof.numbers.jet import Jet
-from foldproof.numbers.maximise import Estimate, maximise
+from foldproof.numbers.maximise import BoxEstimate, maximise
 from foldproof.targets import Profile
 
 _COARSE, _FINE = 2.0**-4, 2.0**-10
@@ -182,12 +182,12 @@ class Fitter:
         """Prove |gap(x, i)| ≤ error on every cell i, or return points at which that is false."""
         limit = round_down(self.error)
 
-        def estimate(boxes: Interval, owners: np.ndarray) -> Estimate:
+        def estimate(boxes: Interval, owners: np.ndarray) -> BoxEstimate:
             # One point a cell, and not `mean_value`'s three: f may be a slow Python function.
             x = boxes[:, 0]
             whole, centre = gap(Jet.variables([x])[0], owners), gap(Jet.constant(x.mid), owners)
             enclosure = whole.value.meet(centre.value + whole.slope() * (x - x.mid))
-            return Estimate(enclosure.magnitude, boxes.mid, abs(centre.value))
+            return BoxEstimate(enclosure.magnitude, boxes.mid, abs(centre.value))
 
         found = maximise(
             estimate,

@@ -36,7 +36,7 @@ from foldproof.network.onnx_reader.signals import BatchError, Signal, Value, rou
 from foldproof.network.onnx_reader.spellings import PARTS, SPELLED, Node, with_activations
 from foldproof.network.onnx_reader.units import Sums, Units
 from foldproof.network.size import MAX_BYTES, MAX_PARTS, at_most
-from foldproof.network.source import Program, Shapes, Source
+from foldproof.network.source import Program, Shapes, SourceFile
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS
 from foldproof.numbers.interval import Floats
@@ -81,7 +81,7 @@ def read(path: Path) -> Network:
     program = partial(model.program, batch)
     digest, shapes = hashlib.sha256(stored).hexdigest(), model.shapes[batch]
     run = partial(model.run, batch)
-    source = Source(str(path), digest, model.data_sha256, program, None, *shapes, run)
+    source = SourceFile(str(path), digest, model.data_sha256, program, None, *shapes, run)
     source = replace(source, assumes=tuple(model.assumptions()))
     return Network(network.layers, network.dtype, source)
 

@@ -22,7 +22,7 @@ from scipy import sparse
 from foldproof.network.matrices import Matrix
 from foldproof.network.onnx_reader.constants import accuracy, precision
 from foldproof.network.onnx_reader.units import Sums
-from foldproof.network.source import Rounding, Step
+from foldproof.network.source import Rounding, RuntimeStep
 from foldproof.numbers.activations import Activation
 from foldproof.numbers.budget import Budget
 
@@ -46,7 +46,7 @@ class Trace:
 
     def __init__(self, inputs: int, budget: Budget) -> None:
         self.inputs = Sums.of(np.arange(1, inputs + 1))
-        self.steps: list[Step] = []
+        self.steps: list[RuntimeStep] = []
         self.dtypes: set[np.dtype[Any]] = set()
         self._sums, self._firsts = [_Terms()], [0, inputs + 1]
         self._budget, self._exact = budget, False
@@ -131,12 +131,12 @@ class Trace:
         step = replace(self._closing(values), keeps_peak=scaled)
         return self._record(step, _Terms(factors=int(scaled)))
 
-    def _closing(self, values: Sums) -> Step:
+    def _closing(self, values: Sums) -> RuntimeStep:
         sums = [x for x in self._sums_of(values)[1] if x.dtype is not None]
         each = [_rounding(x.terms - 1 + x.factors, x.dtype) for x in sums]
         return replace(self._step(values), rounding=Rounding(*np.max([Rounding(), *each], axis=0)))
 
-    def _step(self, values: Sums, matrix: Matrix | None = None) -> Step:
+    def _step(self, values: Sums, matrix: Matrix | None = None) -> RuntimeStep:
         """A step that neither rounds nor overflows."""
         weights = values.matrix
         if matrix is not None and (columns := values.picks()) is not None:
@@ -147,11 +147,11 @@ class Trace:
             weights, outer = matrix @ weights, _sizes(matrix)
             sizes, lifts = outer @ sizes, _lifted(outer) @ lifts
         wires = slice(self._firsts[-1], self._firsts[-1] + sizes.shape[0])
-        return Step(
+        return RuntimeStep(
             values.units, wires, weights.middle, weights.radius, sizes, lifts, math.inf, Rounding()
         )
 
-    def _record(self, step: Step, sums: _Terms) -> Sums:
+    def _record(self, step: RuntimeStep, sums: _Terms) -> Sums:
         self.steps.append(step)
         self._sums.append(sums)
         self._firsts.append(step.wires.stop)

@@ -50,7 +50,7 @@ def with_activations(
     """The same graph with a node for each activation, and without the nodes that only served it."""
     if not any(node.operator in _GATES for node in nodes):
         return nodes
-    graph, needed, kept = _Graph(nodes, stored), set(outputs), []
+    graph, needed, kept = _Spellings(nodes, stored), set(outputs), []
     for node in reversed(nodes):
         if needed.intersection(node.outputs):
             kept.append(graph.activation(node) or node)
@@ -58,7 +58,7 @@ def with_activations(
     return kept[::-1]
 
 
-class _Graph:
+class _Spellings:
     def __init__(self, nodes: list[Node], stored: Mapping[str, Any]) -> None:
         self.makers = {name: node for node in nodes for name in node.outputs}
         self.order = {name: number for number, name in enumerate(self.makers)}

@@ -18,7 +18,7 @@ from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, ball, round_up
 from foldproof.numbers.interval import Flags, Floats, Indices, Interval
 from foldproof.numbers.jet import Jet
-from foldproof.numbers.maximise import Estimate, maximise, mean_value
+from foldproof.numbers.maximise import BoxEstimate, maximise, mean_value
 from foldproof.targets import NORM
 
 
@@ -76,12 +76,12 @@ def by_plane(problem: Problem, budget: Budget) -> Enclosure | None:
         x, y = (z.value for z in place([Jet.constant(boxes[:, k]) for k in (0, 1)], i))
         return problem.region.meets(Interval(np.stack([x.lo, y.lo], 1), np.stack([x.hi, y.hi], 1)))
 
-    def estimate(boxes: Interval, i: Indices) -> Estimate:
+    def estimate(boxes: Interval, i: Indices) -> BoxEstimate:
         upper, points, values = mean_value(error)(boxes, i)
         if problem.is_box:
-            return Estimate(upper, points, values)
+            return BoxEstimate(upper, points, values)
         values = values.where(meets(Interval.point(points), i), Interval.point(0.0))
-        return Estimate(np.where(meets(boxes, i), upper, 0.0), points, values)
+        return BoxEstimate(np.where(meets(boxes, i), upper, 0.0), points, values)
 
     squares = Interval(np.zeros((len(table), 2)), np.ones((len(table), 2)))
     found = maximise(estimate, squares, budget)

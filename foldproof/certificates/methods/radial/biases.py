@@ -17,8 +17,8 @@ from flint import arb, ctx
 
 from foldproof.certificates.geometry.cells import QUADRANTS
 from foldproof.certificates.geometry.circuit import Edges, Part
-from foldproof.certificates.geometry.structure import BlockTree
 from foldproof.certificates.geometry.sweep import Sector, SweepLayer, stages_of, stretches
+from foldproof.certificates.methods.radial.structure import BlockTree
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, round_up
 

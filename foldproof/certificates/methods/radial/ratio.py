@@ -19,9 +19,9 @@ import numpy as np
 from flint import arb, ctx
 
 from foldproof.certificates.geometry.circuit import Part
-from foldproof.certificates.geometry.structure import BlockTree
 from foldproof.certificates.geometry.sweep import Sector, steps_of
 from foldproof.certificates.methods.radial.sectors import Axes, Direction, Fan
+from foldproof.certificates.methods.radial.structure import BlockTree
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import BITS, ball, round_down, round_up
 from foldproof.numbers.interval import Floats

@@ -12,9 +12,9 @@ from flint import ctx, fmpq
 
 from foldproof.certificates.enclosure import Enclosure
 from foldproof.certificates.geometry.polyline import Polyline
-from foldproof.certificates.geometry.structure import Sum, find_sum
 from foldproof.certificates.methods.radial.band import Band, Edge, Spot, band_error, point_between
 from foldproof.certificates.methods.radial.envelope import Term, bounding_line
+from foldproof.certificates.methods.radial.structure import Sum, find_sum
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import BITS, round_down

@@ -12,10 +12,10 @@ import numpy as np
 
 from foldproof.certificates.enclosure import Enclosure
 from foldproof.certificates.geometry.polyline import Polyline
-from foldproof.certificates.geometry.structure import BlockTree
 from foldproof.certificates.methods.radial.band import Band, Edge, band_error, point_between
 from foldproof.certificates.methods.radial.biases import bias_effect
 from foldproof.certificates.methods.radial.ratio import Ratio, tree_ratio
+from foldproof.certificates.methods.radial.structure import BlockTree, find_tree
 from foldproof.certificates.problem import Problem
 from foldproof.network import Layer, Network
 from foldproof.numbers.budget import Budget
@@ -27,7 +27,7 @@ from foldproof.targets import Profile
 def by_tree(problem: Problem, budget: Budget) -> Enclosure | None:
     """Tight for norm networks and Theorem 1's, in any dimension."""
     f = problem.target.radial
-    if (tree := problem.tree) is None:
+    if (tree := find_tree(problem.circuit)) is None:
         return None
     head = Polyline.of(tree.head, budget)
     drift = bias_effect(tree, budget) if tree.biased else 0.0

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldproof.certificates.geometry.circuit import Circuit, Parts
+from foldproof.certificates.geometry.circuit import Circuit, Subnetworks
 from foldproof.network import Layer, Network
 from foldproof.numbers.interval import Indices
 
@@ -25,7 +25,7 @@ class BlockTree:
     children: dict[int, tuple[int, int]]
     """Children come before their parents."""
     root: int
-    blocks: Parts
+    blocks: Subnetworks
     unused: Indices
     """Inputs on which the output does not depend."""
     biased: bool
@@ -37,7 +37,7 @@ class Sum:
     """The body Σ q_i(x_i). An input with no term in `terms` adds nothing."""
 
     dimension: int
-    terms: Parts
+    terms: Subnetworks
     head: Network
 
 
