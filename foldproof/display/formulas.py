@@ -25,9 +25,13 @@ _BRACKETED = r"\((?:[^()]|\([^()]*\))+\)"
 _POWER = rf"\^(?:{_BRACKETED}|⌊[^⌊⌋]+⌋|⌈[^⌈⌉]+⌉|⊥|[−⊗-]?(?:\d+\.\d+|\w+\b(?!\()))"
 _INDEX = rf"(?<=[^\W\d])(?<![^\W\d]{{2}})_(?:{_BRACKETED}|[a-z0-9](?![A-Za-z0-9_]))"
 _MINUS = r"(?<= )-(?= )|(?<![^ (\[|⌊⌈])-(?=[\w(√⌊⌈|])"
-_IN_PROSE = re.compile(rf"({_POWER}|{_INDEX}|{_MINUS}|\b(?:{'|'.join(greek_unicode)})(?= =))")
+_GREEK = rf"\b(?:{'|'.join(greek_unicode)})(?= =)"
+_OPTION = r"(?<!\S)--[a-z][a-z-]*"
+_IN_PROSE = re.compile(f"({_POWER}|{_INDEX}|{_OPTION}|{_MINUS}|{_GREEK})")
 _LONG = 40
 """Mathematics in a cell of LaTeX cannot be broken, so a longer formula is set as text."""
+_UNFIT = r"\\(begin|binom|substack|mathbb|ii+nt)|\^\{[^{}]*\\frac|\\frac.*\\left|\\left.*\\frac"
+"""So is one that needs amsmath, or whose fractions would be too small or too tall for a line."""
 
 
 def text(formula: Any) -> str:
@@ -54,16 +58,16 @@ def latex(formula: Any) -> str:
 def formula(formula: Any) -> str:
     """The `text` of a formula, as a string that tables and pages know how to typeset.
 
-    A page sets it on the line, like the formulas in a sentence, so it is as legible and can break.
+    It is set on the line, like the formulas in a sentence, so it is as legible and can break.
     """
     line = prose(text(formula))
-    if len(line) > _LONG:
-        return line
-    # A table must compile without amsmath, and a fraction in an exponent is too small to read.
     math = latex(formula).replace(r"\operatorname", r"\mathrm").replace(r"\text{", r"\mbox{")
-    if re.search(r"\\(begin|binom|substack|mathbb|iint|iiint)|\^\{[^{}]*\\frac", math):
-        return line
-    return escapes.typeset(line, **line.markup | {"latex": f"${math}$"})
+    if len(line) <= _LONG and not re.search(_UNFIT, math):
+        return escapes.typeset(line, **line.markup | {"latex": f"${math}$"})
+    slanted = re.sub(
+        r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z])", r"\\textit{\g<0>}", line.markup["latex"]
+    )
+    return escapes.typeset(line, **line.markup | {"latex": slanted})
 
 
 def prose(text: str) -> escapes.Typeset:
@@ -75,7 +79,7 @@ def prose(text: str) -> escapes.Typeset:
     if isinstance(text, escapes.Typeset):
         return escapes.joined(map(prose, text.parts)) if text.parts else text
     parts = _IN_PROSE.split(text)
-    parts[1::2] = (_letter(x) if x in _WORDS else _script(x) for x in parts[1::2])
+    parts[1::2] = map(_marked_up, parts[1::2])
     return escapes.joined(parts)
 
 
@@ -83,13 +87,12 @@ def _is_word(name: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z]{2,}", name)) and name not in greek_unicode
 
 
-def _letter(name: str) -> str:
-    letter = _WORDS[name]
-    return escapes.typeset(name, html=letter, latex=escapes.latex(letter), markdown=letter)
-
-
-def _script(text: str) -> str:
-    """A power such as ^(n − 1), or an index such as _i."""
+def _marked_up(text: str) -> str:
+    """A sign's name, an option such as --seed, a power such as ^(n − 1), or an index such as _i."""
+    if sign := _WORDS.get(text):
+        return escapes.typeset(text, html=sign, latex=escapes.latex(sign), markdown=sign)
+    if text.startswith("--"):
+        return escapes.typeset(text, html=f'<span style="white-space:nowrap">{text}</span>')
     tag, command = ("sup", "textsuperscript") if text[0] == "^" else ("sub", "textsubscript")
     inner = prose(text[2:-1] if text[1] == "(" else text[1:]).markup
     tagged = {format: f"<{tag}>{inner[format]}</{tag}>" for format in ("html", "markdown")}

@@ -46,7 +46,8 @@ def test_a_product_with_a_word_keeps_its_dot_and_no_exponent_is_stacked():
         "R·slope",
         r"$R \cdot \mathit{slope}$",
     )
-    assert escapes.latex(formula(2 ** (d / 2))) == r"2\textsuperscript{d/2}"
+    assert escapes.latex(formula(2 ** (d / 2))) == r"2\textsuperscript{\textit{d}/2}"
+    assert "frac" not in escapes.latex(formula(log(d / 3) / 2))
 
 
 def test_a_name_stays_text():

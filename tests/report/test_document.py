@@ -58,7 +58,7 @@ def test_a_table_says_what_was_only_measured_and_holds_no_warning(cli, claims, f
 def test_the_verdict_in_a_report_says_what_it_takes_on_trust(claims):
     table = make_report(check(f"{claims}:trusting"), paper=False).tables["claims"]
     assert table.rows[0]["verdict"] == "certified" and "own function" in table.rows[0]["caveats"]
-    assert table.cells[0][1] == "certified‡" and table.cells[0][-1].endswith("function for mine")
+    assert table.cells[0][1] == "certified ‡" and table.cells[0][-1].endswith("function for mine")
 
 
 def test_a_proof_has_a_row_though_it_has_no_instance():

@@ -8,7 +8,7 @@ from typing import Any
 
 from foldproof.claims import Audit, all_sources
 from foldproof.display import Column, Table
-from foldproof.display.escapes import joined
+from foldproof.display.escapes import joined, typeset
 from foldproof.display.formulas import prose
 from foldproof.numbers.exact import decimal, decimal_down
 from foldproof.report.claims import badge
@@ -26,9 +26,9 @@ _ERROR_NAMES = ("error", "slope_error", "relative_error")
 
 def _entries(audit: Audit) -> Table:
     """Each entry's verdict, with our bound beside the quoted one."""
-    ids = {claim.id for source in all_sources().values() if source.after for claim in source.claims}
+    keys = {c.id: x.citation.key for x in all_sources().values() if x.after for c in x.claims}
     rows, cells, link = [], [], Cards(audit).link
-    for result in (result for result in audit if result.id in ids):
+    for result in (result for result in audit if result.id in keys):
         name = next((name for name in _ERROR_NAMES if name in result.bounds), "")
         ours, quoted = result.bounds.get(name, ""), result.bounds.get(f"our_{name}_bound", "")
         found = [c for x in result.instances for c in x.comparisons if c.quantity == name]
@@ -43,7 +43,8 @@ def _entries(audit: Audit) -> Table:
             | {"reached": reached}
         )
         says = joined(filter(None, [prose(result.title), covered]), "; for ")
-        cells.append((link(result.id), badge(result.label), says, ours, quoted, reached))
+        cited = joined([link(result.id), typeset("", latex=rf" \cite{{{keys[result.id]}}}")])
+        cells.append((cited, badge(result.label), says, ours, quoted, reached))
     return Table(
         rows,
         "The entries of the atlas",
@@ -123,8 +124,7 @@ def _lean(tables: Mapping[str, Table]) -> Table:
             lean, floor = at.pop("lean"), at.pop("lower-bound")
             best = min(at.values(), key=lambda row: row["neurons"])
             sizes = [row["neurons"] for row in (best, lean, floor)]
-            gain = f"{times(sizes[0], sizes[1])}×"
-            yield [kind, decimal(error), depth or "any", label(best), *sizes, gain]
+            yield [kind, decimal(error), depth or "any", label(best), *sizes, times(*sizes[:2])]
 
     counts = ("its neurons", "lean", "lower bound", "entry / lean")
     return Table(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from urllib.parse import quote
 
-from foldproof.claims import Audit, Result
+from foldproof.claims import Audit, Result, all_sources
 from foldproof.claims.results.setting import readable
 from foldproof.claims.results.text import instance_notes
 from foldproof.display import Column, Table, escapes
@@ -18,7 +18,6 @@ from foldproof.report.claims import at, badge, beside, remarks, standing
 from foldproof.report.page.parts import Card
 
 _CAVEAT = "‡ The verdict has a caveat, which stands at the end of what was found."
-_AGAINST = typeset(" against ", html="<br>")
 _COORDINATES = 8
 """How many of a witness's coordinates a card shows."""
 
@@ -52,7 +51,7 @@ class Cards:
         cells = (
             (
                 self.link(r.id),
-                badge(r.verdict + ("‡" if r.caveats else "")),
+                _marked(r),
                 r.about,
                 self._statement(r),
                 self._say(r.summary),
@@ -69,6 +68,7 @@ class Cards:
         caveat = ", with a caveat: see what was found" if result.caveats else ""
         fields = {
             "Verdict": joined([badge(result.verdict), f", about a {result.about}", caveat]),
+            "Reference": "" if self.own else _citation(result.id),
             "Source": say(result.source),
             "Printed": say(result.printed),
             "Parameters": setting.get("parameters", ""),
@@ -90,7 +90,7 @@ class Cards:
         return Card(
             self._anchor(result.id),
             result.id,
-            badge(result.verdict),
+            _marked(result),
             say(result.title, links=False),
             {label: text for label, text in fields.items() if text},
             result.replay or ("" if self.own else f"foldproof check {result.id}"),
@@ -102,7 +102,9 @@ class Cards:
 
     def _statement(self, result: Result) -> str:
         says = self._say(result.title) or joined(_bounds(result), ", ")
-        return joined(filter(None, [says, joined(result.hypotheses, ", ")]), "; given ")
+        # What was found for a proof lists the hypotheses already.
+        given = "" if result.verdict == "proved" else joined(result.hypotheses, ", ")
+        return joined(filter(None, [says, given]), "; given ")
 
     def _anchor(self, id: str) -> str:
         return f"your-{id}" if self.own else id
@@ -125,8 +127,18 @@ class Cards:
                 yield other.id
 
 
+def _marked(result: Result) -> str:
+    return badge(f"{result.verdict} ‡" if result.caveats else result.verdict)
+
+
 def _bounds(result: Result) -> list[str]:
     return [joined([name.replace("_", " "), x], " ") for name, x in result.bounds.items()]
+
+
+def _citation(id: str) -> str:
+    """The work that a claim is about, unless it is the paper that the whole report is about."""
+    others = (source for source in all_sources().values() if source.id != "paper")
+    return next((str(x.citation) for x in others if any(c.id == id for c in x.claims)), "")
 
 
 def _met_by(result: Result) -> str:
@@ -161,10 +173,12 @@ def _witness(result: Result) -> str:
 
 def _instances(result: Result) -> Table | None:
     """A line for each instance that was checked, with what was found beside each bound."""
+    # With many bounds, a cell takes two lines so that the table fits the page.
+    against = typeset(" against ", html="<br>" if len(result.bounds) > 2 else "")
     lines = []
     for instance in (x for x in result.instances if not x.skipped):
         line = {"instance": at(instance), "network": instance.design}
-        line |= {c.quantity: joined(beside(c), _AGAINST) for c in instance.comparisons}
+        line |= {c.quantity: joined(beside(c), against) for c in instance.comparisons}
         lines.append(line | {"verdict": badge(instance.verdict)})
     if not lines:
         return None

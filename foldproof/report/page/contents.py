@@ -21,7 +21,7 @@ _VERDICTS = (
     "Proved: holds for all parameters, by an exact argument that was run. Certified: holds at "
     "every input of each instance checked, by a rigorous bound on the weights. Refuted: a "
     "witness violates it. Undecided: anything else. A refuted construction or proof step leaves "
-    "its statement standing."
+    "its statement standing. ‡ marks a verdict with a caveat, which its card states."
 )
 _TERMS = (
     "Each claim has a card. Its error is the largest distance between its network and its target "
