@@ -95,7 +95,12 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings], anchor
 
 
-CALL_THE_SEARCH = ("claims.judging", "claims.proving.attempt", "claims.stating.source")
+CALL_THE_SEARCH = (
+    "claims.judging",
+    "claims.proving.attempt",
+    "claims.stating.source",
+    "claims.family.members",
+)
 GIVE_ONLY_WORDS = ("arguments", "certificates.measures", "display", "errors", "files", "verdict")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import sympy
@@ -27,7 +28,7 @@ from foldproof.claims.results import text
 from foldproof.claims.results.result import Result
 from foldproof.claims.results.setting import setting
 from foldproof.claims.stating.claim import Claim
-from foldproof.claims.stating.coverage import scope
+from foldproof.claims.stating.coverage import coverage, scope
 from foldproof.claims.stating.parameters import identity
 from foldproof.claims.stating.source import OWN_FUNCTION, Argument, Theorem
 from foldproof.claims.stating.values import Values
@@ -72,11 +73,16 @@ class Judge:
             return []
         return self._exploration.start() if self._is_asked or not claim.is_proved_by_hand else []
 
+    @cached_property
+    def _shown(self) -> list[Values]:
+        claim = self._examiner.claim
+        return [*islice((x for x in self.starts if not coverage(claim, x).outside), _SHOWN)]
+
     def result(self, step: Callable[[], None] = lambda: None) -> Result:
         """`step` is called for each of the `starts`, and at the end."""
         claim = self.request.claim
-        glance = (self.starts[:_SHOWN], _GLANCE) if self._is_endless else (self.starts, math.inf)
-        first = self._visit(*glance, step)
+        starts, seconds = (self._shown, _GLANCE) if self._is_endless else (self.starts, math.inf)
+        first = self._visit(starts, seconds, step)
         told = {n: getattr(claim, n) for n in ("about", "source", "printed", "truth", "reading")}
         found = self._argued(claim) if isinstance(claim, Argument) else self._weighed(claim)
         result = Result(claim.id, claim.title, **told, **found)
@@ -182,7 +188,7 @@ class Judge:
         with claim.origin.blamed():
             tried = attempt(self._examiner, explored.instances)
         if tried.verdict == "proved":  # instances then show how loose the bound is
-            self._visit(self.starts[:_SHOWN], _BESIDE_A_PROOF)
+            self._visit(self._shown, _BESIDE_A_PROOF)
         elif tried.verdict == "undecided" and _has_instances(claim):
             self._visit(self.starts or explored.start(), self.options.time_limit / 2)
             explored.look_further(self.options.time_limit / 2)

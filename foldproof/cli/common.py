@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -130,7 +131,10 @@ def status() -> Iterator[Callable[[str], None]]:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on stderr. It yields the `progress(done, total)` callback that the library takes."""
+    """A bar on stderr. It yields the `progress(done, total)` callback that the library takes.
+
+    What the library logs meanwhile, such as the step that a proof has reached, stands beside it.
+    """
     from rich.markup import escape
     from rich.progress import Progress
 
@@ -139,15 +143,28 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     # Even a disabled bar prints an empty line, in older releases of Rich.
     with bar if terminal.is_terminal else nullcontext():
         task = bar.add_task(escape(label), total=None)
-        tenth = 0
+        told = time.monotonic()
+
+        def tell(news: str) -> None:
+            """A log file gets a few plain lines, and only from a long job."""
+            nonlocal told
+            if not terminal.is_terminal and time.monotonic() > told + 10:
+                told = time.monotonic()
+                click.echo(f"{label}: {news}", err=True)
 
         def update(done: int, total: int) -> None:
-            nonlocal tenth
             bar.update(task, completed=done, total=total)
-            # A log file gets a few plain lines, and only from a long job.
-            slow = (bar.tasks[0].elapsed or 0) > 10
-            if not terminal.is_terminal and slow and 10 * done // max(total, 1) > tenth:
-                tenth = 10 * done // max(total, 1)
-                click.echo(f"{label}: {done} of {total}", err=True)
+            tell(f"{done} of {total}")
 
-        yield update
+        def heard(record: logging.LogRecord) -> bool:
+            bar.update(task, description=escape(f"{label}: {record.getMessage()}"))
+            tell(record.getMessage())
+            return False
+
+        log = logging.getLogger("foldproof")
+        log.setLevel(logging.INFO)
+        log.addFilter(heard)
+        try:
+            yield update
+        finally:
+            log.removeFilter(heard)

@@ -6,7 +6,6 @@ the matrices that it counts come from the same steps.
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -236,7 +235,7 @@ def relied_on(count: Count) -> bool:
     least = _LEAST.get(None)
     if least is None or not (isinstance(rest, sympy.ceiling | sympy.floor) and shift.is_Integer):
         return False
-    least[rest] = max(1 - int(shift), least.get(rest, -math.inf))
+    least[rest] = max(low := 1 - int(shift), least.get(rest, low))
     return True
 
 
@@ -363,8 +362,12 @@ def side_by_side(a: Outline, b: Outline) -> Outline:
     return Outline(a.inputs + b.inputs, a.outputs + b.outputs, steps, tail)
 
 
-def undecidable(a: Count, b: Count) -> InputError:
-    return InputError(
+class UndecidableError(InputError):
+    """Two layouts line up in one way for some values of the symbols, and in another for others."""
+
+
+def undecidable(a: Count, b: Count) -> UndecidableError:
+    return UndecidableError(
         f"the sizes depend on how {a} compares with {b}; declare each symbol positive and integer, "
         "and write the larger depth as the smaller plus a symbol"
     )

@@ -17,10 +17,15 @@ from foldproof.proofs.samples import NoValueError
 from foldproof.proofs.series import Cell
 from foldproof.proofs.trusted.checker import RejectedError
 from foldproof.proofs.trusted.facts import between
-from foldproof.proofs.trusted.statements import related
+from foldproof.proofs.trusted.statements import gap, related
 from foldproof.proofs.trusted.steps import Condition, Defined, Relu, Statement, Step, Use, letter
 from foldproof.proofs.trusted.taylor import VARIABLE
-from foldproof.proofs.writing import accepted, show
+from foldproof.proofs.writing import accepted, collected, show, substituted
+
+_NO_LEMMA = (
+    "no formula e and bound b were found for this part; give its invariant, or a Claim on it "
+    "among the lemmas"
+)
 
 
 def by_parts(
@@ -36,10 +41,7 @@ def by_parts(
             halves = (Statement((*goal.given, related(cut[0], r, cut[1])), goal.says) for r in "≤≥")
             estimate.reasons = [Use(by_parts(x, "", parts, cells, target)) for x in halves]
             break
-    step = show(goal.says, goal.given, estimate.reasons, name)
-    if not accepted(step):
-        raise RejectedError(step, "arithmetic does not give it")
-    return step
+    return collected(goal.says, goal.given, estimate.reasons, name)
 
 
 def _bound(
@@ -49,6 +51,7 @@ def _bound(
     if not c.is_Relational or c.rel_op == "!=":
         return None
     relation = "<" if c.rel_op in "<>" else "≤"
+    signs: tuple[int, ...]
     if isinstance(c.lhs, sympy.Abs) and c.rel_op in ("<", "<="):
         e, limit, signs = c.lhs.args[0], c.rhs, (1, -1)
     elif c.is_Equality:
@@ -62,9 +65,8 @@ def _bound(
     exact, (low, high) = estimate.idealised(e)
     exact, letters = tidy(estimate.letters.written(exact)), Letters(estimate.given)
     if exact.has(Defined):
-        missing = min(exact.atoms(Defined), key=str)
-        reason = "no lemma was found on one of its parts; state one as a Claim, in lemmas"
-        raise RejectedError(show(sympy.Eq(missing, missing, evaluate=False)), reason)
+        wanted = related(gap(min(exact.atoms(Defined), key=str), letter("e")), "≤", letter("b"))
+        raise RejectedError(show(wanted, letters.about([exact])), _NO_LEMMA)
     failures = []
     for rest, terms in _expansions(exact, estimate.given, cells, target):
         try:
@@ -111,19 +113,14 @@ def _spread(terms: functions.Terms, given: tuple[Any, ...]) -> tuple[Any, list[U
             raise RejectedError(show(related(abs(weight), "≤", 0)), "it is not linear in f")
         size = letters.simplified(remainder.size)
         factor = letters.simplified(sympy.Abs(weight, evaluate=False))
-        used = letters.about(
-            [remainder.value, size, *kinds, *(x for _, x in remainder.reason.values)]
-        )
-        small = show(
-            between(-size, size, remainder.value),
-            (*used, *kinds),
-            [remainder.reason],
-            "a remainder",
-        )
-        if not accepted(small):
-            raise RejectedError(
-                small, "it needs the function outside its domain, or more derivatives"
-            )
+        values = dict(remainder.reason.values)
+        needs = [substituted(c, values) for c in remainder.reason.step.given if c.is_Relational]
+        needs += [related(remainder.size, "≤", size)] if size != remainder.size else []
+        inside = letters.step(needs, "the points lie in the domain")
+        if not accepted(inside):
+            raise RejectedError(inside, "it needs the function outside its domain")
+        says, used = between(-size, size, remainder.value), (*inside.given, *kinds)
+        small = collected(says, used, [remainder.reason, inside], "a remainder")
         signed = letters.step(between(-factor, factor, weight), "the size of a weight")
         reasons += [
             Use(small),

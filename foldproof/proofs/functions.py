@@ -26,7 +26,7 @@ from foldproof.proofs.trusted.facts import between, coordinates, order_of, remai
 from foldproof.proofs.trusted.statements import gap, related
 from foldproof.proofs.trusted.steps import Step, Use, equal, letter
 from foldproof.proofs.trusted.taylor import VARIABLE, Taylor, taylor
-from foldproof.proofs.writing import accepted, show
+from foldproof.proofs.writing import Reason, accepted, show
 
 _ORDERS = (2, 1, 3, 4)
 _GRID = 200
@@ -226,7 +226,7 @@ def _waves() -> Step:
 def _parity() -> Step:
     t = facts.t
     says = equal(sin(-t, evaluate=False), -sin(t)), equal(cos(-t, evaluate=False), cos(t))
-    by = [facts.ANGLE_SUM.at(s=-t), facts.PYTHAGORAS, facts.PYTHAGORAS.at(t=-t)]
+    by: list[Reason] = [facts.ANGLE_SUM.at(s=-t), facts.PYTHAGORAS, facts.PYTHAGORAS.at(t=-t)]
     return show(says, by=by, name="sin is odd, and cos is even")
 
 

@@ -140,7 +140,9 @@ def counts(goal: Statement) -> dict[Any, int]:
 def _anchors(goal: Statement) -> Iterator[list[dict[Any, Any]]]:
     """Where tangents may help: at the least values, then where the inequality is tightest."""
     least = counts(goal)
-    yield [{s: sympy.S(low) for s, low in least.items()}]
+    ends = [c for c in goal.given if c.is_Relational and c.lhs.is_Symbol and c.rhs.is_positive]
+    ends = [{c.lhs: c.rhs} for c in ends if not (c.lhs.is_integer or c.rhs.free_symbols)]
+    yield [{s: sympy.S(low) for s, low in least.items()}, *ends[:2]]
     if len(goal.symbols) == len(least) == len(goal.says) == 1 and hasattr(goal.says[0], "gts"):
         ((m, low),) = least.items()
         if (best := tightest(goal.says[0].gts - goal.says[0].lts, m, low)) > low:

@@ -8,26 +8,30 @@ off the same trajectories. Guesses that do not pass from i to i + 1 are dropped.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
-from itertools import chain, combinations_with_replacement, permutations
+from itertools import chain, combinations_with_replacement, permutations, product
 from typing import Any
 
 import sympy
 from flint import fmpq, fmpq_mat
 
-from foldproof.proofs.samples import Number, Sample, samples, trajectory
+from foldproof.proofs.letters import Letters
+from foldproof.proofs.samples import NoValueError, Number, Sample, samples, trajectory
 from foldproof.proofs.trusted.checker import RejectedError, check
 from foldproof.proofs.trusted.facts import coordinates
 from foldproof.proofs.trusted.statements import related
-from foldproof.proofs.trusted.steps import INDEX, Statement, Step, Use, letter
+from foldproof.proofs.trusted.steps import INDEX, Statement, Step, Use, equal, letter
 from foldproof.proofs.writing import (
     Prove,
     Reason,
     accepted,
+    body,
+    checked,
+    collected,
     conditions,
     induction,
     inner_calls,
@@ -110,7 +114,8 @@ def _found(runs: Runs, compared: bool, prove: Prove | None) -> Step | None:
         best = max(best, (equations, base), key=lambda pair: len(pair[0]))
         if any(c.has(base**INDEX, base ** (2 * INDEX)) for c in equations):
             break
-    return _largest_invariant(runs, [*best[0], *data.bounds(best[1], compared)], prove)
+    guesses = [*best[0], *data.bounds(best[1], compared)]
+    return _largest_invariant(runs, guesses + list(data.drifts(best[0]) if compared else ()), prove)
 
 
 def bases(made: Any) -> list[Any]:
@@ -146,29 +151,34 @@ def _largest_invariant(runs: Runs, guesses: list[Any], prove: Prove | None = Non
     turn = next_turn(runs.state()[0])
     if not prove and accepted(step := _induction(runs, guesses, [turn])):
         return step
+    state = dict(zip(runs.state(), coordinates("s", len(runs.state())), strict=True))
+    equations = (substituted(c, dict(turn.values)) for c in turn.step.says)
+    stage = {c.lhs: c.rhs.xreplace(state) for c in equations}
+    new = dict(zip(stage, coordinates("t", len(stage)), strict=True))
+    actual = {s: z for z, s in (state | new).items()}
 
     def at(i: Any, guess: Any) -> Any:
         return substituted(guess, {INDEX: i})
 
     def passing(says: Sequence[Any]) -> list[Reason] | None:
         """Why these hold at i + 1, where all the guesses do at i."""
-        given, later = (
-            (*(at(INDEX + 1, c) for c in runs.given), *guesses),
-            [at(INDEX + 1, c) for c in says],
-        )
-        if not prove:
-            return [step] if accepted(step := show(later, given, [turn])) else None
-        state = dict(zip(runs.state(), coordinates("s", len(runs.state())), strict=True))
-        stage = {
-            c.lhs: c.rhs.xreplace(state)
-            for c in (substituted(x, dict(turn.values)) for x in turn.step.says)
-        }
-        goal = Statement(
-            *(tuple(substituted(c, state | stage) for c in part) for part in (given, later))
-        )
-        with suppress(RejectedError):
-            return [turn, prove(goal, "one stage").at({s: z for z, s in state.items()})]
+        given = (*(at(INDEX + 1, c) for c in runs.given), *guesses)
+        later = [at(INDEX + 1, c) for c in says]
+        if not prove and accepted(step := show(later, given, [turn])):
+            return [step]
+        given = tuple(substituted(c, state) for c in given)
+        with suppress(RejectedError, NoValueError):
+            if prove:
+                goal = Statement(given, tuple(substituted(c, stage) for c in later))
+                return [turn, prove(goal, "one stage").at(actual)]
+            if later[0].is_Equality:
+                goal = Statement(given, tuple(substituted(c, new) for c in later))
+                return [turn, _by_signs(goal, {new[z]: e for z, e in stage.items()}).at(actual)]
         return None
+
+    def implied(guess: Any, others: Iterable[Any]) -> list[Reason] | None:
+        says, *given = (substituted(at(INDEX + 1, c), new) for c in (guess, *runs.given, *others))
+        return [step.at(actual)] if accepted(step := show(says, given)) else None
 
     start = [unfolded(runs.state()[0])]
     given = [at(sympy.S.Zero, c) for c in runs.given]
@@ -177,11 +187,24 @@ def _largest_invariant(runs: Runs, guesses: list[Any], prove: Prove | None = Non
         return step
     while guesses:
         kept = {c: by for c in guesses if (by := passing([c]))}
-        if list(kept) == guesses:
+        kept |= {c: by for c in guesses if c not in kept and (by := implied(c, kept))}
+        if len(kept) == len(guesses):
             attempts = (_induction(runs, guesses, by) for by in ([turn], chain(*kept.values())))
             return next(filter(accepted, attempts), None)
-        guesses = list(kept)
+        guesses = [c for c in guesses if c in kept]
     return None
+
+
+def _by_signs(goal: Statement, values: dict[Any, Any]) -> Step:
+    """Prove an equation on letters with these values, which is an identity on each linear piece."""
+    twins = dict(zip(values, coordinates("w", len(values)), strict=True))
+    same = [*map(equal, twins, twins.values()), *(substituted(c, twins) for c in goal.says)]
+    moved = checked(show(goal.says, same, name="equal values"))
+    bounds = Letters(tuple(c for c in goal.given if not c.is_Equality))
+    pieces = bounds.pieces(sympy.Add(*(t * e for t, e in values.items())))
+    by = [moved.at({w: piece.coeff(t) for t, w in twins.items()}) for piece in pieces]
+    given = (*goal.given, *map(equal, values, values.values()))
+    return collected(goal.says, given, by, "one stage")
 
 
 class _Data:
@@ -205,7 +228,7 @@ class _Data:
     def equations(self, base: Any, degree: int = 2) -> list[Any]:
         if not all(isinstance(x, Fraction) for _, row in self.rows for x in row):
             return []
-        names = [*self.symbols, *self.state]
+        names = self.names
         factors = [base ** (k * INDEX) for k in range(_POWERS)] + [INDEX]
         weights = [[b ** (k * i) for k in range(_POWERS)] + [i] for i, b, _ in self._rows(base)]
         free, equations = [k for k, name in enumerate(names) if name != base], []
@@ -266,6 +289,23 @@ class _Data:
         ):
             if all(row[j] <= row[k] for _, row in self.rows):
                 yield related(a, "≤", b)
+
+    def drifts(self, equations: Sequence[Any]) -> Iterator[Any]:
+        """That the share of each value in an equation stays on one side of where it began."""
+        points = [
+            Sample({INDEX: Fraction(i), **dict(zip(self.names, row, strict=True))})
+            for i, row in self.rows
+        ]
+        starts = {z: body(z) for z in self.state} | {INDEX: sympy.S.Zero}
+        for c, z in product(equations, self.state):
+            share = sympy.expand(c.lhs - c.rhs).as_independent(z, as_Add=True)[1]
+            if share.has(z**2) and not share.has(*(other for other in self.state if other != z)):
+                guesses = (related(share, r, share.xreplace(starts)) for r in "≤≥")
+                yield from (guess for guess in guesses if all(point(guess) for point in points))
+
+    @property
+    def names(self) -> list[Any]:
+        return [*self.symbols, *self.state]
 
 
 def _outward(values: Sequence[Number]) -> tuple[Any, Any]:

@@ -133,9 +133,9 @@ class Letters:
             if (tight := tuple(map(self.span, formulas))) != first:
                 yield tight
 
-    def pieces(self, e: Any) -> list[Any]:
-        """The formulas with no kink that agree with it somewhere."""
-        kinks = sorted(e.atoms(*KINKS), key=str)
+    def pieces(self, e: Any, along: Any = None) -> list[Any]:
+        """The formulas with no kink, or none along one letter, that agree with it somewhere."""
+        kinks = sorted((k for k in e.atoms(*KINKS) if along is None or k.has(along)), key=str)
         if not kinks:
             return [tidy(e)]
         points = self.points(e)
@@ -218,7 +218,7 @@ def _branch(kink: Any, point: Sample) -> int:
 def _along(e: Any, branches: dict[Any, int]) -> Any:
     if e in branches:
         return _along(_options(e)[branches[e]], branches)
-    return e.func(*(_along(arg, branches) for arg in e.args)) if e.has(*KINKS) else e
+    return e.func(*(_along(arg, branches) for arg in e.args)) if e.has(*branches) else e
 
 
 @lru_cache(256)

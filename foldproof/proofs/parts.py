@@ -20,14 +20,14 @@ from foldproof.network.weights import symbolic
 from foldproof.proofs import functions, invariants
 from foldproof.proofs.inequalities import settle
 from foldproof.proofs.invariants import Runs
-from foldproof.proofs.letters import Letters, Range, tidy
+from foldproof.proofs.letters import Letters, Range, is_variable, tidy
 from foldproof.proofs.samples import NoValueError
 from foldproof.proofs.trusted.checker import RejectedError
 from foldproof.proofs.trusted.facts import between, coordinates
 from foldproof.proofs.trusted.meaning import Net
 from foldproof.proofs.trusted.statements import related
 from foldproof.proofs.trusted.steps import INDEX, Defined, Statement, Step, Use, equal
-from foldproof.proofs.writing import Prove, accepted, body, inner_calls, show, unfolded
+from foldproof.proofs.writing import Prove, accepted, body, collected, inner_calls, show, unfolded
 
 _MAX_INPUTS = 4
 
@@ -103,7 +103,7 @@ class Parts:
 
     direct: Prove
     """Proves a goal from the definitions and invariants alone."""
-    invariant: Callable[[Runs], Step | None]
+    invariant: Callable[[Runs, bool], Step | None]
     stated: Sequence[Contract] = ()
     """The user's lemmas."""
     _found: dict[Any, Any] = field(default_factory=dict)
@@ -150,15 +150,21 @@ class Parts:
         return self._found[key]
 
     def _of_repeat(self, call: Any, box: dict[Any, Range], letters: Letters) -> Contract | None:
-        """Solve the invariant for one value of the state. The other values make up its error."""
         runs = Runs(call.definition, call.args[1:], letters.given)
-        if (invariant := self.invariant(runs)) is None:
-            return None
+        proved = filter(None, (self.invariant(runs, compared) for compared in (False, True)))
+        return next(filter(None, (self._solved(call, box, runs, step) for step in proved)), None)
+
+    def _solved(
+        self, call: Any, box: dict[Any, Range], runs: Runs, invariant: Step
+    ) -> Contract | None:
+        """Solve the invariant for one value of the state. The other values make up its error."""
+        letters = Letters(runs.given)
         state = dict(zip(runs.state(), coordinates("s", len(runs.state())), strict=True))
         says = [
             c.func(*(e.xreplace(state) for e in c.args), evaluate=False) for c in invariant.says
         ]
-        letters, mine = letters.where(*(c for c in says if not c.is_Equality)), state[call]
+        limits = (c for c in says if not (c.is_Equality or c.rhs.has(*state.values(), *box)))
+        letters, mine = letters.where(*limits), state[call]
         for gap in (tidy(c.lhs - c.rhs) for c in says if c.is_Equality):
             factor = gap.diff(mine)
             if factor != 0 and not factor.has(*state.values(), *box):
@@ -186,8 +192,8 @@ class Parts:
                     bounds, span = [*bounds, *between(*side, call)], side
                     break
             by = [unfolded(call), *estimate.reasons]
-            step = show(bounds, letters.given, by, "the error of the part")
-            if not exact.has(*estimate.letters.actual) and accepted(step):
+            if not exact.has(*estimate.letters.actual):
+                step = collected(bounds, letters.given, by, "the error of the part")
                 return Contract(call, box, exact, error, span, (step,))
         return None
 
@@ -265,9 +271,9 @@ class Estimate:
             self.reasons += self._needed(between(*reach, near.exact), "the exact value")
             hull = letters.extremes([*reach, *letters.span(v)])
             letters, w = letters.with_range(v, hull).with_letter(exact, hull, "w")
-        pieces = letters.pieces(e)
-        slopes = [end for piece in pieces for end in letters.span(piece.diff(v))]
-        slopes = letters.extremes([*slopes, *([0] if pieces[1:] else [])])
+        pieces = letters.pieces(e, along=v)
+        ends = [end for piece in pieces for end in letters.span(piece.diff(v))]
+        slopes = letters.extremes([*ends, *([0] if pieces[1:] else [])])
         moved = letters.extremes(a * b for a, b in product(slopes, near.error))
         letters = letters.where(*between(*near.error, v - w))
         step = letters.step(between(*moved, e - e.xreplace({v: w})), "an error times a slope")
@@ -282,9 +288,8 @@ class Estimate:
         return used
 
     def _value(self, e: Any) -> Any:
-        anchor = next(
-            iter(v for x in self.letters.actual.values() for v in functions.values_in(x)), None
-        )
+        values = (v for x in self.letters.actual.values() for v in functions.values_in(x))
+        anchor = next((v for v in values if not any(map(is_variable, v.free_symbols))), None)
         span, reasons = functions.size(e, self.given, anchor)
         span = span and (self.read(span[0]), self.read(span[1]))
         self.letters, v = self.letters.with_letter(e, span, "c")
@@ -352,6 +357,11 @@ class Estimate:
         )
         span = contract.span and (tidy(at(contract.span[0])), tidy(at(contract.span[1])))
         self.reasons += [*used, *(step.at(written) for step in contract.steps)]
+        if span is None:  # a user's lemma may give the error alone
+            with suppress(NoValueError):
+                reach = self.letters.span(near.exact)
+                self.reasons += self._needed(between(*reach, near.exact), "the exact value")
+                span = tidy(reach[0] + near.error[0]), tidy(reach[1] + near.error[1])
         self.letters, v = self.letters.with_letter(call, span)
         self.near.append(replace(near, letter=v))
         return v

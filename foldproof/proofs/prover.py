@@ -71,10 +71,16 @@ class Prover:
     def _ways(self, goal: Statement) -> list[Prove]:
         closed = self._unfold(goal.says, ())[1]
         if any(map(series.is_series, closed)):
-            return [self._by_cells, self.directly]
+            return [self._by_cells, *([self._by_parts] if self.lemmas else []), self.directly]
         if any(call.func.__name__ != "z" for call in closed):
             return [self.directly]
-        if len(closed) > 1 or self.lemmas or any(map(functions.values_in, goal.says)):
+        starts = {x for call in closed for e in call.args[1:] for x in e.free_symbols if x.is_Dummy}
+        if (
+            len(closed) > 1
+            or len(starts) > 1
+            or self.lemmas
+            or any(map(functions.values_in, goal.says))
+        ):
             return [self._by_parts, self.directly]
         return [self.directly, self._by_parts] if closed else [self.directly]
 
@@ -87,11 +93,11 @@ class Prover:
         ]
         return Parts(replace(self, lemmas=()).directly, self._invariant, stated)
 
-    def _invariant(self, runs: Runs) -> Step | None:
+    def _invariant(self, runs: Runs, compared: bool) -> Step | None:
         if self.invariant:
             with suppress(RejectedError, TypeError, ValueError):
                 return invariants.supplied(runs, self.invariant, self.hints)
-        return invariants.found(runs, False, _plainly)
+        return invariants.found(runs, compared, _plainly)
 
     def _by_parts(self, goal: Statement, name: str) -> Step:
         return by_parts(goal, name, self._parts, (), _target(goal))
@@ -231,7 +237,8 @@ class Prover:
                     step = step or invariants.supplied(runs, self.invariant, self.hints)
                 step = step or invariants.found(runs, compared, _plainly)
             if step is None:
-                reason = "no invariant of its repeat was found; supply one"
+                part = "series" if series.is_series(call) else "repeat"
+                reason = f"no invariant of its {part} was found; give one as `invariant`"
                 raise RejectedError(show(goal.says, goal.given), reason)
             yield step.at(values | {INDEX: call.args[0]})
 

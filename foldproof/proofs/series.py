@@ -23,9 +23,10 @@ from foldproof.proofs.trusted.facts import between
 from foldproof.proofs.trusted.statements import related
 from foldproof.proofs.trusted.steps import INDEX, Defined, Relu, Statement, Step, Use, equal, letter
 from foldproof.proofs.writing import (
-    accepted,
     body,
     calls,
+    checked,
+    collected,
     induction,
     inner_calls,
     next_turn,
@@ -36,6 +37,7 @@ from foldproof.proofs.writing import (
 
 _MAX_SHIFT = 6
 _MAX_SPLITS = 10
+_NO_CELLS = "no short formula e was found for this series, whose knots are not those of the cells"
 _NO_SUM = "the terms of a series must vanish away from the input, or have a closed sum"
 
 
@@ -117,7 +119,7 @@ def by_cells(goal: Statement, name: str, parts: Parts, prove: OnCells) -> Step:
     inside = [
         c for x in cells for c in (*between(*x.span, x.j), *between(x.j, x.j + 1, x.position))
     ]
-    every = show(
+    every = collected(
         goal.says, (*goal.given, *inside), [*definitions, *cases(cells, (), 0)], "each cell"
     )
     chosen = {x.j: sympy.Min(sympy.floor(x.position), x.span[1], evaluate=False) for x in cells}
@@ -127,7 +129,7 @@ def by_cells(goal: Statement, name: str, parts: Parts, prove: OnCells) -> Step:
         )
         for x in cells
     ]
-    return show(goal.says, goal.given, [*placed, every.at(chosen)], name)
+    return collected(goal.says, goal.given, [*placed, every.at(chosen)], name)
 
 
 def _is_implied(c: Any, cells: Sequence[Cell]) -> bool:
@@ -144,7 +146,7 @@ def _cells(says: Sequence[Any], goal: Statement) -> Iterator[Cell]:
     for call in _nested([call for call in calls(says) if is_series(call)]):
         places = [p for p in _kinks(call) if len(p.free_symbols & letters.ranges.keys()) == 1]
         if not places:
-            reason = "the kinks of a series must lie at even steps along an input that is bounded"
+            reason = "the kinks of a series must lie at even steps along one input of a Box"
             raise RejectedError(show(goal.says, goal.given), reason)
         (x,) = places[0].free_symbols & letters.ranges.keys()
         grids.setdefault(x, []).append(places[0])
@@ -222,7 +224,7 @@ def _on_cell(
 ) -> Step:
     says_here, sums = _Summer(parts, cells).written(says, given, 0)
     flat = prove(Statement(given, tuple(says_here)), cells)
-    return _checked(show(says, given, [flat, *sums], "on one cell"))
+    return collected(says, given, [flat, *sums], "on one cell")
 
 
 @dataclass(frozen=True)
@@ -248,8 +250,9 @@ class _Summer:
             if {v for v in place.free_symbols if is_variable(v)} - {cell.j} == {cell.theta}
         ]
         offsets = [x for x in (place - places[0] for place in places) if x.is_number]
+        unmatched = RejectedError(show(equal(call, letter("e")), given), _NO_CELLS)
         if not places:
-            raise RejectedError(show(equal(call, call), given), "its knots do not match the cells")
+            raise unmatched
         first = sympy.floor(places[0] + min(offsets)) + 1
         last = sympy.ceiling(places[0] + max(offsets)) - 1
         failures = []
@@ -261,8 +264,7 @@ class _Summer:
                 if failure.reason != _NO_SUM:
                     raise
                 failures.append(failure)
-        reason = "its knots do not match the cells"
-        raise failures[0] if failures else RejectedError(show(equal(call, call), given), reason)
+        raise failures[0] if failures else unmatched
 
     def _around(self, call: Any, first: Any, last: Any, given: tuple[Any, ...], depth: int) -> Step:
         """The sum, where only the terms from `first` to `last` may have a kink in the cell."""
@@ -309,7 +311,7 @@ class _Summer:
                 )
                 within = (*given, related(k, "≤", high - low))
                 by.append(
-                    _checked(
+                    checked(
                         induction(k, says, within, base=even, by=[*reasons, *even], name=title)
                     ).at({k: high - low})
                 )
@@ -321,9 +323,7 @@ class _Summer:
             terms, inner = self.written(_terms(call, a), given, depth + 1)
             totals = list(map(sympy.Add, totals, terms))
             by += [next_turn(sums(a)[0]), *inner]
-        return _checked(
-            show(list(map(equal, sums(count), totals)), given, by, "the sum on the cell")
-        )
+        return collected(list(map(equal, sums(count), totals)), given, by, "the sum on the cell")
 
     def _closed(
         self, call: Any, given: tuple[Any, ...], depth: int
@@ -341,11 +341,12 @@ class _Summer:
             estimate.letters.written(e) for e in [estimate.plain(estimate.read(e)) for e in written]
         ]
         says = list(map(equal, terms, plain))
-        lemma = show(says, given, [*inner, *estimate.reasons], "a term away from the cell")
         partial = [_antidifference(tidy(e), k) for e in plain]
         if None in partial:
-            raise RejectedError(lemma, _NO_SUM)
-        return partial, [_checked(lemma)]
+            raise RejectedError(show(says, given), _NO_SUM)
+        return partial, [
+            collected(says, given, [*inner, *estimate.reasons], "a term away from the cell")
+        ]
 
 
 def _antidifference(term: Any, k: Any) -> Any:
@@ -379,9 +380,3 @@ def _antidifference(term: Any, k: Any) -> Any:
             return None
         total += constant * sympy.cancel(ratio * varying)
     return tidy(total)
-
-
-def _checked(step: Step) -> Step:
-    if not accepted(step):
-        raise RejectedError(step, "arithmetic does not give it")
-    return step

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -50,6 +51,11 @@ def conditions(given: Any) -> tuple[Any, ...]:
 def show(says: Any, given: Any = (), by: Reasons = (), name: str = "") -> Arithmetic:
     """A step that follows from earlier ones by arithmetic."""
     return Arithmetic(conditions(given), conditions(says), uses(by), name)
+
+
+def collected(says: Any, given: Any, by: Reasons, name: str = "") -> Arithmetic:
+    """A checked step that only adds up what earlier ones say."""
+    return checked(Arithmetic(conditions(given), conditions(says), uses(by), name, linear=True))
 
 
 def induction(
@@ -135,11 +141,20 @@ def accepted(step: Step, effort: int = QUICK) -> bool:
     """Whether a guess checks."""
     if time.monotonic() > _DEADLINE.get():
         raise RejectedError(step, "the time ran out")
+    if name := getattr(step, "name", ""):
+        logging.getLogger("foldproof").info("trying %s", name)
     try:
         check(step, effort)
     except RejectedError:
         return False
     return True
+
+
+def checked(step: Derived) -> Derived:
+    """The step, or RejectedError."""
+    if not accepted(step):
+        raise RejectedError(step, "arithmetic does not give it")
+    return step
 
 
 def trimmed(step: Derived, optional: Reasons) -> Derived:

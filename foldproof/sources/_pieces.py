@@ -12,9 +12,10 @@ import sympy
 import foldproof as fp
 from foldproof.claims import Citation, Source
 
-m = sympy.Symbol("m", integer=True, positive=True)
+m, N = sympy.symbols("m N", integer=True, positive=True)
+f = sympy.Function("f")
 HALF = sympy.S.Half
-EVERY = fp.Integers(1, tried=3)
+EVERY, POSITIVE = fp.Integers(1, tried=3), fp.Reals(0, sympy.oo)
 
 entry = partial(fp.Claim, source="our own construction, after the idea of the cited paper")
 
@@ -30,6 +31,11 @@ def chain(*parts: Any) -> Any:
 def absolute() -> Any:
     """|x|, in two neurons."""
     return chain(fp.relu([[1], [-1]]), fp.total(2))
+
+
+def hat(N: Any, i: Any) -> Any:
+    """1 at i/N, and 0 from the knots beside it on."""
+    return chain(fp.relu([[N], [N], [N]], [1 - i, -i, -1 - i]), fp.affine([[1, -2, 1]]))
 
 
 def comparator() -> Any:

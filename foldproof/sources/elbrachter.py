@@ -31,7 +31,7 @@ def product(m: Any) -> Any:
 
 
 design = sympy.Symbol("design")
-_ERROR = fp.exactly(2 ** (-2 * m - 2))
+_ERROR = 2 ** (-2 * m - 2)
 
 SOURCE = after(
     "elbrachter",
@@ -41,11 +41,11 @@ SOURCE = after(
     entry(
         "elbrachter-2021-square", "x² on [0, 1] in width 3",
         parameters={m: EVERY}, build=square, target="x^2", domain=UNIT,
-        bounds={"error": _ERROR, "layers": m, "width": 3},
+        bounds={"error": fp.exactly(_ERROR), "layers": m, "width": 3},
     ),
     entry(
         "elbrachter-2021-product", "xy on [−1, 1]² in width 5",
-        parameters={m: range(1, 5)}, build=product, target="x*y", domain=fp.Box((-1, 1), (-1, 1)),
+        parameters={m: EVERY}, build=product, target="x*y", domain=fp.Box((-1, 1), (-1, 1)),
         bounds={"error": _ERROR, "layers": m + 1, "width": 5},
     ),
     entry(
@@ -54,5 +54,5 @@ SOURCE = after(
         domain=fp.Space(), bounds={"max_weight": 1},
     ),
     tables={"square": fp.Design("elbrachter-2021-square"),
-            "product": fp.Design("elbrachter-2021-product", {m: EVERY})},
+            "product": fp.Design("elbrachter-2021-product")},
 )  # fmt: skip

@@ -14,7 +14,7 @@ a = sympy.Symbol("a", positive=True)
 
 def product(R: Any, a: Any = 1) -> Any:
     """xy on [−a, a]², as 4a²(g(t₋) − g(t₊)), for g(t) = t − t² and t± = 1/2 + (x ± y)/4a."""
-    inward, outward = fp.rounded([HALF**2 / a, 4 * a**2])
+    inward, outward = HALF**2 / a, 4 * a**2
     start = fp.affine([[inward, -inward], [0, 0], [inward, inward], [0, 0]], [0.5, 0, 0.5, 0])
     return chain(start, fp.parallel(teeth(R, +1), copies=2), fp.affine([[outward, -outward]]))
 

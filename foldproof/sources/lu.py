@@ -30,13 +30,13 @@ def square(k: int, L: Any) -> Any:
 def product(k: int, L: Any, a: Any = 0, b: Any = 1) -> Any:
     """xy on [a, b]², from three squares of the inputs u and v after they are moved to [0, 1]."""
     side = sympy.S(b - a)
-    moved = fp.affine(fp.rounded(sympy.eye(2) / side), fp.rounded([-a / side] * 2))
+    moved = fp.affine([[1 / side, 0], [0, 1 / side]], [-a / side] * 2)
     halves = fp.affine([[0.5, 0.5], [0.5, 0], [0, 0.5]])
-    sums = fp.affine(fp.rounded([[2 * side**2, -2 * side**2, -2 * side**2]]))
+    sums = fp.affine([[2 * side**2, -2 * side**2, -2 * side**2]])
     scaled = chain(halves, fp.parallel(square(k, L), copies=3), sums)
     # xy = (b − a)²·uv + a(b − a)(u + v) + a², and u + v passes each layer in one neuron.
     carried = chain(fp.total(2), fp.repeat(fp.relu(), L))
-    rest = chain(carried, fp.affine(fp.rounded([[a * side]]), fp.rounded([a**2])))
+    rest = chain(carried, fp.affine([[a * side]], [a**2]))
     return chain(moved, fp.add(scaled, rest) if a else scaled)
 
 
@@ -56,7 +56,7 @@ SOURCE = after(
     ),
     entry(
         "lu-2021-product", "xy on [a, b]² in width 9N + 1 and depth L, with the same k",
-        parameters={N: [1, 16], L: [1, 2], a: [0, -1], b: [1]}, derived=_K, build=product,
+        parameters={N: [1, 16], L: EVERY, a: [0, -1], b: [1]}, derived=_K, build=product,
         target="x*y", domain=lambda a, b: fp.Box((a, b), (a, b)),
         **beside((b - a) ** 2 / 4 ** (k * L), quoted=6 * (b - a) ** 2 / N**L, layers=L,
                  width=9 * N + 1),

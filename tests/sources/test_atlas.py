@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import sympy
 
 import foldproof as fp
+from foldproof.claims.stating.classes import GivenFunction
+from foldproof.network.stand_ins import Whole
 from foldproof.sources import (
     arora,
     bakaev,
@@ -59,6 +62,22 @@ def test_an_entry_with_a_stage_too_few_is_refuted():
     assert fp.check(short).verdict == "refuted"
 
 
-@pytest.mark.parametrize("source", ["yarotsky", "elbrachter", "lu", "telgarsky", "arora"])
-def test_an_entry_is_proved_for_all_parameters(source):
-    assert fp.check(fp.all_sources()[source].claims[0]).verdict == "proved"
+@pytest.mark.parametrize(
+    "id",
+    [
+        "yarotsky-2017-square",
+        "yarotsky-2017-smooth-2",
+        "lu-2021-square",
+        "de-boor-1978-lipschitz",
+        *(fp.all_sources()[source].claims[0].id for source in ("telgarsky", "arora")),
+    ],
+)
+def test_an_entry_is_proved_for_all_parameters(id):
+    assert fp.check(id, brief=True, time_limit=0.1)[id].verdict == "proved"
+
+
+def test_glued_polynomials_meet_their_bound_for_a_sine():
+    # With n = 3 and ε = 1/1000: 10 cells, and products of 7 stages.
+    member = GivenFunction(lambda n: lambda t: sympy.sin(t + n * sympy.pi / 2))
+    network, x = yarotsky.glued(Whole(10), Whole(7), member, 3), np.linspace(0, 1, 2001)
+    assert 1e-5 < abs(network(x[:, None]) - np.sin(x)).max() < 1e-3

@@ -37,12 +37,17 @@ STEPS = sorted({*range(40), *(3**k // 2**k for k in range(110)), *(2**2**k for k
 _TRIES = 3000
 _ORDINARY = 8
 """A number up to this is taken for a part of the arithmetic, and not for a value that is sought."""
+_SOUGHT = 32
+"""A larger number beside an equation could single out a value that no probe would find."""
 _MAX_EXPONENT = 50_000
 _MAX_SUSPECTS = 400
 
 
-def check_agreement(case: Case, subject: Subject | None) -> None:
-    """Raise NoProofError unless they agree. With a `subject`, target and domain must too."""
+def check_agreement(case: Case, subject: Subject | None, at: Values | None = None) -> None:
+    """Raise NoProofError unless they agree. With a `subject`, target and domain must too.
+
+    With `at`, only those values are compared.
+    """
     if case.build:
         _ = case.network
     if subject:
@@ -55,7 +60,7 @@ def check_agreement(case: Case, subject: Subject | None) -> None:
     with ExitStack() as caches:
         for part in (case.build, case.claim.domain, case.claim.target):
             caches.enter_context(SourceCode.of(part).forgetting())
-        for values in _probes(case, first, marks):
+        for values in [at] if at else _probes(case, first, marks):
             if case.build and _can_be_written(case, values):
                 # Any function will do, but code that could test one must also meet a zero.
                 for member in (1, 0) if case.claim.functions and case.leaky else (1,):
@@ -67,6 +72,12 @@ def check_agreement(case: Case, subject: Subject | None) -> None:
                 )
             if subject:
                 _compare_questions(case, values, subject)
+    for code in (code for code in case.leaky if code.has_equations):
+        if (sought := max(map(abs, code.numbers), default=0)) > _SOUGHT:
+            raise NoProofError(
+                f"its code makes a SymPy formula, and could test it against {sought} unnoticed; "
+                "take ==, !=, `in` and `get` out of it, and write cases as sympy.Piecewise"
+            )
 
 
 def suspects(codes: Iterable[SourceCode]) -> list[Fraction]:

@@ -21,7 +21,7 @@ from foldproof.claims.stating.values import Values, is_function, resolved, resol
 from foldproof.errors import InputError
 from foldproof.network import Network
 from foldproof.network.instances import symbols_of
-from foldproof.network.outline import Outline, assuming, inside
+from foldproof.network.outline import Outline, UndecidableError, assuming, inside
 from foldproof.network.stand_ins import Unknown, hearing
 from foldproof.network.weights import symbolic
 from foldproof.numbers.functions import ELEMENTARY
@@ -33,6 +33,7 @@ from foldproof.targets import NORM, Ball, Box, Formula, Function, formula, parse
 from foldproof.targets.target import input_names
 
 MAX_CASES = 64
+_LATEST_START = 3
 _LISTED = 16
 """A longer range is left as a symbol."""
 _PARTIAL: dict[str, Callable[..., Any]] = {
@@ -56,16 +57,36 @@ class Case:
     claim: Claim
     build: Builder | None
     chosen: Values
+    start: int = 1
+    """A whole symbol stands for the values from this on. Each smaller one is a case."""
     leaky: list[SourceCode] = field(default_factory=list)
     """The functions that got hold of a formula, which they could test unnoticed."""
 
     @classmethod
     def all(cls, claim: Claim, build: Builder | None) -> list[Case]:
-        choices = [_choices(axis) for axis in claim.axes]
+        """Loops of unlike lengths, side by side, may line up only from some length on."""
+        for start in range(1, _LATEST_START + 1):
+            cases = cls._from(claim, build, start)
+            if not (build and any(case._is_too_short for case in cases)):
+                return cases
+        return cls._from(claim, build, 1)
+
+    @property
+    def _is_too_short(self) -> bool:
+        try:
+            _ = self.network
+        except NoProofError as error:
+            return isinstance(error.__cause__, UndecidableError)
+        return False
+
+    @classmethod
+    def _from(cls, claim: Claim, build: Builder | None, start: int) -> list[Case]:
+        choices = [_choices(axis, start) for axis in claim.axes]
         if math.prod(map(len, choices)) > MAX_CASES:
             raise NoProofError(f"the listed values make more than {MAX_CASES} cases")
         names = [axis.name for axis in claim.axes]
-        return [cls(claim, build, dict(zip(names, x, strict=True))) for x in product(*choices)]
+        chosen = (dict(zip(names, x, strict=True)) for x in product(*choices))
+        return [cls(claim, build, values, start) for values in chosen]
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -106,7 +127,7 @@ class Case:
     def growing(self) -> dict[Any, int]:
         """The whole symbols that have no largest value, each with its least."""
         axes = ((self.chosen[axis.name], axis.least) for axis in self.claim.axes)
-        return {m: max(low, 1) for m, low in axes if low is not None and symbolic(m)}
+        return {m: max(low, self.start) for m, low in axes if low is not None and symbolic(m)}
 
     @cached_property
     def given(self) -> tuple[Any, ...]:
@@ -172,8 +193,9 @@ class Case:
 
     @cached_property
     def least(self) -> dict[Any, int]:
-        """What the calculus relies on. It adds any count of which it cannot see the sign."""
-        least: dict[Any, int] = {}
+        """What the calculus relies on. It adds counts, and `Goals.admissible` proves them all."""
+        derived = (m for m in self.claim.derived if m.is_integer and symbolic(self.values[m.name]))
+        least = dict.fromkeys(derived if self.start > 1 else (), self.start)
         for c in (*self._ranges, *map(self.at, self.claim.hypotheses)):
             if (
                 isinstance(c, sympy.Ge)
@@ -295,6 +317,7 @@ class Case:
         except (ValueError, KeyError) as error:
             raise NoProofError(
                 "a proof needs the target as a formula in the inputs or in r, or as over_inputs"
+                + (f" ({error})" if text else "")
             ) from error
 
 
@@ -314,7 +337,7 @@ def _over_inputs(target: Joined, subject: Subject, read: Read) -> Any:
     return combined(target.operation, WHOLES[target.operation], term, count)
 
 
-def _choices(axis: Parameter) -> list[Any]:
+def _choices(axis: Parameter, start: int) -> list[Any]:
     """A symbol for all the values, or the values one by one."""
     values = axis.values
     if isinstance(values, Reals):
@@ -323,5 +346,8 @@ def _choices(axis: Parameter) -> list[Any]:
         return [x for x in values if not axis.objection(x)]
     if values[0] < 0:
         return [sympy.Symbol(axis.name, integer=True)]
-    zero = [0] if values[0] == 0 and not axis.objection(0) else []  # a count is a symbol from 1 on
-    return [*zero, sympy.Symbol(axis.name, integer=True, positive=True)]
+    small = range(values[0], 1 if axis.least is None else start)
+    return [
+        *(x for x in small if not axis.objection(x)),
+        sympy.Symbol(axis.name, integer=True, positive=True),
+    ]

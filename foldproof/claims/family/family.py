@@ -44,12 +44,12 @@ class Family:
     def cases(self) -> list[Case]:
         return Case.all(self.claim, self.build)
 
-    def check(self, case: Case) -> None:
+    def check(self, case: Case, at: Values | None = None) -> None:
         """Raise NoProofError unless the outline of this case is the builder's at every value."""
-        if case not in self._faults:
+        if case not in self._faults or (at and not self._faults[case]):
             of_inputs = self.claim.bounds.keys() - {*SIZES, *self.claim.measures, "max_weight"}
             try:
-                check_agreement(case, Subject.of(case.network) if of_inputs else None)
+                check_agreement(case, Subject.of(case.network) if of_inputs else None, at)
                 self._faults[case] = None
             except (NoProofError, UnreadableError) as fault:
                 self._faults[case] = fault
@@ -80,6 +80,8 @@ class Family:
         if self.build and not self.claim.is_listable:
             with suppress(NoProofError, UnreadableError, StopIteration):
                 self.check(case := next(case for case in self.cases if case.covers(values)))
+                if any(code.has_tests or code.has_equations for code in case.leaky):
+                    self.check(case, values)
                 return case
         return None
 

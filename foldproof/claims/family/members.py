@@ -23,7 +23,7 @@ from foldproof.targets.target import input_names
 
 
 class NotAMemberError(InputError):
-    """A formula is not shown to be in the class."""
+    """A formula is not shown to be in the class, or is asked for more than the class gives."""
 
 
 def extremes(case: Case) -> list[str]:
@@ -134,7 +134,7 @@ def handed(functions: dict[Any, sympy.Lambda]) -> GivenFunction:
 
     def of_order(n: int) -> Any:
         if (found := functions.get(facts.derivative(n))) is None:
-            raise InputError(f"the functions of its class need not have a derivative of order {n}")
+            raise NotAMemberError(f"the class gives no derivative of order {n}")
         return lambda *point: found(*map(as_sympy, point))
 
     return GivenFunction(of_order)

@@ -29,6 +29,8 @@ class SourceCode:
     names: frozenset[str]
     has_tests: bool
     """Whether it compares anything, or branches."""
+    has_equations: bool
+    """Whether it uses ==, !=, `in` or `get`, which a SymPy formula may answer wrongly."""
     caches: tuple[Any, ...]
 
     @classmethod
@@ -39,11 +41,12 @@ class SourceCode:
                 found[id(part)] = part
                 waiting += _held_by(part)
         codes = [part for part in found.values() if isinstance(part, CodeType)]
-        steps = (step.opname for code in codes for step in dis.get_instructions(code))
+        steps = [f"{x.opname} {x.argrepr}" for code in codes for x in dis.get_instructions(code)]
         return cls(
             frozenset(x for part in found.values() for x in _numbers(part)),
             frozenset(name for code in codes for name in code.co_names),
-            any(re.search("COMPARE|CONTAINS|IS_OP|JUMP.*IF|NOT", step) for step in steps),
+            any(re.match(r"\w*(COMPARE|CONTAINS|IS_OP|JUMP\w*IF|NOT)", step) for step in steps),
+            any(re.match(r"CONTAINS|COMPARE.*[=!]=|LOAD_\w+ .*\b(get|eq|ne)$", x) for x in steps),
             tuple(part for part in found.values() if hasattr(type(part), "cache_clear")),
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -54,6 +55,7 @@ def attempt(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
     """For a claim whose `instances` so far refute nothing."""
     if examine.parts:
         return _by_cases(examine, instances)
+    logging.getLogger("foldproof").info("looking for a proof of %s", examine.claim.id)
     attempts = []
     # A lemma hides the inside of its part, so it may lose a proof that is found without it.
     helps = (True, False) if any(isinstance(x, Claim) for x in examine.claim.lemmas) else (True,)

@@ -99,9 +99,11 @@ class Goals:
         """What the builder has relied on: that each count is one, and that f has those values."""
         case, steps = self.case, []
         _ = case.build and case.network
-        for count in (count for count in case.least if not count.is_Symbol):
-            goal = Statement(case.given, (related(count, "≥", case.least[count]),))
-            steps.append(self._shown(goal, None, "the count is at least 1"))
+        relied = (related(count, "≥", low) for count, low in case.least.items())
+        for c in (c for c in relied if c not in case.given):
+            steps.append(
+                self._shown(Statement(case.given, (c,)), None, "the count is large enough")
+            )
         for kind in (kind for kind in case.claim.functions.values() if not kind.flat_outside):
             read = list(values_of_f(case.network)) if case.build else []
             if self.of_inputs & {"error", "relative_error"}:

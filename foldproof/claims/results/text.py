@@ -33,7 +33,7 @@ def outcome(instances: Sequence[Instance]) -> str:
     """One line on what the instances of a claim showed, if none breaks it."""
     checked = [instance for instance in instances if not instance.skipped]
     if not checked:
-        return f"every instance was skipped: {instances[0].skipped}"
+        return f"every instance was skipped: {min(instances, key=lambda x: x.outside).skipped}"
     skipped = f"; {len(instances) - len(checked)} skipped" if len(checked) < len(instances) else ""
     doubtful = [instance for instance in checked if instance.verdict == "undecided"]
     if not doubtful:

@@ -43,16 +43,23 @@ class UnreadableError(Exception):
     """A formula is outside what the checker reads."""
 
 
-def follows(conclusion: Instance, premises: Sequence[Instance], effort: int = EFFORT) -> bool:
-    """Whether the conclusion is shown to follow. False says nothing."""
+def follows(
+    conclusion: Instance, premises: Sequence[Instance], effort: int = EFFORT, linear: bool = False
+) -> bool:
+    """Whether the conclusion is shown to follow. False says nothing.
+
+    With `linear`, the first attempt forgets that a monomial is a product.
+    """
 
     @cache
-    def script(complete: bool, congruence: int) -> str:
-        problem = _Problem(complete)
+    def script(complete: bool, congruence: int, flat: bool = False) -> str:
+        problem = _Problem(complete, flat)
         formulas = [problem.statement(*premise) for premise in premises]
         formulas.append(f"(not {problem.statement(*conclusion)})")
         return problem.script(formulas + (problem.congruences() if congruence else []))
 
+    if linear and solve(script(False, 1, flat=True), "linear", effort) == "unsat":
+        return True
     for solver, congruence, share in _ATTEMPTS:
         try:
             answer = solve(script(solver == "real", congruence), solver, effort // share)
@@ -74,8 +81,8 @@ def _all(parts: Iterable[str]) -> str:
 class _Problem:
     """Formulas in SMT-LIB, and the unknowns that they need."""
 
-    def __init__(self, complete: bool) -> None:
-        self.complete = complete
+    def __init__(self, complete: bool, flat: bool = False) -> None:
+        self.complete, self.flat = complete, flat
         self.numbers: dict[tuple[Any, ...], int] = {}
         self.keys: list[tuple[Any, ...]] = []
         self.positive: set[int] = set()
@@ -152,7 +159,7 @@ class _Problem:
         terms = []
         for monomial, c in p.terms:
             factors = [f"(/ {abs(c.numerator)} {c.denominator})", *["(- 1)"] * (c < 0)]
-            for n, exponent in monomial:
+            for n, exponent in self.forgotten(monomial) if self.flat else monomial:
                 whole, part = divmod(exponent, 1)
                 if max(abs(whole), part.denominator) > _MAX_POWER:
                     raise UnreadableError(f"a power or a root is of a degree above {_MAX_POWER}")
@@ -162,6 +169,14 @@ class _Problem:
                 factors += [f"v{self.helper(n, part.denominator)}"] * part.numerator if part else []
             terms.append(f"(* 1 {' '.join(factors)})")
         return f"(+ 0 0 {' '.join(terms)})"
+
+    def forgotten(self, monomial: Monomial) -> Monomial:
+        """A product as an unknown of its own."""
+        if [(n >= 0, exponent) for n, exponent in monomial] in ([], [(True, 1)]):
+            return monomial
+        p = Polynomial(((monomial, 1),))
+        positive, whole = self.is_positive_term(p), self.is_whole(p)
+        return self.unknown(("product", monomial), positive=positive, whole=whole).terms[0][0]
 
     def helper(self, n: int, degree: int) -> int:
         """The root of a positive unknown, or for degree −1 its reciprocal."""

@@ -76,7 +76,7 @@ def concluding(step: Step, goal: Statement) -> Step:
 
 
 def _arithmetic(step: Arithmetic, effort: int) -> str | None:
-    shown = follows((step, ()), _instances(step.by), effort)
+    shown = follows((step, ()), _instances(step.by), effort, step.linear)
     return None if shown else "arithmetic does not give it"
 
 

@@ -67,6 +67,8 @@ class Arithmetic(Step):
 
     by: tuple[Use, ...] = ()
     name: str = ""
+    linear: bool = False
+    """Whether it is expected to need no more than adding up what they say."""
 
 
 @dataclass(frozen=True, eq=False)
