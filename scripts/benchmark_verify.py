@@ -5,6 +5,7 @@ import gzip
 import math
 import sys
 import tempfile
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -49,7 +50,8 @@ def ours(files):
 
 
 def marabou(files):
-    from maraboupy import Marabou, MarabouCore
+    with warnings.catch_warnings(action="ignore"):  # that TensorFlow is missing
+        from maraboupy import Marabou, MarabouCore
 
     def work():
         query = Marabou.read_onnx(str(files[0])).getInputQuery()

@@ -19,7 +19,8 @@ class Climbs:
     def __init__(self, excess: Excess, budget: Budget) -> None:
         self.excess, self.budget, self.point, self.value = excess, budget, excess.whole.mid, -np.inf
         self._rng, self._samples = np.random.default_rng(0), 256
-        self._most = int(np.clip(2**21 // max(excess.table.size, len(self.point)), 1, 4096))
+        floats = max(excess.table.size, excess.kernel.stages.width)
+        self._most = int(np.clip(2**21 // floats, 1, 4096))
         self.consider(np.vstack([self.point, self._sample(64)]))
 
     def consider(self, hints: Floats) -> None:

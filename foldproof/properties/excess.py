@@ -66,7 +66,13 @@ class Excess:
     @quietly
     def at(self, points: Floats) -> Floats:
         """The excess at points, given as rows, in plain floats."""
-        outputs = self.network(points).reshape(len(points), -1).T
+        outputs = points.T
+        if self.network.smooth:
+            outputs = self.network(points).reshape(len(points), -1).T
+        else:  # the stages are dense where that is quicker
+            for stage in self.kernel.stages.layers:
+                outputs = stage.weights @ outputs + stage.bias[:, None]
+                outputs = np.maximum(outputs, 0) if stage.relu else outputs
         values = outputs[self.sum_of] + self.weights @ points.T + self.constants
         return np.fmax(values[self.table].min(axis=1).max(axis=0), -np.inf)
 

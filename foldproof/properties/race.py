@@ -60,7 +60,7 @@ class Race:
         self._check()
         while not (self.over or self.budget.spent or time.monotonic() > end):
             # Each has its share of the time. Most races end before the later two have started.
-            due = {"split": spent["split"], "climb": 0.02 + 2 * spent["climb"]}
+            due = {"split": spent["split"], "climb": 0.02 + 4 * spent["climb"]}
             if self._exact:
                 tied = self.climbs.value > -_TIE * self._scale
                 due["decide"] = spent["decide"] if tied else 0.3 + 10 * spent["decide"]
