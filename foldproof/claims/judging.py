@@ -149,7 +149,7 @@ class Judge:
     @property
     def _members(self) -> list[str]:
         """Functions of the class that are likely to be the worst."""
-        with suppress(NoProofError):
+        with self._examiner.claim.origin.blamed(), suppress(NoProofError):
             first = (self._examiner.parts or [self._examiner])[0]
             return extremes(next(iter(first.families.values())).cases[-1])
         return []

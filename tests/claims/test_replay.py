@@ -3,6 +3,7 @@
 import runpy
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -145,7 +146,9 @@ def test_each_file_gets_its_own_neighbour(write):
     for it in (1, 2):
         write(f"IT = {it}", f"{it}/amount.py")
         paths.append(write(f"from amount import IT\n{FACTORY}make('c{it}', IT)", f"{it}/claim.py"))
+    path = list(sys.path)
     assert [result.verdict for result in fp.check(*paths)] == ["certified", "refuted"]
+    assert sys.path == path and not {"amount", "foldproof_claim_file"} & sys.modules.keys()
 
 
 def test_ids_clash_across_files_unless_the_claim_is_the_same(write):

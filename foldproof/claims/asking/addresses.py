@@ -58,7 +58,7 @@ class Request:
         words = ["foldproof", "check", f"./{address}" if address[0] == "-" else address]
         for axis in claim.settable:
             # Nothing need be said of an option that is left out.
-            if axis.name in values and not (values[axis.name] is None and axis.values == (None,)):
+            if axis.name in values and not (values[axis.name] is None and axis.is_left_out):
                 if (text := axis.spelling(values[axis.name])) is None:
                     return None
                 # A folder's name may hold commas, at which --set would split it.

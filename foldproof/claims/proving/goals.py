@@ -240,7 +240,7 @@ class Goals:
             steep = related(sum(rises), "≤", limit * (y - x))
             yield self._shown(Statement((*given, *both), (steep,)), name, title), False
         else:
-            raise NoProofError(f"{name} is not proved for all parameters; state it for a range")
+            raise NoProofError("no rule covers this quantity; state it for a finite range")
 
     def _extreme(
         self, name: str, relation: str, limit: Any, given: tuple[Any, ...], title: str

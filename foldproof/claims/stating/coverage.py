@@ -53,7 +53,7 @@ def covered(claim: Claim, given: Values) -> Values | None:
 
 def scope(claim: Claim) -> str:
     """All that restricts the parameters, such as "m ≥ 1, 0 < a ≤ 2, where m ≥ a"."""
-    ranges = [axis.statement for axis in claim.axes if axis.values != (None,)]
+    ranges = [axis.statement for axis in claim.axes if not axis.is_left_out]
     ranges += [kind.statement(f.name) for f, kind in claim.functions.items()]
     derived = [(s, rule) for s, rule in claim.derived.items() if not is_function(rule)]
     where: list[str] = [joined([formula(s), " = ", formula(rule)]) for s, rule in derived]

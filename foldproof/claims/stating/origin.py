@@ -6,11 +6,46 @@ import ast
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 from foldproof.errors import InputError
+
+
+class Imports:
+    """What a user's file imports from its folder. Python sees that only while the file's code runs.
+
+    A builder may import a neighbour late, and another file's neighbours may have the same names.
+    """
+
+    def __init__(self, folder: Path, modules: dict[str, ModuleType]) -> None:
+        self.folder, self.modules, self.path = folder, modules, [str(folder), *sys.path]
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        path, before = sys.path, set(sys.modules)
+        sys.path = self.path
+        sys.modules.update({n: x for n, x in self.modules.items() if n not in before})
+        try:
+            yield
+        finally:
+            self.path, sys.path = sys.path, path
+            for name in filter(self._is_own, sys.modules.keys() - before):
+                self.modules[name] = sys.modules.pop(name)
+
+    def _is_own(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        file = Path(getattr(sys.modules[name], "__file__", None) or self.folder / name)
+        near = (self.folder / top).is_dir() and self.folder / top in (file, *file.parents)
+        near = near or file == self.folder / f"{top}.py"
+        return name in self.modules or (near and top != "foldproof")
+
+
+IMPORTS: ContextVar[Imports] = ContextVar("imports")
+"""Those of the file that is being loaded."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +56,7 @@ class Origin:
     line: int | None = None
     statement: tuple[Path, int] | None = None
     """The file and line of the top-level statement that was running, perhaps through a helper."""
+    imports: Imports | None = None
 
     @classmethod
     def of_caller(cls) -> Origin:
@@ -32,7 +68,9 @@ class Origin:
         while top.f_code.co_name != "<module>" and top.f_back:
             top = top.f_back
         statement = Path(top.f_code.co_filename).resolve(), top.f_lineno
-        return cls(frame.f_code.co_filename, frame.f_lineno, statement)
+        imports = IMPORTS.get(None)
+        near = imports and statement[0].is_relative_to(imports.folder)
+        return cls(frame.f_code.co_filename, frame.f_lineno, statement, imports if near else None)
 
     @property
     def script(self) -> str | None:
@@ -45,12 +83,13 @@ class Origin:
 
     @contextmanager
     def blamed(self, context: str = "") -> Iterator[None]:
-        """Turn what the block raises into an InputError with the user's line.
+        """Run the user's code, and turn what it raises into an InputError with the user's line.
 
         That includes SystemExit: `sys.exit()` in a builder must not end a check with status 0.
         """
         try:
-            yield
+            with self.imports.shown() if self.imports else nullcontext():
+                yield
         except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             line = next((f.lineno for f in reversed(frames) if f.filename == self.file), self.line)

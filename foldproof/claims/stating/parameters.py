@@ -182,6 +182,11 @@ class Parameter:
             parts.append(f" in steps of {values.step} from {values[0]}")
         return joined([*parts, *(f" ({kind})" for kind in self._kinds())])
 
+    @property
+    def is_left_out(self) -> bool:
+        """Whether it is an option whose only value is None."""
+        return isinstance(self.values, tuple) and all(x is None for x in self.values)
+
     def _kinds(self) -> list[str]:
         """What the symbol is declared to be beyond its sign, such as even, in the fewest words."""
         declared = self.symbol.assumptions0
