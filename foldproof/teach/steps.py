@@ -29,6 +29,8 @@ MOST_FOLDS = 8
 TREE_FOLDS, TREE_SIZES, SAMPLES, BINS = 5, (2, 3, 4, 8, 16, 64, 1024), 2000, 40
 PROFILES = {"bell": "gaussian", "ring": "sin(pi*r)^2"}
 RADIAL_FOLDS, RADIAL_KNOTS = (3, 4, 5, 6), (4, 8, 16)
+STRAIGHT = 0.05
+"""A change of slope under this share of the largest cannot be seen, so it gets no dot."""
 RACE_SIZES, RACE_ERRORS = (2, 4, 16, 64), ("0.1", "0.01")
 RACERS = (
     ("shallow", "paper"), ("radial", "paper"), ("radial", "tight"),
@@ -123,10 +125,13 @@ def radial() -> Data:
         network = build("radial", d=2, folds=n, units=m, profile=profiles[name])
         certificate = certify(network, profiles[name], domain="all")
         worst[name, n, m] = certificate.upper
+        places = np.abs(network.layers[-2].bias)
+        turns = np.abs(network.layers[-1].weights.toarray()[0])
         cases[f"{name} {n} {m}"] = {
             "norm": matrices(Network(network.layers[:-2])),
             "line": matrices(Network(network.layers[-2:])),
-            "knots": [0.0, *np.abs(network.layers[-2].bias).tolist()],
+            "knots": [0.0, *sorted(places.tolist())],
+            "bends": places[turns > STRAIGHT * turns.max()].tolist(),
             "neurons": network.size.neurons,
             "upper": certificate.upper,
             "certified": enclosure(certificate),

@@ -6,11 +6,10 @@ from typing import Any
 import jinja2
 
 from foldproof import __version__
-from foldproof.display import escapes
 
 
 def render(template: str, **values: Any) -> str:
-    """The page as text. Values are escaped; the filter `typeset` keeps a formula's own markup."""
+    """The page as text. Values are escaped, unless the template marks them as safe."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("foldproof.teach", "assets"),
         autoescape=True,
@@ -20,6 +19,5 @@ def render(template: str, **values: Any) -> str:
     )
     assets = files("foldproof.teach") / "assets"
     environment.globals["source"] = lambda name: (assets / name).read_text(encoding="utf-8")
-    environment.filters["typeset"] = escapes.html
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template(template).render(values, version=__version__)

@@ -168,14 +168,16 @@ def new_tab(browser, lesson):
 _ON_SCREEN = """(() => {
     const section = document.querySelector("section:not([hidden])");
     const controls = section.querySelector(".controls");
-    const wanted = ".question, .answer, figure, dd, .matrix, .proof li";
+    const wanted = ".setting, .question, .answer, .control, figure, dd, .matrix, .facts p, "
+        + ".proof :is(h3, p, li)";
     const all = [...document.querySelectorAll(wanted)];
     const whole = (node) => {
         const [box, bar] = [node, controls].map((each) => each.getBoundingClientRect());
         const stuck = getComputedStyle(controls).position === "sticky" && bar.top < 1;
-        return box.height && box.top >= (stuck ? bar.bottom : 0) - 1
+        const top = stuck && !controls.contains(node) ? bar.bottom : 0;
+        return box.height && box.top >= top - 1
             && box.bottom <= innerHeight + 1 && getComputedStyle(node).visibility === "visible"
-            && (node.matches(".question") || section.matches(".revealed.evident"));
+            && (node.matches(".setting, .question") || section.matches(".revealed.evident"));
     };
     const names = all.map((node, i) => `${node.closest("section").id} ${node.localName} ${i}`);
     const { scrollWidth, clientWidth } = document.documentElement;

@@ -76,6 +76,25 @@ def test_an_answer_quotes_only_the_picture_beside_it(tab, step, elsewhere, readi
     assert tab.shown()[reading] == value
 
 
+@pytest.mark.parametrize(("step", "choice"), [(4, {"direction": "random"}), (5, {"knots": 4})])
+def test_the_questions_own_case_is_no_other_case(tab, step, choice):
+    tab.open(f"step={step}")
+    tab.press("PageDown")
+    tab.pick(**choice)
+    assert tab.step.locator(".evidence").is_visible()
+    assert "another case" not in tab.step.locator(".answer").inner_text()
+
+
+def test_the_broken_line_runs_left_to_right_with_dots_only_where_it_bends(tab):
+    tab.open("step=5&profile=ring&knots=4")  # sin²(πr) is 0, ½, 1, ½, 0: straight through ¼ and ¾
+    scene = tab.step.locator('[data-scene="profile"]')
+    line = scene.locator("polyline.curve.blue").evaluate("e => [...e.points].map(p => p.x)")
+    dots = scene.locator("circle").evaluate_all("all => all.map(e => e.cx.baseVal.value)")
+    assert (np.array([*line, *sorted(dots)]) - 30) * 1.25 / 365 == approx(
+        [0, 0.25, 0.5, 0.75, 1, 1.25, 0.5, 1], abs=1e-3
+    )
+
+
 def test_two_relus_give_the_absolute_value(tab):
     tab.open("guess1=4")
     for x in (-2, -0.3, 0, 1.7):

@@ -2,12 +2,26 @@
 
 import math
 import re
+from functools import partial
+from itertools import pairwise
 
 import pytest
 
 STEPS = range(1, 9)
 ANY_NAME = re.compile(r"\S")
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+
+
+slow = partial(pytest.param, marks=pytest.mark.slow)
+SETTINGS = [
+    *(f"step={step}&guess{step}={1 + (step == 6)}" for step in STEPS),
+    *(f"step=3&guess3=1&folds={folds}" for folds in (1, 2, 3, 6, 8)),
+    *(f"step=4&guess4=1&d={d}&direction=random" for d in (3, 8)),
+    "step=5&guess5=1&profile=ring&creases=6",
+    "step=6&guess6=2&inputs=2&error=0.1",
+    *(f"step=7&guess7=1&model={model}" for model in ("svm", "trained")),
+    *(f"step=8&guess8=1&layers={m}&at=0.15" for m in (1, 6)),
+]
 
 
 def polar(radius, degrees):
@@ -144,10 +158,10 @@ def test_a_finger_drags_the_point_and_not_the_page(new_tab):
     tab.page.wait_for_function("before => scrollY > before", arg=scrolled)
 
 
-# The last two are 1280 × 720 and 1024 × 768 at 200% zoom.
+# The last three are 1024 × 768, 1280 × 720 and a window on 1920 × 1080, at 200% zoom.
 @pytest.mark.parametrize(
     ("width", "height"),
-    [(320, 568), (800, 600), (640, 360), pytest.param(512, 384, marks=pytest.mark.slow)],
+    [(320, 568), (800, 600), (512, 384), slow(640, 360), slow(960, 472)],
 )
 def test_page_down_alone_shows_every_answer_and_picture_whole(new_tab, page_down, width, height):
     tab = new_tab(viewport={"width": width, "height": height})
@@ -157,11 +171,14 @@ def test_page_down_alone_shows_every_answer_and_picture_whole(new_tab, page_down
     assert tab.step.get_attribute("id") == "square"  # it scrolls back first
 
 
-@pytest.mark.parametrize(("width", "height"), [(1024, 768), (1280, 720)])
+@pytest.mark.parametrize(
+    ("width", "height"),
+    [(1024, 768), (1280, 720), slow(1000, 600), slow(1366, 600), slow(1920, 944)],
+)
 def test_every_step_fits_a_projector_in_legible_type(new_tab, width, height):
     tab = new_tab(viewport={"width": width, "height": height})
-    for step in STEPS:
-        tab.open(f"step={step}&guess{step}={1 + (step == 6)}")
+    for state in SETTINGS:
+        tab.open(state)
         bottom, smallest = tab.step.evaluate(
             """(section) => [
                 section.querySelector(".onward").getBoundingClientRect().bottom,
@@ -170,7 +187,46 @@ def test_every_step_fits_a_projector_in_legible_type(new_tab, width, height):
             ]"""
         )
         assert tab.page.evaluate("document.documentElement.scrollWidth") == width
-        assert 0.85 * height < bottom <= height and smallest >= 15, step
+        assert bottom <= height, state
+        assert bottom > 0.85 * height or height > 768, state  # a large screen leaves room to zoom
+        assert smallest >= 15 or height < 720, state
+
+
+def test_each_step_of_zoom_enlarges_the_text(new_tab):
+    tab, sizes = new_tab(), []
+    tab.open()
+    for zoom in (1, 1.1, 1.25, 1.5, 1.75, 2):
+        tab.page.set_viewport_size({"width": int(1920 / zoom), "height": int(1080 / zoom)})
+        sizes.append(zoom * tab.step.evaluate("e => parseFloat(getComputedStyle(e).fontSize)"))
+    assert all(after > 1.03 * before for before, after in pairwise(sizes))
+    assert sizes[0] >= 20 and sizes[-1] > 1.6 * sizes[0]
+
+
+def test_no_line_runs_through_a_label(tab):
+    """But for step 2's hairlines: its labels go wherever the point is dragged, and mask them."""
+    crossed = {}
+    for state in SETTINGS:
+        tab.open(state)
+        crossed[state] = tab.step.locator("svg text:not(.inside)").evaluate_all(
+            """(texts) => texts.filter((text) => {
+                const box = text.getBoundingClientRect(), margin = box.height / 4;
+                const within = ({ x, y }) => box.left + 2 < x && x < box.right - 2
+                    && box.top + margin < y && y < box.bottom - margin;
+                const drawn = ":is(polyline, polygon):not(.flap, #fold .axis)";
+                return [...text.ownerSVGElement.querySelectorAll(drawn)].some((line) => {
+                    if (!parseFloat(getComputedStyle(line).strokeWidth)) return false;
+                    const toScreen = line.getScreenCTM();
+                    const ends = [...line.points].map((p) => p.matrixTransform(toScreen));
+                    return ends.slice(1).some((b, i) => {
+                        const a = ends[i], count = Math.hypot(b.x - a.x, b.y - a.y);
+                        for (let t = 0; t <= 1; t += 1 / count)
+                            if (within({ x: a.x + t * (b.x - a.x), y: a.y + t * (b.y - a.y) }))
+                                return true;
+                    });
+                });
+            }).map((text) => text.textContent)"""
+        )
+    assert {state: labels for state, labels in crossed.items() if labels} == {}
 
 
 def test_no_label_is_cut_off(tab):

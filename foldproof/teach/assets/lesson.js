@@ -90,7 +90,8 @@ function press(button) {
 function scrollOn(section) {
   const controls = section.querySelector(".controls");
   const covered = getComputedStyle(controls).position === "sticky" ? controls.offsetHeight : 0;
-  const boxes = [...section.querySelectorAll(".story > *, figure, .facts > *, .proof li")]
+  const parts = ".story > *, .controls, figure, .facts > *, .proof :is(h3, p, li)";
+  const boxes = [...section.querySelectorAll(parts)]
     .filter((node) => getComputedStyle(node).visibility === "visible")
     .map((node) => node.getBoundingClientRect())
     .filter(({ height, bottom }) => height && bottom > innerHeight + 1);

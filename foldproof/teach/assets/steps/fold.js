@@ -37,7 +37,7 @@ STEPS.fold = ({ networks }, state) => {
     pen.circle("axis"),
     pen.axes(),
     pen.line([scaled(along, -1.25), scaled(along, KNOB)], "thin"),
-    pen.text(scaled(towards(angle + 0.21), 1.15), "l", "vector"),
+    pen.text(scaled(towards(angle + 0.21), 1.15), "ℓ", "vector"),
     pen.line([[0, 0], across], "axis dashed"),
     pen.text(scaled(across, 1.1), "m", "vector"),
     '<g class="spoiler">',

@@ -3,14 +3,15 @@
 STEPS.radial = (data, state, section) => {
   const withKnots = (count) => data.cases[`${state.profile} ${state.creases} ${count}`];
   const chosen = withKnots(state.knots);
-  const { norm, line, knots, upper, witness } = chosen;
+  const { norm, line, knots, bends, upper, witness } = chosen;
   const f = (r) => between(data.profiles[state.profile], r);
   const h = (r) => evaluate(line, [r])[0];
 
-  const graph = new Pen([0, 1.25], [0, 1.08], [30, 5, 395, 160]);
+  const graph = new Pen([0, 1.25], [0, 1.08], [30, 5, 395, 154]);
   const radii = spaced(0, 1.25, 125);
   const profile = [
-    graph.axes([0, 0.5, 1], [1]),
+    graph.axes([], [1]),
+    [0, 0.5, 1].map((r) => graph.text([r, 0], r, "tick", [0, 23])),
     graph.line(
       radii.map((r) => [r, f(r)]),
       "curve dashed grey",
@@ -19,10 +20,11 @@ STEPS.radial = (data, state, section) => {
       [...knots, 1.25].map((r) => [r, h(r)]),
       "curve blue",
     ),
-    knots.slice(1).map((r) => graph.dot([r, h(r)], 6, "ringed blue")),
+    knots.slice(1).map((r) => graph.line([0, -0.07].map((y) => [r, y]), "thin blue")),
+    bends.map((r) => graph.dot([r, h(r)], 6, "ringed blue")),
     graph.text([1.25, 0.95], "target f", "grey strong end"),
     graph.text([1.25, 0.75], "broken line h", "blue strong end"),
-    graph.text([1.25, 0], "length", "tick end", [0, 15]),
+    graph.text([1.25, 0], "length", "tick end", [0, 23]),
   ];
 
   const reach = 1.3;
@@ -35,7 +37,8 @@ STEPS.radial = (data, state, section) => {
   const map = [
     pen.circle("axis dashed"),
     pen.dot(witness, 9, "curve"),
-    pen.text(witness, "worst", "strong", [0, -24]),
+    Pen.plain.dot([14, 14], 9, "curve"),
+    Pen.plain.text([30, 14], "worst", "strong start"),
     shadeKey(upper, tone, ["too low", "too high"]),
   ];
 
@@ -46,6 +49,9 @@ STEPS.radial = (data, state, section) => {
       certified: chosen.certified,
       series: data.knots.map((count) => withKnots(count).worst).join(", "),
     },
+    evident:
+      section.matches(".revealed") &&
+      ["profile", "creases"].every((name) => same(state[name], data.evidence[name])),
   };
 };
 

@@ -15,25 +15,25 @@ STEPS.square = (data, { layers, at }) => {
   const teeth = [
     saw.axes([], [0, 1]),
     graph(saw, tent, 2 ** layers, `${layers > 4 ? "thin" : "curve"} green`),
-    saw.text([0.5, 1], `tent ${layers}`, "green strong", [0, -17]),
+    Pen.plain.text([30, 11], `tent ${layers}`, "green strong start"),
+    Pen.plain.text([195, 11], "network g", "blue strong"),
+    Pen.plain.text([390, 11], "target x²", "grey strong end"),
     pen.axes([0, 0.5, 1], [1]),
     graph(pen, (x) => x * x, 64, "curve dashed grey"),
     graph(pen, g, 2 ** layers, "curve blue"),
     layers < 5 ? spaced(0, 1, 2 ** layers).map((x) => pen.dot([x, g(x)], 4.5, "solid blue")) : "",
     Pen.plain.line([saw.at([at, tent(at)]), pen.at([at, 0])], "thin dashed"),
-    pen.text([0.05, 0.9], "network g", "blue strong start"),
-    pen.text([0.05, 0.77], "target x²", "grey strong start"),
     saw.dot([at, tent(at)], 7, "ringed"),
     pen.dot([at, g(at)], 7, "ringed"),
   ];
 
   const before = data.layers[layers - 1];
-  const gap = new Pen([0, 1], [0, before.upper], [30, 40, 390, 372]);
+  const gap = new Pen([0, 1], [0, before.upper], [30, 58, 390, 372]);
   const errors = (m, hue) => {
-    const { upper, worst } = data.layers[m];
+    const label = `m = ${m}: at most ${data.layers[m].worst}`;
     return [
       graph(gap, (x) => g(x, m) - x * x, 16 * 2 ** m, `${layers > 4 || m < layers ? "thin" : "curve"} ${hue}`),
-      gap.text([0.5, upper], `m = ${m}: at most ${worst}`, `${hue} strong`, [0, -18]),
+      Pen.plain.text([210, m < layers ? 11 : 36], label, `${hue} strong`),
     ];
   };
   const error = g(at) - at * at;

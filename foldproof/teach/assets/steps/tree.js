@@ -1,6 +1,6 @@
 // Step 4: Lemma 4's tree, and its worst direction against random ones.
 
-STEPS.tree = (data, state) => {
+STEPS.tree = (data, state, section) => {
   const tree = data.trees[state.d];
   const input = tree.inputs[state.direction];
   const layers = activations(tree.network, input);
@@ -18,6 +18,7 @@ STEPS.tree = (data, state) => {
       sampled: tree.sampled.toPrecision(4),
       share: tree.share,
     },
+    evident: section.matches(".revealed") && same(state.d, data.evidence.d),
   };
 };
 

@@ -45,12 +45,13 @@ STEPS.wedge = (data, state) => {
   const arc = spaced(0, Math.atan2(Math.abs(folded[1]), folded[0]), 24).map(towards);
   foldsDrawn = state.folds;
   const wedge = [
-    near.circle("axis dashed"),
+    near.line(spaced(0, state.folds > 1 ? Math.PI / 2 : Math.PI, 48).map(towards), "axis dashed"),
     near.sector(0, angle, "front thin grey"),
     `<g transform="translate(${hinge}) rotate(${(-angle * 180) / Math.PI})">`,
     flap.sector(0, angle, `back thin grey flap ${turning}`),
     "</g>",
-    near.axes([0, 1]),
+    near.line(near.xs.map((x) => [x, 0]), "axis"),
+    [0, 1].map((x) => near.text([x, 0], x, "tick", [0, 19])),
     near.line(level, "curve blue"),
     near.line(
       arc.map((point) => scaled(point, size)),
@@ -71,13 +72,13 @@ STEPS.wedge = (data, state) => {
       ],
       `${output < 0 ? "curve" : "bold"} blue`,
     ),
-    near.text([output / 2, 0], "g", "blue strong", [0, 22]),
-    near.text([(output + size) / 2, 0], "error", "red strong", [0, 42]),
+    near.text([output / 2, 0], "g", "blue strong", [0, 37]),
+    near.text([(output + size) / 2, 0], "error", "red strong", [0, 59]),
     near.dot(folded, 9, "ringed"),
     near.text(
-      near.from([390, 20]),
+      near.from([200, 16]),
       `θ = ${Number(((angle * 180) / Math.PI).toFixed(2))}°`,
-      "strong end",
+      "strong",
     ),
   ];
 
