@@ -104,7 +104,7 @@ def citation(kernel: Kernel, d: int) -> str | None:
                 "(1 − r)₊^ν is positive definite in dimension d for ν ≥ (d + 1)/2 "
                 "(Askey, Radial characteristic functions, 1973)"
             )
-    return kernel.citation
+    return None
 
 
 def _from_network(network: Network, name: str, path: str | None = None) -> Kernel:

@@ -41,7 +41,6 @@ class Kernel(ABC):
     name: str
     d: int | None = field(default=None, kw_only=True)
     domain: Box = field(default=Box(LINE), kw_only=True)
-    citation: str | None = field(default=None, kw_only=True)
     source: str | None = field(default=None, kw_only=True)
 
     @property

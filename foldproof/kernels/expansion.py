@@ -119,17 +119,14 @@ class Expansion:
             "notes": list(self.notes),
         }
 
-    def rows(self) -> list[tuple[str, str, str, str]]:
-        """A table for people, its heading first."""
+    def table(self) -> Table:
+        """Each number of terms with its errors, to print or save."""
+        names = "terms", "last eigenvalue", "L² error", "sampled error"
         numbers = zip(self.eigenvalues, self.l2_errors[1:], self.sampled_errors[1:], strict=True)
-        return [("terms", "last eigenvalue", "L² error", "sampled error")] + [
+        rows = [
             (str(m), f"{value:.12g}", f"{l2:.3g}", f"{worst:.3g}")
             for m, (value, l2, worst) in enumerate(numbers, start=1)
         ]
-
-    def table(self) -> Table:
-        """The same rows, to print or save."""
-        names, *rows = self.rows()
         moved = f"in floats; the eigenvalues moved by {self.accuracy:.1e} when the basis last grew"
         return Table(
             rows,

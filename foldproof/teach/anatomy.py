@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from foldproof.arguments import whole
 from foldproof.constructions import folds
-from foldproof.errors import TooLargeError
 from foldproof.network import Network
 from foldproof.network.core import Floats
 from foldproof.network.weights import direction
@@ -41,7 +39,7 @@ def fold_sequence(count: int) -> list[Network]:
 
 
 def along(one_fold: Network) -> Floats:
-    """The unit vector l of a fold's line: the weights of its third neuron."""
+    """The unit vector ℓ of a fold's line: the weights of its third neuron."""
     return one_fold.layers[0].weights.toarray()[2]
 
 
@@ -78,9 +76,6 @@ def levels(network: Network) -> list[Level]:
     return found
 
 
-def drawable(value: int, name: str, least: int, most: int) -> int:
-    """The argument as a whole number, refused if a figure has no room for so many."""
-    count = whole(value, name, least)
-    if count > most:
-        raise TooLargeError(f"{name} is {count}, which is too many to draw; use at most {most}")
-    return count
+def signed(text: str) -> str:
+    """With minus signs for hyphens."""
+    return text.replace("-", "−")

@@ -9,6 +9,7 @@ import numpy as np
 from foldproof import kernels
 from foldproof.network.core import Floats
 from foldproof.numbers.exact import decimal_up
+from foldproof.teach.anatomy import signed
 from foldproof.teach.steps import Data
 from foldproof.verdict import Verdict
 
@@ -89,19 +90,15 @@ def _marks(kernel: kernels.Kernel, finding: kernels.Admissibility) -> tuple[list
     if c is not None:
         centred = points - points.mean(axis=0)  # only their differences matter
         marks = [
-            {"at": at.tolist(), "c": weight, "label": _signed(f"{weight:+.2g}")}
+            {"at": at.tolist(), "c": weight, "label": signed(f"{weight:+.2g}")}
             for at, weight in zip(centred, c.tolist(), strict=True)
         ]
-        return marks, _signed(f"On the marked points, cᵀKc = {c @ matrix @ c:.3g}: below zero.")
+        return marks, signed(f"On the marked points, cᵀKc = {c @ matrix @ c:.3g}: below zero.")
     marks = [
-        {"at": (points[i] - points[j]).tolist(), "label": _signed(f"{name} = {matrix[i, j]:.2f}")}
+        {"at": (points[i] - points[j]).tolist(), "label": signed(f"{name} = {matrix[i, j]:.2f}")}
         for name, i, j in (("k(x, y)", 0, 1), ("k(y, x)", 1, 0))
     ]
     return marks, "It is not even symmetric: the two marked values differ."
-
-
-def _signed(text: str) -> str:
-    return text.replace("-", "−")
 
 
 def _grid(reach: float) -> Floats:

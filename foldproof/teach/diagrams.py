@@ -1,8 +1,9 @@
-"""Wiring diagrams, read from the weights: one fold, the tree, and the DRKN."""
+"""Wiring diagrams, read from the weights: one fold, the tree, and the DRKN. And saving them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,13 +11,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.typing import ColorType
 
-from foldproof.arguments import Real
+from foldproof.arguments import Real, whole
 from foldproof.constructions import build
-from foldproof.display.style import BLUE, GREEN, GREY, INK, PURPLE, VERMILION, look, new_figure
+from foldproof.display.style import (
+    BLUE,
+    FORMATS,
+    GREEN,
+    GREY,
+    INK,
+    PURPLE,
+    VERMILION,
+    look,
+    new_figure,
+    save_figure,
+)
 from foldproof.errors import InputError
+from foldproof.files import AnyPath, make_folder
 from foldproof.network import Network
 from foldproof.teach import anatomy
-from foldproof.teach.folding import FRONT
+from foldproof.teach.folding import FRONT, folding_figure, save_animation
 
 if TYPE_CHECKING:
     from foldproof.drkn import Model
@@ -46,15 +59,15 @@ def fold_figure(angle: Real = 30) -> Figure:
     for x, text in ((0, "inputs"), (4, "ReLU units"), (8, "sum units")):
         axes.text(x, -0.9, text, ha="center", color=GREY, size=12)
     lx, ly = into[2]
-    axes.set_title(_minus(f"The fold about the line through ({lx:.2f}, {ly:.2f})"), size=13)
+    axes.set_title(anatomy.signed(f"The fold about the line through ({lx:.2f}, {ly:.2f})"), size=13)
     return figure
 
 
 @look()
 def tree_figure(d: int = 8, folds: int = 5) -> Figure:
     """Lemma 4's tree on d inputs: the paper's Figure 3. A dashed box is a value that waits."""
-    inputs = anatomy.drawable(d, "d", 2, MOST_TREE_INPUTS)
-    network = build("norm", d=inputs, folds=anatomy.drawable(folds, "folds", 2, 64))
+    inputs = whole(d, "d", 2, MOST_TREE_INPUTS)
+    network = build("norm", d=inputs, folds=whole(folds, "folds", 2, 64))
     depth = len(anatomy.levels(network))
     figure, axes = _canvas(
         max(5.5, 0.85 * inputs), 1.5 + depth, (-0.6, inputs - 0.4), (-depth - 1.2, 0.4)
@@ -88,7 +101,7 @@ def drkn_figure(model: Model | None = None) -> Figure:
         kernel, alphas = model.kernel_network(), model.coefficients[:, -1]
         weights = [f"{x:.3g}" for x in alphas[np.argsort(-np.abs(alphas))[:SHOWN_CENTRES]]]
         title = f"The {len(weights)} heaviest of {len(alphas):,} centres"
-    d = anatomy.drawable(kernel.inputs, "the number of features", 2, MOST_DRKN_INPUTS)
+    d = whole(kernel.inputs, "features", 2, MOST_DRKN_INPUTS)
     depth, stride = len(anatomy.levels(kernel)), d + 0.5
     span = stride * (len(weights) - 1) + d - 1
     figure, axes = _canvas(
@@ -111,6 +124,19 @@ def drkn_figure(model: Model | None = None) -> Figure:
     _node(axes, total, r"score $= b + \Sigma$", "round", size=13)
     axes.set_title(f"{title} ({kernel.size.neurons:,} neurons each)", size=13)
     return figure
+
+
+def save_figures(directory: AnyPath) -> list[Path]:
+    """Write the four figures as SVG, PDF and PNG, and folding.gif. Returns the files."""
+    folder = make_folder(directory)
+    saved = []
+    for draw in (folding_figure, fold_figure, tree_figure, drkn_figure):
+        figure, name = draw(), draw.__name__.removesuffix("_figure")
+        for suffix in FORMATS:
+            saved.append(folder / f"{name}.{suffix}")
+            save_figure(figure, saved[-1])
+    save_animation(folder / "folding.gif")
+    return [*saved, folder / "folding.gif"]
 
 
 def _tree(axes: Axes, network: Network, leaves: Sequence[Place], labels: Sequence[str]) -> Place:
@@ -158,8 +184,6 @@ def _wire(
     if label:
         x, y = (start + share * (end - start) for start, end in zip(a, b, strict=True))
         box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
-        axes.text(x, y, _minus(label), ha="center", va="center", size=11, color=colour, bbox=box)
-
-
-def _minus(text: str) -> str:
-    return text.replace("-", "−")
+        axes.text(
+            x, y, anatomy.signed(label), ha="center", va="center", size=11, color=colour, bbox=box
+        )

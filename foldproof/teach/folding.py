@@ -12,6 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from foldproof.arguments import whole
 from foldproof.certificates import certify
 from foldproof.constructions import build
 from foldproof.display.style import BLUE, FAINT, GREY, INK, VERMILION, look, new_figure
@@ -35,7 +36,7 @@ def folding_figure(folds: int = 4) -> Figure:
 
     It shows what the paper's Figure 1 does. The darker half is the next to be turned over.
     """
-    count = anatomy.drawable(folds, "folds", 1, MOST_FOLDS)
+    count = whole(folds, "folds", 1, MOST_FOLDS)
     figure = new_figure(2.1 * (count + 1), 2.5)
     point = _POINT
     networks = anatomy.fold_sequence(count + 1)
@@ -50,7 +51,7 @@ def folding_figure(folds: int = 4) -> Figure:
 
 def save_animation(path: AnyPath, folds: int = 5) -> None:
     """Write a GIF: the disc folds up, and the network's level set closes in on the circle."""
-    count = anatomy.drawable(folds, "folds", 1, MOST_FOLDS)
+    count = whole(folds, "folds", 1, MOST_FOLDS)
     if Path(path).suffix.lower() != ".gif":
         raise InputError(f"the animation is a GIF, but the file is {path}; end its name in .gif")
     with replacing(path) as file, look():

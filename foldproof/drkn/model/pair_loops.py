@@ -31,22 +31,12 @@ def join(levels: list[SectorTable]) -> tuple[Tables, NDArray[np.int64]]:
     tables = [level.table for level in levels]
     ends = np.cumsum([len(table) for table in tables])
     steps = float(2 ** max(map(len, tables)).bit_length())
-    rows = np.concatenate(tables)
-    guides = np.empty((len(levels), int(_NOWHERE * steps) + 1), np.uint32)
-    _guide(rows, steps, guides)
-    turns, a, b = rows.T.copy()
+    turns, a, b = np.concatenate(tables).T.copy()
+    size = int(_NOWHERE * steps) + 1
+    reaches = (np.minimum(np.floor(table[:, 0] * steps) + 1, size) for table in tables)
+    counts = np.concatenate([np.diff(reach, prepend=0) for reach in reaches]).astype(np.intp)
+    guides = np.repeat(np.arange(len(turns), dtype=np.uint32), counts).reshape(-1, size)
     return (turns, a, b, guides, steps), ends
-
-
-@compiled
-def _guide(rows: Floats, steps: float, guides: Indices) -> None:
-    level, done = 0, 0
-    for row in range(len(rows)):
-        last = rows[row, 0] == np.inf
-        reach = guides.shape[1] if last else int(rows[row, 0] * steps) + 1
-        for step in range(done, reach):
-            guides[level, step] = row
-        level, done = (level + 1, 0) if last else (level, reach)
 
 
 @compiled
