@@ -60,7 +60,8 @@ class _Classifier(ClassifierMixin, FromSVM):
             # Our own search sets C, so sample weights are only relative. Class weights multiply it.
             rows = rows.normalised()
         if self.class_weight == "balanced":  # of the weights as they are now
-            return rows.times(extraction.row_weights("balanced", targets, rows.weights))
+            unit = rows.weights.mean() if self.svm is None else 1
+            return rows.times(extraction.row_weights("balanced", targets, rows.weights) / unit)
         return rows.times(factors[kept])
 
     def _y(self, rows: TargetRows) -> NDArray[Any]:
@@ -102,6 +103,7 @@ class DRKNClassifier(_Classifier, DRKN):
         and the start is kept if they show that training does harm. 0 skips the trial.
     fallback : keep the SVM itself, unless the trained network makes fewer errors on those rows.
     class_weight : None, "balanced", or a dict of a weight for each class.
+    keep_ids : accept a column that looks like an id of rows that are sorted by label.
     trials : how many SVMs the tuning tries.
     n_jobs : threads. They change the time, never the result.
 

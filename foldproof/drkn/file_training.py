@@ -157,6 +157,7 @@ def train_file(
         for note in notes:
             on_note(note)
 
+    fitted.set_params(keep_ids=True)  # the reader has settled which columns are features
     if fitted.random_state is None:
         fitted.set_params(random_state=seed)
     with warnings.catch_warnings():

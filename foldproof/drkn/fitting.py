@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldproof.arguments import flag, one_of, read_jobs, whole
 from foldproof.drkn.data.columns import Columns
+from foldproof.drkn.data.splits import is_leaking_id
 from foldproof.drkn.data.target_rows import TargetRows
 from foldproof.drkn.model.distances import POWERS
 from foldproof.drkn.model.kernel_sum import Model, scaled
@@ -63,6 +64,7 @@ class FromSVM(BaseEstimator):
     max_centres: int | None = None
     holdout: float = 0.25
     fallback: bool = False
+    keep_ids: bool = False
     trials: int = 20
     random_state: int | np.random.RandomState | None = None
     n_jobs: int | None = None
@@ -89,6 +91,8 @@ class FromSVM(BaseEstimator):
         draft = copy(self)
         x, targets = validate_data(draft, X, y, dtype=np.float64, ensure_min_samples=2)
         rows = draft._rows(*_with_weight(x, targets, sample_weight, groups))
+        if not self.keep_ids:
+            _refuse_ids(rows)
         draft._fit(rows, progress, on_epoch)
         self.__dict__ = draft.__dict__
         if self.status_ in ("interrupted", "diverged"):
@@ -360,6 +364,15 @@ def _with_weight(
     return x[kept], y[kept], weights[kept], None if names is None else names[kept]
 
 
+def _refuse_ids(rows: TargetRows) -> None:
+    for place, column in enumerate(rows.X.T):
+        if rows.X.shape[1] > 1 and is_leaking_id(column, rows.targets):
+            raise InputError(
+                f"column {place} of X, counted from 0, numbers rows that are sorted by y, and says "
+                "nothing of new rows; remove it, or give keep_ids=True if it is a measurement"
+            )
+
+
 def positive(weights: Floats) -> NDArray[np.bool_] | slice:
     """An index of the rows whose weight is above 0. If all are, it copies nothing."""
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
@@ -384,7 +397,7 @@ def check_options(options: dict[str, Any]) -> None:
     for name, limits in _OPTIONAL_COUNTS.items():
         if options.get(name) is not None:
             whole(options[name], name, *limits, strict=True)
-    for name in "fallback", "learn_scales":
+    for name in "fallback", "keep_ids", "learn_scales":
         flag(options.get(name, False), name)
     if isinstance(options["verbose"], str):
         flag(options["verbose"], "verbose")

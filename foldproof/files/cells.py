@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"})
 TWO_WAYS = re.compile(r"\s*[+\-−]?[1-9]\d{0,2}[.,]\d{3}\s*")
-_GROUPED = re.compile(r"[+\-−]?[1-9]\d{0,2}([.,'’\xa0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
+_GROUPED = re.compile(r"[+\-−]?[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _NUMERIC = re.compile(r"[$€£]?\s*[+\-−]?[.,]?\d[\d.,'\s]*(e[+-]?\d+)?\s*[%$€£]?", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]")
 

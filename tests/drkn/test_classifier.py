@@ -139,6 +139,31 @@ def test_bad_options_are_named(options, three_classes):
         DRKNClassifier(**options).fit(*three_classes[:2])
 
 
+def test_an_id_of_sorted_rows_is_refused_until_it_is_kept():
+    y = np.arange(40) // 20
+    X = np.column_stack([np.sin(np.arange(40)), 100 + np.arange(40)])
+    with pytest.raises(InputError, match=r"column 1 of X.*keep_ids=True"):
+        DRKNClassifier().fit(X, y)
+    assert DRKNClassifier(SVC(), keep_ids=True, epochs=0).fit(X, y).score(X, y) > 0.9
+
+
+def test_balancing_undoes_a_weight_that_a_whole_class_shares(three_classes):
+    X, y = three_classes[:2]
+    drkn = DRKNClassifier(class_weight="balanced", trials=2, epochs=0, random_state=0)
+    plain = drkn.fit(X, y).decision_function(X)
+    weighted = drkn.fit(X, y, np.where(y == y[0], 50, 1)).decision_function(X)
+    assert weighted == pytest.approx(plain, abs=1e-2)
+
+
+def test_a_subclass_of_an_svm_is_refused(three_classes):
+    class Contrary(SVC):
+        def decision_function(self, X):
+            return -super().decision_function(X)
+
+    with pytest.raises(InputError, match="a Contrary is no"):
+        DRKNClassifier(Contrary()).fit(*three_classes[:2])
+
+
 @pytest.mark.parametrize("n_jobs", [0, 1.5])
 def test_a_bad_number_of_jobs_is_refused(n_jobs, three_classes):
     with pytest.raises(InputError, match="-1 for every core"):

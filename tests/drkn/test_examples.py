@@ -59,7 +59,7 @@ REFUSED = {
     "line 1.*label is missing": ["1:0.5 2:1\n1:3\n"],
     "line 2.*label is missing": ["x,steps,illness\n" + "1,5,\n2,6,\n3,5,sleep apnea\n" * 3],
     "--label 2 or --label 3": ["x,tree,remarks\n1,ash,ok\n3,elm,dry\n"],
-    "--label 1 or --label 3": ["class,x,survived\n1,5,0\n3,4,1\n"],
+    "--label 1 or --label 3": ["class,x,survived\n1,5,0\n3,4,1\n", "y,u,v\n1,5,0\n3,4,1\n"],
     "line 6.*totals": [
         CSV + "5.75,10.001,85,all\n",
         "n,x,y\n" + "a,1,u\nb,2,v\n" * 2 + "Mean,1.5,u",
@@ -145,6 +145,8 @@ def test_a_rising_column_stays_if_it_gives_no_label_away(train):
         ("class,u,v\n7,2,0.5\n9,3,1\n", ["7", "9"]),
         ("class,x,Target\n7,2,0\n9,3,1\n", ["0", "1"]),
         ("x,y,kind\n7,2,0\n9,3,1\n", ["0", "1"]),
+        ("y,x,kind\n7,2,0\n9,3,1\n", ["0", "1"]),
+        ("y,u,v\n7,2,0.5\n9,3,1\n", ["7", "9"]),
         ("x,y,note\n7,2,C\n9,3,G\n", ["C", "G"]),
     ],
 )
@@ -181,6 +183,8 @@ def test_a_row_of_totals_gets_no_prediction(train, other):
     for last in ("Total,,", ",65,12", "Insgesamt,65,12", "Average,16.25,3"):
         with pytest.raises(InputError, match=r"line 6.*totals"):
             other(rows + last, columns)
+    with pytest.raises(InputError, match=r"line 6.*totals"):
+        other(rows + ",65,12\n,16.25,3\nMax,30,5\n", columns)
     assert len(other("name,u,v\np,0,0\nq,0,1\nr,1,0\ns,1,1\n", columns).X) == 4
     grades = train("grade,y\npoor,a\naverage,b\npoor,a\naverage,b\n").columns
     assert other("grade\naverage\n", grades).X.tolist() == [[1, 0]]

@@ -19,6 +19,7 @@ from foldproof.drkn.data.columns import (
     match,
     place_of,
 )
+from foldproof.drkn.data.splits import is_leaking_id
 from foldproof.errors import InputError, TooLargeError
 from foldproof.files import AnyPath, delimited
 from foldproof.files.cells import folded
@@ -29,6 +30,8 @@ from foldproof.network.core import Floats
 MAX_BYTES = 2**30
 """The limit on a training file. Prediction has none, since it holds one chunk at a time."""
 MAX_CATEGORIES = 100
+FOOTER = 5
+"""A row of sums is looked for among so many last rows, since means and extremes may follow it."""
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt):?")
 
 
@@ -96,7 +99,12 @@ def for_training(
                 f"{path}: {first.title(column)} has no values; give --drop {column + 1}"
             )
         free = column not in wanted and len(kept) > 1
-        if free and roles.is_leaking_id(first, column, values[column], data.labels):
+        if (leaks := free and is_leaking_id(values[column], data.labels)) is None:
+            raise InputError(
+                f"{path}: {first.title(column)} is sorted and so are the labels; give --drop "
+                f"{column + 1} if it is an id or a time, and --keep {column + 1} if a measurement"
+            )
+        if leaks:
             kept.remove(column)
             notes.append(roles.left_out(first, column, "an id of rows that are sorted by label"))
     known, most = {}, min(MAX_CATEGORIES, max(10, len(data.X) // 2))
@@ -203,16 +211,21 @@ class _Tally:
             X[:, feature] = table.numbers(place, commas_expected=self.commas_expected)
             what = f"missing cells in {table.title(place)}, filled with the training median"
             self._count(table, what, np.isnan(X[:, feature]))
-        last, given, line = X[-1], ~np.isnan(X[-1]), table.lines[-1]
-        above = self.sums + np.nansum(X[:-1], axis=0)
-        self.sums = above + np.nan_to_num(last)
-        telling = line > 4 and line * np.sum(np.abs(last) > 1) >= 10  # small ones add up by chance
-        word = next(filter(None, (folded(str(cell)) for cell in table.cells[-1])), "")
-        named = _TOTAL.fullmatch(word) and word not in map(folded, words)
-        if table.is_text and (named or (telling and np.allclose(last[given], above[given], 1e-4))):
-            cause = "this row looks like the totals of the rows above; remove it"
-            raise InputError(f"{table.path}, line {line}: {cause}")
+        if table.is_text:
+            self._refuse_totals(table, X, words)
         return X
+
+    def _refuse_totals(self, table: FileTable, X: Floats, words: Iterable[str]) -> None:
+        sums = self.sums + np.nancumsum(X, axis=0)
+        self.sums, last, lines = sums[-1], X[-FOOTER:], table.lines[-FOOTER:]
+        doubles = np.isclose(2 * last, sums[-FOOTER:], 5e-5) | np.isnan(last)
+        sizes = lines * np.sum(np.abs(last) > 1, axis=1)  # small ones add up by chance
+        totals = doubles.all(axis=1) & (lines > 4) & (sizes >= 10)
+        word = next(filter(None, (folded(cell) for cell in table.cells[-1])), "")
+        totals[-1] |= bool(_TOTAL.fullmatch(word)) and word not in map(folded, words)
+        if totals.any():
+            cause = "this row looks like the totals of the rows above; remove it"
+            raise InputError(f"{table.path}, line {lines[totals.argmax()]}: {cause}")
 
     def categories(self, table: FileTable, place: int, known: list[str]) -> NDArray[np.str_]:
         found = labels.among(_texts(table, place), np.array(known))

@@ -2,17 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from foldproof.drkn.data.columns import Column, place_of
 from foldproof.drkn.data.labels import MANY_CLASSES, has_fractions
 from foldproof.errors import InputError
 from foldproof.files.cells import folded, is_missing, looks_numeric
 from foldproof.files.delimited import FileTable
-from foldproof.network.core import Floats
 
 _REMARKS = re.compile(r"(remark|comment|note|description|memo)s?")
 
@@ -58,6 +53,8 @@ def _default_label(table: FileTable, places: Sequence[int], regression: bool) ->
     names = {place: folded(table.names[place]) for place in places} if table.names else {}
     words = ("label", "target") if regression else ("label", "target", "class")
     named = [place for word in words for place in names if names[place] == word]
+    if names.get(first) in ("y", "labels") and "x" not in names.values():
+        named += [] if is_text(table, last) else [first]
     measured = not regression and has_fractions(table.cells[:, last], table)
     if last in named or (named and names[last] == "y" and not measured):
         return last
@@ -102,29 +99,3 @@ def is_text(table: FileTable, place: int) -> bool:
     # Many numbers beside a frequent word, such as "none", are a measurement with gaps.
     few = len(set(numbers)) <= max(5, len(set(present)) / 2)
     return few and 2 * len(numbers) < len(present)
-
-
-def is_leaking_id(table: FileTable, place: int, values: Floats, labels: NDArray[Any]) -> bool:
-    """Whether a column just numbers rows that were sorted by their labels.
-
-    It would give away the label of every test row, and say nothing of a new one. A column that
-    rises with the labels but has ties or fractions may be a measurement, and the user must decide.
-    """
-    steps, distinct = np.diff(values), len(np.unique(values))
-    rising, whole = (steps >= 0).all() or (steps <= 0).all(), (values % 1 == 0).all()
-    is_id = whole and distinct == len(values) and (rising or np.ptp(values) == distinct - 1)
-    if distinct < 10 or not (rising or is_id):
-        return False
-    ordered = labels if rising else labels[np.argsort(values)]
-    if labels.dtype == float:
-        return bool(is_id and ((np.diff(ordered) >= 0).all() or (np.diff(ordered) <= 0).all()))
-    changes, counts = np.sum(ordered[1:] != ordered[:-1]), np.unique_counts(labels).counts
-    by_chance = len(labels) - np.sum(counts**2) / len(labels)
-    if is_id:
-        return bool(changes < max(len(counts), by_chance / 4))
-    if changes < len(counts) < distinct / 2:
-        raise InputError(
-            f"{table.path}: {table.title(place)} is sorted and so are the labels; give --drop "
-            f"{place + 1} if it is an id or a time, and --keep {place + 1} if it is a measurement"
-        )
-    return False

@@ -1,4 +1,4 @@
-"""Keep related rows on one side of a split. A row whose copy was trained on tests nothing."""
+"""Honest splits. A row tests nothing if its copy was trained on, or its id gives it away."""
 
 from typing import Any
 
@@ -50,6 +50,27 @@ def _copies(X: Floats) -> Places:
         expected *= counts[values] / len(X)
     apart = (expected > BY_CHANCE) | (len(distinct) == 1)
     return pd.factorize(np.where(apart, len(X) + np.arange(len(X)), equal))[0]
+
+
+def is_leaking_id(values: Floats, targets: NDArray[Any]) -> bool | None:
+    """Whether a column just numbers rows that were sorted by their classes, or by float targets.
+
+    It would give away the target of every test row, and say nothing of a new one. None is for a
+    column that rises with the classes but has ties or fractions, and so may be a measurement.
+    """
+    steps, distinct = np.diff(values), len(np.unique(values))
+    rising, whole = (steps >= 0).all() or (steps <= 0).all(), (values % 1 == 0).all()
+    is_id = whole and distinct == len(values) and (rising or np.ptp(values) == distinct - 1)
+    if distinct < 10 or not (rising or is_id):
+        return False
+    ordered = targets if rising else targets[np.argsort(values)]
+    if targets.dtype == float:
+        return bool(is_id and ((np.diff(ordered) >= 0).all() or (np.diff(ordered) <= 0).all()))
+    changes, counts = np.sum(ordered[1:] != ordered[:-1]), np.unique_counts(targets).counts
+    by_chance = len(targets) - np.sum(counts**2) / len(targets)
+    if is_id:
+        return bool(changes < max(len(counts), by_chance / 4))
+    return None if changes < len(counts) < distinct / 2 else False
 
 
 def held_out(

@@ -120,8 +120,6 @@ def settled(
     searches = any(map(_is_search, layers))
     apart = any(isinstance(layer, OneVsRestClassifier) for layer in layers)
     if searches and not fitted:
-        if not isinstance(layers[-1], _MACHINES):
-            _power(layers[-1])  # refused before the search, not after it
         path = "".join(f"{each.steps[-1][0]}__" for each in layers if isinstance(each, Pipeline))
         svm = _with_group_folds(clone(svm), y, groups)
         svm.fit(X, y, **{} if even or apart else {f"{path}sample_weight": weights})
@@ -232,10 +230,8 @@ def _had_weights(svm: Any) -> bool:
 def _power(machine: Any) -> int:
     """1 for a Laplacian SVM and 2 for a Gaussian one."""
     name = type(machine).__name__
-    if not isinstance(machine, _MACHINES):
-        raise InputError(
-            f"a {name} is no kernel SVM; pass an SVC, OneVsRestClassifier(SVC()) or an SVR"
-        )
+    if type(machine) not in _MACHINES:  # a subclass may predict anything
+        raise InputError(f"a {name} is no kernel SVM; pass scikit-learn's own SVC or SVR")
     kernel = machine.kernel
     if (kernel.func if isinstance(kernel, partial) else kernel) is laplacian_kernel:
         return 1
