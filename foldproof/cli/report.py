@@ -45,7 +45,7 @@ def command(output: str, claims: tuple[str, ...], paper: bool, jobs: str, as_jso
     read_jobs(jobs)
     # What a user's file prints must not end up inside the JSON.
     with progress("checking") as update, redirect_stdout(sys.stderr):
-        results = check(*claims, jobs=jobs, progress=update) if claims else ()
+        results = check(*claims, progress=update) if claims else ()
     with progress("measuring") as update:
         report = make_report(results, paper=paper, jobs=jobs, progress=update)
     with progress("drawing") as update:

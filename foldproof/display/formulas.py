@@ -22,7 +22,7 @@ _WORDS = greek_unicode | {
 }
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _BRACKETED = r"\((?:[^()]|\([^()]*\))+\)"
-_POWER = rf"\^(?:{_BRACKETED}|⌊[^⌊⌋]+⌋|⌈[^⌈⌉]+⌉|⊥|[−⊗-]?(?:\d+\.\d+|\w+\b(?!\()))"
+_POWER = rf"\^(?:{_BRACKETED}|{{[^{{}}]+}}|⌊[^⌊⌋]+⌋|⌈[^⌈⌉]+⌉|⊥|[−⊗-]?(?:\d+\.\d+|\w+\b(?!\()))"
 _INDEX = rf"(?<=[^\W\d])(?<![^\W\d]{{2}})_(?:{_BRACKETED}|[a-z0-9](?![A-Za-z0-9_]))"
 _MINUS = r"(?<= )-(?= )|(?<![^ (\[|⌊⌈])-(?=[\w(√⌊⌈|])"
 _GREEK = rf"\b(?:{'|'.join(greek_unicode)})(?= =)"
@@ -67,7 +67,8 @@ def formula(formula: Any) -> str:
     slanted = re.sub(
         r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z])", r"\\textit{\g<0>}", line.markup["latex"]
     )
-    return escapes.typeset(line, **line.markup | {"latex": slanted})
+    breakable = slanted.replace(r"{\cdot}", r"{\cdot}\allowbreak{}")
+    return escapes.typeset(line, **line.markup | {"latex": breakable})
 
 
 def prose(text: str) -> escapes.Typeset:
@@ -94,7 +95,7 @@ def _marked_up(text: str) -> str:
     if text.startswith("--"):
         return escapes.typeset(text, html=f'<span style="white-space:nowrap">{text}</span>')
     tag, command = ("sup", "textsuperscript") if text[0] == "^" else ("sub", "textsubscript")
-    inner = prose(text[2:-1] if text[1] == "(" else text[1:]).markup
+    inner = prose(text[2:-1] if text[1] in "({" else text[1:]).markup
     tagged = {format: f"<{tag}>{inner[format]}</{tag}>" for format in ("html", "markdown")}
     return escapes.typeset(text, latex=rf"\{command}{{{inner['latex']}}}", **tagged)
 

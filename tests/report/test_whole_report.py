@@ -105,6 +105,10 @@ def test_links_lead_somewhere_and_images_are_small():
         assert links and all((REPORTS / link).stat().st_size < 200_000 for link in links)
 
 
+def quick_coq(result):
+    return result.coq() if result.id == "yarotsky-2017-square" else None
+
+
 @pytest.fixture(scope="module")
 def report(whole_measurement):
     """The whole report. The figures come from the real studies, on a few small networks."""
@@ -115,6 +119,7 @@ def report(whole_measurement):
         patch.setattr(studies, "build", lambda kind, **x: build(kind, **x | {"d": 2}))
         tables = tables | {name: study() for name, study in studies.PLOTTED.items()}
         patch.setattr(document, "measure", lambda *arguments: (tables, audit))
+        patch.setattr(document, "coq_files", lambda *_: [quick_coq(result) for result in audit])
         return make_report(check(WIDE))
 
 
@@ -197,8 +202,9 @@ def test_the_page_alone_offers_the_files_of_each_table_and_figure(page, folder):
         assert base64.b64decode(address.partition(",")[2]) == saved[name]
     offered = [Path(name).suffix for name, _ in links]
     assert offered.count(".tex") == page.locator("table:not(.instances *), figure, article").count()
+    assert [name for name, _ in links if name.endswith(".v")] == ["yarotsky_2017_square.v"]
     with page.expect_download() as download:
-        page.get_by_text("norm.tex").click()
+        page.get_by_text("norm.tex", exact=True).click()
     assert Path(download.value.path()).read_bytes() == saved["norm.tex"]
 
 

@@ -17,16 +17,21 @@ from foldproof.display.formulas import prose
 from foldproof.report.claims import at, badge, beside, remarks, standing
 from foldproof.report.page.parts import Card
 
+CoqFiles = Sequence[str | None]
+
 _CAVEAT = "‡ The verdict has a caveat, which stands at the end of what was found."
 _COORDINATES = 8
 """How many of a witness's coordinates a card shows."""
 
 
 class Cards:
-    """The cards of some results. If they are the user's `own`, their words stay as they are."""
+    """The cards of some results. If they are the user's `own`, their words stay as they are.
 
-    def __init__(self, results: Iterable[Result], *, own: bool = False) -> None:
-        self.results, self.own = list(results), own
+    `coq` has the text of a Coq file, or None, for each result.
+    """
+
+    def __init__(self, results: Iterable[Result], coq: CoqFiles = (), *, own: bool = False) -> None:
+        self.results, self.coq, self.own = list(results), coq, own
         ids = "|".join(re.escape(result.id) for result in self.results)
         self._ids = re.compile(rf"(?<![\w-])({ids})(?![\w-])")
 
@@ -68,7 +73,7 @@ class Cards:
         caveat = ", with a caveat: see what was found" if result.caveats else ""
         fields = {
             "Verdict": joined([badge(result.verdict), f", about a {result.about}", caveat]),
-            "Reference": "" if self.own else _citation(result.id),
+            "Reference": "" if self.own else prose(_citation(result.id)),
             "Source": say(result.source),
             "Printed": say(result.printed),
             "Parameters": setting.get("parameters", ""),
@@ -84,9 +89,11 @@ class Cards:
             "See also": joined(map(self.link, self._related(result)), ", "),
         }
         # A user's id may be no name for a file.
-        stem = (
-            f"claim_{self.results.index(result) + 1}" if self.own else result.id.replace("-", "_")
-        )
+        place = self.results.index(result)
+        stem = f"claim_{place + 1}" if self.own else result.id.replace("-", "_")
+        files = {f"claims/{stem}.tex": Audit((result,)).latex()}
+        if self.coq and (coq := self.coq[place]):
+            files[f"claims/{stem}.v"] = coq
         return Card(
             self._anchor(result.id),
             result.id,
@@ -96,7 +103,7 @@ class Cards:
             result.replay or ("" if self.own else f"foldproof check {result.id}"),
             result.proof,
             None if self.own else _instances(result),
-            {f"claims/{stem}.tex": Audit((result,)).latex()},
+            files,
             is_open=self.own or result.verdict == "refuted",
         )
 

@@ -10,11 +10,12 @@ from typing import Any
 from foldproof.claims import Audit, Result, all_sources
 from foldproof.display import Table
 from foldproof.display.escapes import joined
+from foldproof.display.formulas import prose
 from foldproof.numbers.exact import decimal
 from foldproof.report.claims import claim_table
 from foldproof.report.designs.layout import times
 from foldproof.report.page import studies
-from foldproof.report.page.cards import Cards
+from foldproof.report.page.cards import Cards, CoqFiles
 from foldproof.report.page.parts import Command, Exhibit, Part, Picture, Section
 
 _VERDICTS = (
@@ -33,16 +34,20 @@ _TERMS = (
 
 
 def guide() -> Section:
+    coq = (
+        "Where a proof can be written for the proof assistant Coq, its card offers a .v file. The "
+        "command coqc checks it without foldproof, and its first lines say what it leaves out."
+    )
     install = (
         "To replay a verdict, install foldproof. It needs Python 3.11 or later. In a copy of its "
         "repository, run:"
     )
-    return Section("guide", "Terms", (_VERDICTS, _TERMS, install, Command("pip install .")))
+    return Section("guide", "Terms", (_VERDICTS, _TERMS, coq, install, Command("pip install .")))
 
 
-def own_claims(results: Sequence[Result]) -> Section:
+def own_claims(results: Sequence[Result], coq: CoqFiles) -> Section:
     slack = "Each mark is one instance: what was found, as a share of what is claimed."
-    cards = Cards(results, own=True)
+    cards = Cards(results, coq, own=True)
     parts: list[Part] = [
         Exhibit("claims", cards.table("Verdicts on your claims", results)),
         Picture("claims-slack", slack),
@@ -121,9 +126,9 @@ def _evidence(row: Mapping[str, Any]) -> str:
     return "counted, not built" if row["status"] == "not built" else row["status"]
 
 
-def audited(audit: Audit) -> list[Section]:
+def audited(audit: Audit, coq: CoqFiles = ()) -> list[Section]:
     """The tables of verdicts, the cards of what does not hold, and the other cards by source."""
-    cards = Cards(audit)
+    cards = Cards(audit, coq)
     tables = [
         Exhibit(f"findings-{id}", cards.table(f"Findings on {source.citation}", results))
         for id, source in all_sources().items()
@@ -144,7 +149,7 @@ def audited(audit: Audit) -> list[Section]:
         ids = {claim.id for claim in source.claims}
         if held := [cards.card(r) for r in audit if r.id in ids and r.verdict != "refuted"]:
             opening = "Our constructions after" if source.after else "On"
-            others += [f"{opening} {source.citation}:", *held]
+            others += [prose(f"{opening} {source.citation}:"), *held]
     return [
         Section("audit", "Audit", overview),
         Section("refuted", "Refuted", [cards.card(r) for r in audit if r.verdict == "refuted"]),

@@ -104,13 +104,13 @@ def make_report(
     own = listed(results)
     if not (own or paper):
         raise InputError("without the paper the report is empty; give it a claim (--claim FILE.py)")
-    sections = [contents.own_claims(own)] if own else []
+    sections = [contents.own_claims(own, [*map(_coq, own)])] if own else []
     tables: dict[str, Table] = {}
     slack = {"claims-slack": own}
     drawn: dict[str, Figure] = {}
     if paper:
         tables, audit = measure(atlas.STUDIES | studies.QUOTED | studies.PLOTTED, jobs, progress)
-        overview, refuted, others = contents.audited(audit)
+        overview, refuted, others = contents.audited(audit, coq_files(audit, jobs, progress))
         sections += [contents.summary(tables, audit), contents.guide(), overview, refuted]
         sections += [*contents.measured(tables), atlas.section(tables, audit), others]
         slack["slack"] = contents.main_results(audit)
@@ -137,3 +137,18 @@ def measure(
     found = run_all([*checks, *wanted.values()], jobs, progress)
     audit = Audit(tuple(result for results in found[: len(checks)] for result in results))
     return dict(zip(wanted, found[len(checks) :], strict=True)), audit
+
+
+def coq_files(audit: Audit, jobs: Real, progress: Progress) -> list[str | None]:
+    """For each built-in claim, the text of its Coq file if it has one."""
+    return run_all([partial(_coq, result, built_in=True) for result in audit], jobs, progress)
+
+
+def _coq(result: Result, built_in: bool = False) -> str | None:
+    # A proof's steps cannot pass between processes, so a worker finds them again.
+    if built_in and result.verdict == "proved" and result.proof and not result.proof.conclusions:
+        result = check(result.id)[result.id]
+    try:
+        return result.coq()
+    except InputError:
+        return None
