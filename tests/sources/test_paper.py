@@ -255,5 +255,5 @@ def test_table_1_counts_the_files_that_it_is_given(cli, tmp_path):
         "2000 in the paper, but 10 by count",
         1,
     )
-    assert result["witness"]["redwine features"] == "8 for 3"
+    assert result["witness"]["redwine features"] == "8 in the paper, but 3 by count"
     assert cli(*shlex.split(result["replay"])[1:], "--json").json["claims"] == [result]

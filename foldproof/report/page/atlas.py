@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from foldproof.claims import Audit, all_sources
+from foldproof.claims import Audit, Result, all_sources
+from foldproof.claims.stating.parameters import is_number
 from foldproof.display import Column, Table
 from foldproof.display.escapes import joined, typeset
 from foldproof.display.formulas import prose
@@ -31,10 +33,7 @@ def _entries(audit: Audit) -> Table:
     for result in (result for result in audit if result.id in keys):
         name = next((name for name in _ERROR_NAMES if name in result.bounds), "")
         ours, quoted = result.bounds.get(name, ""), result.bounds.get(f"our_{name}_bound", "")
-        found = [c for x in result.instances for c in x.comparisons if c.quantity == name]
-        # A witness's coordinates are rounded, and a bound may leave room for rounded weights.
-        share = min((c.lower / c.claimed + 1e-6 for c in found if c.claimed), default=None)
-        reached = share and decimal_down(share, 3)
+        reached = _reached(result, name)
         covered = result.setting.get("parameters", "")
         rows.append(
             {"id": result.id, "verdict": result.label, "title": result.title, "parameters": covered}
@@ -54,10 +53,22 @@ def _entries(audit: Audit) -> Table:
             "The bounds are on the error, or on the kind of error that the claim names. Quoted is "
             "the bound that the paper is known for; it was not compared with the paper's text.",
             "Reached is the least share of our bound that the error attains at some input, over "
-            "the instances checked. At 1 the constant is sharp, to within a millionth.",
+            "the instances checked, and for a class at the worst function that was tried. At 1 the "
+            "constant is sharp, to within a millionth.",
         ),
         label="tab:atlas",
     )
+
+
+def _reached(result: Result, quantity: str) -> str | None:
+    """The least share of a bound that is attained. Of a class, the worst member counts."""
+    shares: dict[tuple[Any, ...], list[float]] = defaultdict(list)
+    for instance in result.instances:
+        numbers = tuple(filter(is_number, instance.parameters.values()))
+        for c in (c for c in instance.comparisons if c.quantity == quantity and c.claimed):
+            shares[numbers].append(c.lower / c.claimed)
+    # A witness's coordinates are rounded, and a bound may leave room for rounded weights.
+    return decimal_down(min(map(max, shares.values())) + 1e-6, 3) if shares else None
 
 
 def _split(bound: str, *keys: str) -> dict[str, str]:
