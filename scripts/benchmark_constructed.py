@@ -156,5 +156,5 @@ def deep():
         domain = Box(*[side] * network.inputs) if side else "all"
         hidden = nets.disguised(network, rounded=False)
         found, seconds = cpu_seconds(certify, hidden, target, domain=domain, time_limit=2 * LIMIT)
-        ratio = "exact" if found.exact is not None else f"{found.upper / found.lower:.3g}"
-        row(name, size, ratio, seconds)
+        ratio = found.upper / found.lower if found.lower else math.inf
+        row(name, size, "exact" if found.exact is not None else f"{ratio:.3g}", seconds)
