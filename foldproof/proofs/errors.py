@@ -80,7 +80,7 @@ def _bound(
         except RejectedError as failure:
             failures.append(failure)
             continue
-        estimate.reasons += [*reasons, *functions.symmetries([estimate.letters.written(e), exact])]
+        estimate.reasons += reasons
         return None
     if (cut := _kink(exact, letters)) and list(kernels(target)):
         return cut
@@ -119,13 +119,15 @@ def _spread(terms: functions.Terms, given: tuple[Any, ...]) -> tuple[Any, list[U
         inside = letters.step(needs, "the points lie in the domain")
         if not accepted(inside):
             raise RejectedError(inside, "it needs the function outside its domain")
-        says, used = between(-size, size, remainder.value), (*inside.given, *kinds)
-        small = collected(says, used, [remainder.reason, inside], "a remainder")
+        value = tidy(remainder.value)
+        says, used = between(-size, size, value), (*inside.given, *kinds)
+        by = [remainder.reason, inside, *functions.symmetries([remainder.value])]
+        small = collected(says, used, by, "a remainder")
         signed = letters.step(between(-factor, factor, weight), "the size of a weight")
         reasons += [
             Use(small),
             Use(signed),
-            _product().at(a=weight, b=remainder.value, c=factor, d=size),
+            _product().at(a=weight, b=value, c=factor, d=size),
         ]
         total += factor * size
     return total, reasons

@@ -18,13 +18,13 @@ import sympy
 from sympy import cos, pi, sin
 
 from foldproof.proofs.inequalities import suggestions
-from foldproof.proofs.letters import SIGNED, Letters, Range, is_variable, kernels, tidy
+from foldproof.proofs.letters import KINKS, SIGNED, Letters, Range, is_variable, kernels, tidy
 from foldproof.proofs.samples import NoValueError, Sample
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.arithmetic import UnreadableError
 from foldproof.proofs.trusted.facts import between, coordinates, order_of, remainder
 from foldproof.proofs.trusted.statements import gap, related
-from foldproof.proofs.trusted.steps import Step, Use, equal, letter
+from foldproof.proofs.trusted.steps import Defined, Step, Use, equal, letter
 from foldproof.proofs.trusted.taylor import VARIABLE, Taylor, taylor
 from foldproof.proofs.writing import Reason, accepted, show
 
@@ -46,9 +46,9 @@ Terms = list[tuple[Any, Remainder]]
 
 
 def is_value(e: Any) -> bool:
-    """Whether it is a value of the arbitrary f, or a sine or cosine that varies."""
-    waves = isinstance(e, sin | cos) and any(map(is_variable, e.free_symbols))
-    return waves or order_of(e) is not None
+    """Whether it is a value of the arbitrary f, or of a function that is no polynomial."""
+    smooth = e in kernels(e) and not e.has(Defined, *KINKS, sympy.Piecewise)
+    return (smooth and any(map(is_variable, e.free_symbols))) or order_of(e) is not None
 
 
 def values_in(e: Any) -> list[Any]:
@@ -60,6 +60,8 @@ def size(e: Any, given: Sequence[Any], anchor: Any) -> tuple[Range | None, list[
     """The range of a value. That of a Lipschitz f is known only against its value `anchor`."""
     if isinstance(e, sin | cos):
         return SIGNED, [_waves().at(t=e.args[0])]
+    if order_of(e) is None:
+        return None, []
     letters = Letters(tuple(given))
     for kind in (c for c in given if isinstance(c, facts.Smooth | facts.LipschitzOn)):
         if isinstance(kind, facts.Smooth):
@@ -78,11 +80,14 @@ def size(e: Any, given: Sequence[Any], anchor: Any) -> tuple[Range | None, list[
 
 
 def symmetries(formulas: Sequence[Any]) -> list[Use]:
-    """What SymPy knows of sin and cos when it writes sin(−t) as −sin(t), or sin(π) as 0."""
+    """What SymPy knows when it writes sin(−t) as −sin(t), or sin(π) as 0."""
     angles = {tidy(node.args[0]) for e in formulas for node in e.atoms(sin, cos)}
-    special = [facts.RIGHT_ANGLE.at(t=pi / 2), facts.HALF_TURN.at(t=pi)]
-    found = [_parity().at(t=angle) for angle in sorted(angles, key=str)]
-    return found + (special if any(angle.has(pi) for angle in angles) else [])
+    turned = {a + k * pi for a in angles for k in (-1, 0, 1) if any(e.has(pi) for e in formulas)}
+    found = [_parity().at(t=angle) for angle in sorted(angles | turned, key=str)]
+    found += [_half_turn().at(t=angle) for angle in sorted(turned, key=str)]
+    odd = sorted({x for e in formulas for x in e.atoms(*facts.ODD)}, key=str)
+    found += [facts.ODD[x.func].at(t=tidy(x.args[0])) for x in odd]
+    return found + ([facts.RIGHT_ANGLE.at(t=pi / 2), facts.HALF_TURN.at(t=pi)] if turned else [])
 
 
 def in_class(e: Any, target: Any, given: Sequence[Any]) -> Iterator[tuple[Any, Terms]]:
@@ -187,6 +192,26 @@ def of_formula(
             break
 
 
+def steepness(e: Any, order: int, x: Any, letters: Letters) -> list[Any]:
+    """What may bound a derivative of a formula in one letter, or of f itself."""
+    if values_in(e):
+        smooth = (c.args[1] for c in letters.given if isinstance(c, facts.Smooth))
+        return [*smooth, *(c.args[0] for c in letters.given if isinstance(c, facts.LipschitzOn))]
+    return [bound.size for bound in _bounds_along(e, order, x, letters)]
+
+
+def slope_bound(e: Any, x: Any, letters: Letters) -> Taylor | None:
+    """The mean value theorem, for a formula in one letter that is smooth and no polynomial."""
+    alone = {v for v in e.free_symbols if is_variable(v)} == {x}
+    smooth = alone and any(map(is_value, kernels(e))) and not values_in(e)
+    return next(iter(_bounds_along(e, 1, x, letters)), None) if smooth else None
+
+
+def _bounds_along(e: Any, order: int, x: Any, letters: Letters) -> list[Taylor]:
+    formula, interval = e.xreplace({x: VARIABLE}), letters.ranges[x]
+    return derivative_bounds(formula, order, interval, letters.about([formula, *interval]))
+
+
 @cache
 def derivative_bounds(
     formula: Any, order: int, interval: Range, given: tuple[Any, ...]
@@ -194,7 +219,7 @@ def derivative_bounds(
     """Taylor's bound, with the least size of the derivative that can be shown."""
     top, (low, high) = formula.diff(VARIABLE, order), interval
     with suppress(NoValueError, UnreadableError):
-        points = Letters(given).points(formula.xreplace({VARIABLE: low}), low, high)[:8]
+        points = Letters(given).points(*formula.free_symbols - {VARIABLE}, low, high)[:8]
         grid = [low + (high - low) * sympy.Rational(k, _GRID) for k in range(_GRID + 1)]
         heights = [max(abs(Sample(p.values | {VARIABLE: p(x)})(top)) for x in grid) for p in points]
         guesses = [abs(top.xreplace({VARIABLE: x})) for x in grid[:: _GRID // 2]]
@@ -206,7 +231,8 @@ def derivative_bounds(
         fitting = (
             x
             for x in guesses
-            if all(p(x) >= h * (1 - 1e-9) for p, h in zip(points, heights, strict=True))
+            if not any(k.is_Pow and k.exp < -1 for k in kernels(x))  # these do not multiply out
+            and all(p(x) >= h * (1 - 1e-9) for p, h in zip(points, heights, strict=True))
         )
         for guess in sorted(fitting, key=points[0]):
             if step := _bounded(formula, order, guess, interval, given):
@@ -228,6 +254,13 @@ def _parity() -> Step:
     says = equal(sin(-t, evaluate=False), -sin(t)), equal(cos(-t, evaluate=False), cos(t))
     by: list[Reason] = [facts.ANGLE_SUM.at(s=-t), facts.PYTHAGORAS, facts.PYTHAGORAS.at(t=-t)]
     return show(says, by=by, name="sin is odd, and cos is even")
+
+
+@cache
+def _half_turn() -> Step:
+    t = facts.t
+    says = [equal(wave(t + pi, evaluate=False), -wave(t)) for wave in (sin, cos)]
+    return show(says, by=[facts.ANGLE_SUM.at(s=pi), facts.HALF_TURN.at(t=pi)], name="a half turn")
 
 
 def is_member(formula: Any, kind: Any) -> bool:

@@ -113,7 +113,7 @@ class Letters:
             corners = [dict(zip(free, x, strict=True)) for x in product(*sides)]
             rows = [[point.moved(x)(e) for x in corners] for point in self.points(e)[::6]]
             best = (corners[k] for choose in (min, max) for k in _winners(rows, choose))
-            low, high = self.extremes(end for x in best for end in self.span(_at(e, x)))
+            low, high = self.extremes(end for x in best for end in self.span(at_point(e, x)))
             if self.seems(*between(low, high, e)):
                 return low, high
         if not e.is_Add:
@@ -169,8 +169,16 @@ def tidy(e: Any) -> Any:
     e = sympy.S(e).replace(lambda p: p.is_Pow and p.base.is_Integer and p.base > 3, _least_base)
     inner = (x for x in kernels(e) if not isinstance(x, (*KINKS, Defined, sympy.Piecewise)))
     e = e.xreplace({x: x.func(*map(tidy, x.args)) for x in inner})
-    kept = {node: sympy.Dummy() for node in kernels(e)}
-    return sympy.expand(e.xreplace(kept)).xreplace({d: node for node, d in kept.items()})
+    kept = {node: sympy.Dummy() for node in kernels(e) if not _is_quotient(node)}
+    masked = e.xreplace(kept)
+    masked = sympy.cancel(masked) if any(map(_is_quotient, kernels(masked))) else masked
+    return sympy.expand(masked).xreplace({d: node for node, d in kept.items()})
+
+
+def _is_quotient(e: Any) -> bool:
+    """Whether it is 1/(b − a), or the like in the parameters."""
+    fixed = e.free_symbols and not any(map(is_variable, e.free_symbols))
+    return bool(fixed and e.is_Pow and e.exp.is_Integer and e.base.is_polynomial())
 
 
 def _least_base(power: Any) -> Any:
@@ -198,7 +206,8 @@ def _winners(rows: Sequence[Sequence[Any]], choose: Any) -> list[int]:
     return [min(always)] if always else sorted({*map(min, each)})
 
 
-def _at(e: Any, corner: dict[Any, Any]) -> Any:
+def at_point(e: Any, corner: dict[Any, Any]) -> Any:
+    """A formula at some values, with the units worked out whose sign that fixes."""
     return tidy(e.xreplace(corner).replace(Relu, lambda u: sympy.Max(tidy(u), 0)))
 
 

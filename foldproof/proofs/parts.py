@@ -20,13 +20,13 @@ from foldproof.network.weights import symbolic
 from foldproof.proofs import functions, invariants
 from foldproof.proofs.inequalities import settle
 from foldproof.proofs.invariants import Runs
-from foldproof.proofs.letters import Letters, Range, is_variable, tidy
+from foldproof.proofs.letters import Letters, Range, is_variable, kernels, tidy
 from foldproof.proofs.samples import NoValueError
 from foldproof.proofs.trusted.checker import RejectedError
 from foldproof.proofs.trusted.facts import between, coordinates
 from foldproof.proofs.trusted.meaning import Net
 from foldproof.proofs.trusted.statements import related
-from foldproof.proofs.trusted.steps import INDEX, Defined, Statement, Step, Use, equal
+from foldproof.proofs.trusted.steps import INDEX, Condition, Defined, Statement, Step, Use, equal
 from foldproof.proofs.writing import Prove, accepted, body, collected, inner_calls, show, unfolded
 
 _MAX_INPUTS = 4
@@ -104,13 +104,15 @@ class Parts:
     direct: Prove
     """Proves a goal from the definitions and invariants alone."""
     invariant: Callable[[Runs, bool], Step | None]
+    interpolation: Callable[[Any, Letters], Step | None]
+    """Shows that a series is near a formula."""
     stated: Sequence[Contract] = ()
     """The user's lemmas."""
     _found: dict[Any, Any] = field(default_factory=dict)
 
     def contracts(self, call: Any, letters: Letters) -> Iterator[tuple[Contract, dict[Any, Any]]]:
         """Lemmas that seem to fit a call on letters, each with the values for its symbols."""
-        made = call.definition
+        made, name = call.definition, call.func.__name__
         for known in (x for x in self.stated if x.call.func is call.func):
             yield known, dict(zip(known.call.args, call.args, strict=True))
         with suppress(NoValueError):
@@ -119,15 +121,18 @@ class Parts:
                 box = dict(zip(values, sides, strict=True))
                 fixed = letters.about([*pattern.args, *(end for side in sides for end in side)])
                 fixed = tuple(c for c in fixed if not c.has(*box, INDEX))
+                fixed += tuple(c for c in letters.given if name == "S" and isinstance(c, Condition))
                 if (key := (pattern, sides, fixed)) not in self._found:
                     given = (*fixed, *(c for u, side in box.items() for c in between(*side, u)))
-                    find = self._of_repeat if made.following else self._of_part
+                    find = (
+                        {"z": self._of_repeat, "S": self._of_series}[name]
+                        if made.following
+                        else self._of_part
+                    )
                     self._found[key] = find(pattern, box, Letters(given))
                 if self._found[key]:
-                    yield (
-                        self._found[key],
-                        values | ({INDEX: call.args[0]} if made.following else {}),
-                    )
+                    turns = {INDEX: call.args[0]} if pattern.has(INDEX) else {}
+                    yield self._found[key], values | turns
 
     def zero(self, call: Any, k: int, sides: Sequence[Range], letters: Letters) -> Step | None:
         """That a part is exactly 0 where its input k is, and the others lie in a box."""
@@ -148,6 +153,11 @@ class Parts:
                 )
                 self._found[key] = step if accepted(step) else None
         return self._found[key]
+
+    def _of_series(self, call: Any, box: dict[Any, Range], letters: Letters) -> Contract | None:
+        step = self.interpolation(call, letters) if len(box) == 1 else None
+        found = step and approximation(step.says[0], call)
+        return Contract(call, box, *found, None, (step,)) if step and found else None
 
     def _of_repeat(self, call: Any, box: dict[Any, Range], letters: Letters) -> Contract | None:
         runs = Runs(call.definition, call.args[1:], letters.given)
@@ -201,6 +211,9 @@ class Parts:
 def _pattern(call: Any, letters: Letters) -> tuple[Any, dict[Any, Any]]:
     """The call at free letters, and their values. A repeat keeps the ties between its starts."""
     count = len(call.definition.variables)
+    if call.func.__name__ == "S":
+        point, (turns, *rest) = coordinates("u", count), call.args
+        return call.func(turns, *point, *rest[count:]), dict(zip(point, rest, strict=False))
     if call.definition.following:
         runs, values = invariants.generalised(call, letters.points(*call.args[1 : 1 + count]))
         return call.func(INDEX, *runs.arguments), values
@@ -218,6 +231,7 @@ class Estimate:
     reasons: list[Use] = field(default_factory=list)
     near: list[Near] = field(default_factory=list)
     _read: dict[Any, Any] = field(default_factory=dict)
+    _aliases: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
     def under(cls, parts: Parts, given: Sequence[Any]) -> Estimate:
@@ -233,6 +247,8 @@ class Estimate:
         if e not in self._read:
             if isinstance(e, Defined):
                 self._read[e] = self._part(e)
+            elif isinstance(e, sympy.Piecewise):
+                self._read[e] = self._branch(e)
             elif functions.is_value(e):
                 self._read[e] = self._value(e)
             else:
@@ -241,7 +257,7 @@ class Estimate:
 
     def plain(self, e: Any) -> Any:
         """A formula on letters, without the kinks that it is shown not to meet."""
-        simple = self.letters.simplified(e)
+        simple = self.letters.simplified(e.xreplace(self._aliases))
         if (
             simple == e
             or (used := self.letters.shown(equal(e, simple), "the signs of the units")) is None
@@ -271,12 +287,15 @@ class Estimate:
             self.reasons += self._needed(between(*reach, near.exact), "the exact value")
             hull = letters.extremes([*reach, *letters.span(v)])
             letters, w = letters.with_range(v, hull).with_letter(exact, hull, "w")
-        pieces = letters.pieces(e, along=v)
-        ends = [end for piece in pieces for end in letters.span(piece.diff(v))]
-        slopes = letters.extremes([*ends, *([0] if pieces[1:] else [])])
+        if bound := functions.slope_bound(e, v, letters):
+            slopes, by = (-bound.size, bound.size), [bound.at(s=w, t=v)]
+        else:
+            pieces = letters.pieces(e, along=v)
+            ends = [end for piece in pieces for end in letters.span(piece.diff(v))]
+            slopes, by = letters.extremes([*ends, *([0] if pieces[1:] else [])]), []
         moved = letters.extremes(a * b for a, b in product(slopes, near.error))
         letters = letters.where(*between(*near.error, v - w))
-        step = letters.step(between(*moved, e - e.xreplace({v: w})), "an error times a slope")
+        step = letters.step(between(*moved, e - e.xreplace({v: w})), "an error times a slope", by)
         if not accepted(step):
             raise RejectedError(step, "the error of a part could not be followed")
         self.reasons.append(letters.use(step))
@@ -288,17 +307,33 @@ class Estimate:
         return used
 
     def _value(self, e: Any) -> Any:
-        values = (v for x in self.letters.actual.values() for v in functions.values_in(x))
+        values = (x for x in self.letters.actual.values() if x in functions.values_in(x))
         anchor = next((v for v in values if not any(map(is_variable, v.free_symbols))), None)
         span, reasons = functions.size(e, self.given, anchor)
         span = span and (self.read(span[0]), self.read(span[1]))
         self.letters, v = self.letters.with_letter(e, span, "c")
         self.reasons += reasons
+        if tidy(e).args != tuple(map(tidy, e.args)):  # SymPy has moved a sign or a π out of it
+            self._alias(v, tidy(e), functions.symmetries([e]))
         return v
+
+    def _branch(self, e: Any) -> Any:
+        v = self._unknown(e)
+        for n, (formula, when) in enumerate(e.args):
+            taken = [when, *(~earlier for _, earlier in e.args[:n])]
+            if (used := self.letters.shown(taken, "the branch that is taken")) is not None:
+                self._alias(v, formula, used)
+                break
+        return v
+
+    def _alias(self, v: Any, formula: Any, reasons: Sequence[Use]) -> None:
+        self._aliases[v] = self.read(formula).xreplace(self._aliases)
+        self.letters = self.letters.where(equal(v, self._aliases[v]))
+        self.reasons += reasons
 
     def _part(self, call: Any) -> Any:
         made = call.definition
-        if made.following and call.func.__name__ != "z":
+        if made.following and call.func.__name__ not in ("z", "S"):
             return self._unknown(call)
         first = int(bool(made.following))
         inputs = [self.read(e) for e in call.args[first : first + len(made.variables)]]
@@ -319,6 +354,15 @@ class Estimate:
     def _unknown(self, call: Any) -> Any:
         self.letters, v = self.letters.with_letter(call, None)
         return v
+
+    def _named(self, e: Any, span: Range) -> Any:
+        """One letter for the input of a smooth function, so that its error has one slope."""
+        if not e.has(*(near.letter for near in self.near)):
+            return e
+        exact, error = self.idealised(e)
+        self.letters, t = self.letters.with_letter(self.letters.written(e), span)
+        self.near.append(Near(t, exact, error))
+        return t
 
     def _vanishes(self, call: Any, inputs: Sequence[Any]) -> bool:
         letters = self.letters
@@ -352,6 +396,8 @@ class Estimate:
             )
             used.append(Use(settle(counted, name="the number of stages")))
         written = {u: self.letters.written(e) for u, e in values.items()}
+        if any(map(functions.is_value, kernels(contract.exact))):
+            values |= {u: self._named(at(u), side) for u, side in contract.box.items()}
         near = Near(
             None, at(contract.exact), (tidy(at(contract.error[0])), tidy(at(contract.error[1])))
         )
@@ -360,8 +406,9 @@ class Estimate:
         if span is None:  # a user's lemma may give the error alone
             with suppress(NoValueError):
                 reach = self.letters.span(near.exact)
-                self.reasons += self._needed(between(*reach, near.exact), "the exact value")
-                span = tidy(reach[0] + near.error[0]), tidy(reach[1] + near.error[1])
+                if (used := self.letters.shown(between(*reach, near.exact))) is not None:
+                    self.reasons += used
+                    span = tidy(reach[0] + near.error[0]), tidy(reach[1] + near.error[1])
         self.letters, v = self.letters.with_letter(call, span)
         self.near.append(replace(near, letter=v))
         return v

@@ -17,12 +17,13 @@ from foldproof.proofs.errors import by_parts
 from foldproof.proofs.inequalities import plainly_false, settle, signs
 from foldproof.proofs.invariants import Invariant, Runs
 from foldproof.proofs.lemmas import Lemma, contract_of
+from foldproof.proofs.letters import Letters
 from foldproof.proofs.parts import Parts
 from foldproof.proofs.samples import NoValueError, Sample, samples
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.checker import RejectedError, check, sweeps
 from foldproof.proofs.trusted.meaning import WHOLES
-from foldproof.proofs.trusted.statements import attained
+from foldproof.proofs.trusted.statements import attained, gap, related
 from foldproof.proofs.trusted.steps import INDEX, Defined, Relu, Statement, Step, Use
 from foldproof.proofs.writing import (
     QUICK,
@@ -64,6 +65,9 @@ class Prover:
                 failures.append(failure)
             except NoValueError:
                 failures.append(RejectedError(show(goal.says, goal.given), _UNBOUNDED))
+            except (TypeError, sympy.PolynomialError) as error:  # it is no fault of the claim's
+                reason = f"the search cannot work with its formulas ({error})"
+                failures.append(RejectedError(show(goal.says, goal.given), reason))
             if len(failures) == 1 and plainly_false(goal):
                 raise RejectedError(show(goal.says, goal.given), "it is false at a sample")
         raise failures[0]
@@ -71,7 +75,7 @@ class Prover:
     def _ways(self, goal: Statement) -> list[Prove]:
         closed = self._unfold(goal.says, ())[1]
         if any(map(series.is_series, closed)):
-            return [self._by_cells, *([self._by_parts] if self.lemmas else []), self.directly]
+            return [self._by_cells, self._by_parts, self.directly]
         if any(call.func.__name__ != "z" for call in closed):
             return [self.directly]
         starts = {x for call in closed for e in call.args[1:] for x in e.free_symbols if x.is_Dummy}
@@ -91,13 +95,20 @@ class Prover:
             for x in dict.fromkeys(x.call for x in self.lemmas)
             if (contract := contract_of(x, self.lemmas))
         ]
-        return Parts(replace(self, lemmas=()).directly, self._invariant, stated)
+        return Parts(replace(self, lemmas=()).directly, self._invariant, self._near, stated)
 
     def _invariant(self, runs: Runs, compared: bool) -> Step | None:
         if self.invariant:
             with suppress(RejectedError, TypeError, ValueError):
                 return invariants.supplied(runs, self.invariant, self.hints)
         return invariants.found(runs, compared, _plainly)
+
+    def _near(self, call: Any, letters: Letters) -> Step | None:
+        for exact, bound in series.interpolated(call, letters):
+            with suppress(RejectedError, NoValueError):
+                goal = Statement(letters.given, (related(gap(call, exact), "≤", bound),))
+                return self._by_cells(goal, "the error of the series")
+        return None
 
     def _by_parts(self, goal: Statement, name: str) -> Step:
         return by_parts(goal, name, self._parts, (), _target(goal))

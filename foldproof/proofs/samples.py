@@ -39,7 +39,7 @@ _FUNCTIONS: dict[Any, Any] = {
     sympy.Ne: lambda a, b: a != b,
 } | {
     getattr(sympy, name): getattr(math, name)
-    for name in ("exp", "log", "sin", "cos", "tan", "acos", "atan", "sinh", "cosh", "tanh")
+    for name in ("exp", "log", "sin", "cos", "tan", "acos", "atan", "sinh", "cosh", "tanh", "erf")
 }
 
 

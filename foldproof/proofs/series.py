@@ -15,7 +15,7 @@ import sympy
 from sympy.concrete.gosper import gosper_term
 
 from foldproof.proofs import functions
-from foldproof.proofs.letters import KINKS, UNIT, Letters, is_variable, kernels, tidy
+from foldproof.proofs.letters import KINKS, UNIT, Letters, at_point, is_variable, kernels, tidy
 from foldproof.proofs.parts import Estimate, Parts
 from foldproof.proofs.samples import NoValueError
 from foldproof.proofs.trusted.checker import RejectedError
@@ -31,6 +31,7 @@ from foldproof.proofs.writing import (
     inner_calls,
     next_turn,
     show,
+    stated,
     substituted,
     unfolded,
 )
@@ -55,7 +56,7 @@ class Cell:
     def at(self, place: Any) -> Any:
         """The input at a position."""
         offset, rate = tidy(self.position.xreplace({self.x: 0})), tidy(self.position.diff(self.x))
-        return (place - offset) / sympy.factor(rate)
+        return tidy(-offset / rate) + place / sympy.factor(rate)
 
     @property
     def point(self) -> Any:
@@ -119,9 +120,8 @@ def by_cells(goal: Statement, name: str, parts: Parts, prove: OnCells) -> Step:
     inside = [
         c for x in cells for c in (*between(*x.span, x.j), *between(x.j, x.j + 1, x.position))
     ]
-    every = collected(
-        goal.says, (*goal.given, *inside), [*definitions, *cases(cells, (), 0)], "each cell"
-    )
+    by = [*definitions, *cases(cells, (), 0), *functions.symmetries(stated(goal))]
+    every = collected(goal.says, (*goal.given, *inside), by, "each cell")
     chosen = {x.j: sympy.Min(sympy.floor(x.position), x.span[1], evaluate=False) for x in cells}
     placed = [
         letters.step(
@@ -130,6 +130,18 @@ def by_cells(goal: Statement, name: str, parts: Parts, prove: OnCells) -> Step:
         for x in cells
     ]
     return collected(goal.says, goal.given, [*placed, every.at(chosen)], name)
+
+
+def interpolated(call: Any, letters: Letters) -> Iterator[tuple[Any, Any]]:
+    """The function whose values a series of hats may take at its knots, and its error."""
+    k, (x,) = _index(0), letters.ranges
+    for place in _kinks(call):
+        exact = at_point(_terms(call, k)[call.part], {k: place})
+        if exact != 0 and not exact.has(Defined, *KINKS):
+            width = abs(1 / place.diff(x))
+            for order, share in ((2, 8), (1, 2)):
+                for size in functions.steepness(exact, order, x, letters):
+                    yield exact, size * width**order / share
 
 
 def _is_implied(c: Any, cells: Sequence[Cell]) -> bool:
@@ -271,6 +283,7 @@ class _Summer:
         letters, count, k = Letters(given), call.args[0], _index(depth)
 
         def holds(a: Any, b: Any) -> bool:
+            a = sympy.S(a)
             c = related(a, "≥", b)
             if (a - b).is_number:
                 return bool(a - b >= 0)
@@ -296,7 +309,11 @@ class _Summer:
         stop = start + len(near)
         totals: list[Any] = [0] * len(sums(0))
         by: list[Any] = [unfolded(call)]
-        for low, high in ((0, start), (stop, count)):
+        # The first term may have a formula of its own, so it too is written out.
+        is_special = any(e.has(sympy.Piecewise) for e in _terms(call, k))
+        skipped = int(is_special and holds(start, 1))
+        near = [sympy.S.Zero] * skipped + near
+        for low, high in ((skipped, start), (stop, count)):
             if tidy(high - low) != 0:
                 stretch = (*given, related(k, "≥", low), related(k, "≤", high - 1))
                 partial, lemma = self._closed(call, stretch, depth)
@@ -322,7 +339,7 @@ class _Summer:
         for a in near:
             terms, inner = self.written(_terms(call, a), given, depth + 1)
             totals = list(map(sympy.Add, totals, terms))
-            by += [next_turn(sums(a)[0]), *inner]
+            by += [next_turn(sums(a)[0]), *inner, *functions.symmetries(terms)]
         return collected(list(map(equal, sums(count), totals)), given, by, "the sum on the cell")
 
     def _closed(

@@ -167,6 +167,15 @@ class Box:
         object.__setattr__(self, "inner", inner if inner != exact else ())
         object.__setattr__(self, "_written", tuple((lo.shown, hi.shown) for lo, hi in ends))
 
+    @property
+    def exact_sides(self) -> tuple[Side, ...]:
+        """With a SymPy formula for each irrational end, which `sides` rounds outwards."""
+
+        def exact(end: Any) -> Any:
+            return parse(end, ()).sympy() if isinstance(end, str) else end
+
+        return tuple((exact(low), exact(high)) for low, high in self._written or self.sides)
+
     def power(self, d: int) -> Box:
         """The cube of d inputs, if this box has one side."""
         cube = copy(self)
@@ -291,6 +300,8 @@ class _End(NamedTuple):
             return cls(value, value, value)
         if str(value).strip() == infinity:
             return cls(*[float(infinity)] * 3)
+        if getattr(value, "is_irrational", False):  # of SymPy's
+            value = str(value).replace("E", "e")
         if not isinstance(value, str):
             return cls(*[rational(value, name)] * 3)
         with suppress(InputError):
@@ -328,4 +339,4 @@ def _interval_text(lo: Any, hi: Any) -> str:
         return "ℝ"
     low = "(-∞" if lo == -math.inf else f"[{_text(lo)}"
     high = "∞)" if hi == math.inf else f"{_text(hi)}]"
-    return f"{{{_text(lo)}}}" if lo == hi else f"{low}, {high}"
+    return f"{{{_text(lo)}}}" if low[1:] == high[:-1] else f"{low}, {high}"

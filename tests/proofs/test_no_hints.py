@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sympy
-from sympy import Rational, ceiling, exp, log, oo
+from sympy import Rational, ceiling, exp, log, oo, pi
 
 import foldproof as fp
 from foldproof.claims.instances.examiner import Examiner
@@ -53,12 +53,26 @@ def hats(n, f):
     return fp.series(lambda i: fp.scale(hat(n, i), f(i / n)), n + 1)
 
 
+def spread(n, f, reach):
+    """Hats on [−reach, reach]."""
+    inward = fp.affine([[1 / sympy.S(2 * reach)]], [0.5])
+    return chain(inward, hats(n, lambda t: f(reach * (2 * t - 1))))
+
+
 def ramps(n, f):
     def ramp(i):
         rise = f((i + 1) / n) - f(i / n)
         return chain(fp.relu([[n], [n]], [-i, -i - 1]), fp.affine([[rise, -rise]]))
 
     return chain(fp.series(ramp, n), fp.affine([[1]], [f(0)]))
+
+
+def hinges(n, f):
+    def bend(i):
+        before = sympy.Piecewise((0, sympy.Eq(i, 0)), (f(i / n) - f((i - 1) / n), True))
+        return n * (f((i + 1) / n) - f(i / n) - before)
+
+    return fp.hinges(lambda i: (1, -i / n, bend(i)), n, f(0))
 
 
 def claim(parameters, build, target, error, domain=UNIT, **rest):
@@ -111,8 +125,36 @@ THEOREMS = {
         claim({n: EVERY}, lambda n: hats(n, lambda t: sympy.sqrt(1 + t)), "sqrt(1+x)", n**-2 / 32),
         0.99,
     ),
+    "odd": (
+        claim({n: EVERY}, lambda n: spread(n, sympy.tanh, 2), "tanh(x)", 2 / n**2, fp.Box((-2, 2))),
+        0.5,
+    ),
+    "wave": (
+        claim(
+            {n: EVERY},
+            lambda n: spread(n, sympy.sin, pi),
+            "sin(x)",
+            pi**2 / (2 * n**2),
+            fp.Box((-pi, pi)),
+        ),
+        0.99,
+    ),
+    "bell": (
+        claim(
+            {n: EVERY, m: EVERY},
+            lambda n, m: chain(
+                fp.parallel(square(m), copies=2),
+                fp.affine([[0.5, 0.5]]),
+                hats(n, lambda t: exp(-t)),
+            ),
+            "exp(-r^2/2)",
+            1 / (8 * n**2) + 4**-m / 4,
+        ),
+        0.5,
+    ),
     "unity": (claim({n: EVERY}, lambda n: hats(n, lambda t: 1 + 1 / n), "1", 1 / n), 0.99),
     "ramps": (claim(STEEP, ramps, f, L / (2 * n)), 0.99),
+    "hinges": (claim(BENT, hinges, f, M / (8 * n**2)), 0.99),
     "hats": (claim(BENT, hats, f, M / (8 * n**2)), 0.99),
 }
 

@@ -149,7 +149,7 @@ class Case:
             as_sympy(x).is_finite for x in chain(*self.domain.sides)
         ):
             raise InputError("a class of functions needs a bounded Box for its domain")
-        return [(as_sympy(low), as_sympy(high)) for low, high in self.domain.sides]
+        return [(as_sympy(low), as_sympy(high)) for low, high in self.domain.exact_sides]
 
     @cached_property
     def _ranges(self) -> list[Any]:
@@ -225,8 +225,6 @@ class Case:
         domain = self.traced(self.claim.domain, "the domain")
         if not isinstance(domain, Box | Ball) and getattr(domain, "bounded", True):
             raise NoProofError("a proof needs the domain as a Box, a Ball or Space()")
-        if getattr(domain, "inner", ()):
-            raise NoProofError("a proof needs the ends of a box as rational numbers or symbols")
         return domain
 
     @cached_property
@@ -238,7 +236,7 @@ class Case:
         """A box around the domain, with a side for each input or one for all."""
         domain, count = self.domain, max(len(subject.point), 1)
         if isinstance(domain, Box):
-            sides = [*domain.sides] * (count if len(domain.sides) == 1 else 1)
+            sides = [*domain.exact_sides] * (count if len(domain.sides) == 1 else 1)
         elif isinstance(domain, Ball):
             sides = [(c - domain.radius, c + domain.radius) for c in domain.centre or (0,) * count]
         else:

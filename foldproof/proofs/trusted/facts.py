@@ -100,6 +100,11 @@ ARCCOSINE = _fact(
     "the arccosine", equal(t, cos(s)), s >= 0, s <= pi, given=[equal(s, acos(t)), t >= -1, t <= 1]
 )
 TANH = _fact("the range of tanh", sympy.tanh(t) > -1, sympy.tanh(t) < 1)
+ODD = {
+    g: _fact(f"{g} is odd", equal(g(-t, evaluate=False), -g(t)))
+    for g in (sympy.tanh, sympy.atan, sympy.sinh, sympy.erf)
+}
+"""SymPy moves a sign out of these as it writes them, and the checker must be told so."""
 
 SLOPE = _fact("the slope of f", abs(f(s) - f(t)) <= L * abs(s - t), given=[Lipschitz(L, a, b)])
 FLAT = _fact(

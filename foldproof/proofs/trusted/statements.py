@@ -27,6 +27,7 @@ _EVERYWHERE = (
     "sinh",
     "cosh",
     "tanh",
+    "erf",
     "Abs",
     "floor",
     "ceiling",
@@ -148,9 +149,14 @@ def values_of_f(part: Any) -> Iterator[tuple[Any, tuple[Any, ...]]]:
             yield from values_of_f(part.call)
         case tuple():
             yield from (found for entry in part for found in values_of_f(entry))
-        case sympy.Expr():
-            calls = sorted(part.atoms(sympy.Function), key=str)
-            yield from ((call, ()) for call in calls if facts.order_of(call) is not None)
+        case sympy.Piecewise():
+            for n, (formula, when) in enumerate(part.args):
+                taken = (when, *(~earlier for _, earlier in part.args[:n]))
+                yield from ((value, (*taken, *where)) for value, where in values_of_f(formula))
+                yield from values_of_f(when)
+        case sympy.Basic():
+            yield from [(part, ())] if facts.order_of(part) is not None else []
+            yield from values_of_f(part.args)
 
 
 def exists(part: Any) -> list[Any]:
