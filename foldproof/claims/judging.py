@@ -225,6 +225,7 @@ class Judge:
         }
         replay = self.request.replay({}) if verdict == "refuted" else None
         notes, brief = tried.notes if tried else (), self.options.brief
+        steps, title = tried.steps if tried else (), claim.title if verdict == "proved" else ""
         if failure and UNBUILT not in failure.notes:
             replay = self.request.replay(failure.parameters, failure.point)
             notes = () if brief else tuple(self._on_replay(claim, failure, replay))
@@ -241,7 +242,7 @@ class Judge:
             "replay": replay,
             "notes": notes,
             "caveats": tuple(say.format(", ".join(x)) for say, x in caveats.items() if x),
-            "proof": written(*tried.steps) if tried and tried.steps and not brief else None,
+            "proof": written(*steps, title=title) if steps and not brief else None,
             "measured": _orders(claim) if verdict == "undecided" and trends else (),
             "trusted": trusted,
         }

@@ -144,7 +144,7 @@ def near_the_start(runs: Runs) -> Step | None:
 
 def _induction(runs: Runs, says: Sequence[Any], by: Any, base: Sequence[Use] = ()) -> Step:
     first = [unfolded(runs.state()[0]), *base]
-    return induction(INDEX, says, runs.given, base=first, by=by, name="invariant")
+    return induction(INDEX, says, runs.given, base=first, by=by, name="an invariant of the stages")
 
 
 def _largest_invariant(runs: Runs, guesses: list[Any], prove: Prove | None = None) -> Step | None:

@@ -1,178 +1,421 @@
-"""Write checked steps as the numbered lines of a Proof."""
+"""Write checked steps as a theorem with its definitions, its lemmas and their proofs."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable
-from copy import copy
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
 from typing import Any
 
 import sympy
 
-from foldproof.display import escapes, formulas
+from foldproof.display.escapes import joined
+from foldproof.display.formulas import prose
+from foldproof.proofs.notation import ARGUMENT, Notation, join_of, listed, sign_of
 from foldproof.proofs.record import Conclusion, Line, Proof
-from foldproof.proofs.trusted.checker import RULES, RejectedError, check
-from foldproof.proofs.trusted.steps import Condition, Defined, Induction, Statement, Step, Use
+from foldproof.proofs.sections import Sections, cited, news, telling
+from foldproof.proofs.trusted.checker import RULES, RejectedError, Sweeps, check
+from foldproof.proofs.trusted.facts import Within
+from foldproof.proofs.trusted.meaning import is_about_a_network
+from foldproof.proofs.trusted.steps import (
+    INDEX,
+    Defined,
+    Definition,
+    Equation,
+    Fact,
+    Induction,
+    Relu,
+    Statement,
+    Step,
+    Use,
+)
+from foldproof.proofs.trusted.taylor import Taylor
+from foldproof.proofs.working import cases, difference
+from foldproof.proofs.writing import calls, substituted
 
-_typeset = lru_cache(4096)(formulas.formula)  # the conditions of a proof recur on many lines
+_AMOUNTS = {"==": "", "<=": "at most ", "<": "less than ", ">=": "at least "}
+_PARTS = {
+    "g": "A part of the network",
+    "z": "The state after each stage",
+    "S": "The sums of the first terms of a series",
+    "T": "The node of a tree, by its level and its first leaf",
+}
+_ARGUMENTS = {
+    (Relu, sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise): "algebra, in each case of the signs",
+    (sympy.floor, sympy.ceiling): "algebra, as rounding moves a number by less than 1",
+    (sympy.Basic,): "algebra",
+}
+"""How a step that cites nothing is seen, by what it holds."""
+_MAX_VALUES = 4
+"""A step that is used at more values than this is cited without them."""
 
 
-@lru_cache(4096)
-def _in_math(e: Any) -> str:
-    """A list has room for what a table has not: long formulas, and those that need amsmath."""
-    line: Any = _typeset(e)
-    if line.markup.get("latex", "").startswith("$"):
-        return line
-    return escapes.typeset(line, **line.markup | {"latex": f"${formulas.latex(e)}$"})
-
-
-def written(*last: Step | Conclusion, writer: Writer | None = None) -> Proof:
-    """Check steps, and list each after all that it rests on."""
+def written(*last: Step | Conclusion, title: str = "") -> Proof:
+    """Check steps, and write them as a theorem with its proof. `title` says it in words."""
     conclusions = tuple(x if isinstance(x, Conclusion) else Conclusion(x) for x in last)
-    steps = [x.step for x in conclusions]
-    numbers: dict[Step, int] = {}
-    lines: list[Line] = []
-    names = copy(writer or Writer())  # it shares the names
-    names.typeset = _in_math
+    for conclusion in conclusions:
+        check(conclusion.step)
+    return Proof(tuple(_Author(conclusions).lines(title)), conclusions)
 
-    def visit(step: Step) -> int:
-        if step not in numbers:
-            uses = tuple(sorted(set(map(visit, _telling(step.cited)))))
-            rule = _rule(step, numbers)
-            says = names.sentence(step)
-            lines.append(Line(says, rule, uses, RULES[type(step)].assumed))
-            numbers[step] = len(lines)
-        return numbers[step]
 
-    for step in steps:
-        check(step)
-        names.sentence(step)  # what the conclusion speaks of gets the plainest names
-    for step in steps:
-        visit(step)
-    setting = names.setting(set().union(*(step.symbols for step in numbers)))
-    return Proof(tuple(lines), setting, conclusions)
+def sentence(*statements: Statement) -> str:
+    """Statements on their own, with the kinds of their letters."""
+    notation = Notation([(*x.given, *x.says) for x in statements])
+    kinds = notation.kinds(set().union(*(x.symbols for x in statements)))
+    said = [_implication(notation, x.given, _unless_true(x.says)) for x in statements]
+    return joined([*said, *([joined(["Here ", joined(kinds, "; "), "."])] if kinds else [])], " ")
 
 
 def failed(error: RejectedError) -> str:
     """The step that did not check, and why."""
-    return escapes.joined([f"this step failed, as {error.reason}: ", Writer().sentence(error.step)])
+    return joined([f"this step failed, as {error.reason}: ", sentence(error.step)])
 
 
-def _telling(uses: Iterable[Use]) -> list[Step]:
-    """The steps that say something. SymPy reduces a claim such as |x| ≤ |x| to True."""
-    return [use.step for use in uses if any(c is not sympy.true for c in use.step.says)]
+def _unless_true(conditions: Iterable[Any]) -> list[Any]:
+    return [c for c in conditions if c is not sympy.true] or [sympy.true]
 
 
-def _rule(step: Step, numbers: dict[Step, int]) -> str:
-    def listed(uses: Iterable[Use]) -> str:
-        return ", ".join(map(str, sorted({numbers[step] for step in _telling(uses)})))
-
-    if not isinstance(step, Induction):
-        return getattr(step, "name", "") or RULES[type(step)].why
-    start = f" (its start by {listed(step.base)})" if _telling(step.base) else ""
-    start += f" from {step.start}" * (step.start > 1)
-    return f"{step.name}{': ' * bool(step.name)}induction on {step.index.name}{start}"
+def _implication(notation: Notation, given: Iterable[Any], says: Sequence[Any]) -> str:
+    given = list(given)
+    if len(says) == 1 and isinstance(says[0], sympy.Implies):
+        given, says = [*given, says[0].args[0]], says[0].args[1:]
+    return _supposing(notation, given, notation.conditions(map(_solved, says)))
 
 
-@lru_cache(4096)
-def _kind(symbol: Any) -> str:
-    """What the checker reads from a symbol's assumptions."""
-    signs = {"positive": "> 0", "negative": "< 0", "nonnegative": "≥ 0", "nonpositive": "≤ 0"}
-    sign = next((text for name, text in signs.items() if symbol.assumptions0.get(name)), "")
-    return f"{sign}{' and ' * bool(sign)}whole" if symbol.assumptions0.get("integer") else sign
+def _supposing(notation: Notation, given: Iterable[Any], then: str) -> str:
+    premise = notation.conditions(c for c in dict.fromkeys(given) if not _is_declared(c))
+    return joined(["If ", premise, ", then ", then, "."] if premise else [then, "."])
 
 
-def _is_squares(e: Any) -> bool:
-    """Whether it is the sum of the squares of all the inputs, and not of a part of them."""
-    ours = isinstance(e, Defined) and e.func.__name__ == "squares" and e.args[1:] == (0,)
-    return ours and not e.atoms(sympy.Min) and not e.atoms(sympy.Dummy)
+def _is_declared(c: Any) -> bool:
+    """Whether the kind of a letter says it, as that of a whole m > 0 says m ≥ 1."""
+    if isinstance(c, sympy.Ge) and c.lhs.is_Symbol and c.lhs.is_integer:
+        return c.rhs == 1 and bool(c.lhs.assumptions0.get("positive"))
+    return c is sympy.true
 
 
-class Writer:
-    """Writes statements, and gives different functions different names."""
+def _solved(c: Any) -> Any:
+    """An equation that starts with a power of a state, solved for another state."""
+    if c.is_Equality and c.lhs.is_Pow:
+        for call in calls([c.rhs]):
+            rest = c.rhs + call
+            if not rest.has(call) and not c.lhs.has(call):
+                return sympy.Eq(call, rest - c.lhs, evaluate=False)
+    return c
 
-    def __init__(self) -> None:
-        self.definitions: dict[str, list[Any]] = {}
-        self.typeset: Callable[[Any], str] = _typeset
-        self.kinds: dict[str, list[str]] = {}
-        self.renamed: dict[Any, Any] = {}
 
-    def setting(self, symbols: Iterable[Any]) -> str:
-        """What is taken for granted of these symbols."""
-        groups: dict[str, set[Any]] = {}
-        for symbol in filter(_kind, symbols):
-            groups.setdefault(_kind(symbol), set()).add(self._named(symbol))
-        parts = [
-            escapes.joined(
-                [escapes.joined(map(_typeset, sorted(group, key=str)), ", "), f" {kind}"]
-            )
-            for kind, group in sorted(groups.items())
+def _named(step: Step) -> tuple[str, str]:
+    """The title of a step and its reason. Its name is "title: reason"."""
+    title, _, reason = getattr(step, "name", "").partition(": ")
+    return title, reason
+
+
+def _capital(text: str) -> str:
+    """The text as it opens a sentence. A single letter is a symbol, and stays as it is."""
+    is_word = text[:2].isalpha() and text[:2].isascii() and text[:3] not in ("sin", "cos", "exp", "log")
+    return prose(text[0].upper() + text[1:] if is_word or text[:2] == "a " else text)
+
+
+class _Author:
+    """Writes one proof. A hypothesis is stated once, for all the lines that rest on it."""
+
+    def __init__(self, conclusions: Sequence[Conclusion]) -> None:
+        bounds = [x for x in conclusions if x.quantity] or conclusions
+        self.claims = {x.step: x for x in bounds}
+        self.bounds = {x.step for x in bounds if x.quantity}
+        asides = [x.step for x in conclusions if x.step not in self.claims]
+        self.sections = sections = Sections([*self.claims], asides)
+        steps = [x for x in sections.steps if x is not sections.aside]
+        shared = [c for c in bounds[0].step.given if all(c in x.given for x in self.claims)]
+        self.parameters = {s for x in self.claims for s in x.symbols if not s.is_Dummy}
+        shared = [c for c in shared if not c.has(Defined, Within)]
+        self.standing = [c for c in shared if c.free_symbols <= self.parameters]
+        steps = [x for x in steps if x in self.claims or not isinstance(x, Equation)]
+        groups = [_formulas(x) for x in (*self.claims, *reversed(steps))]
+        groups.append([x.counted for x in bounds if x.counted is not None])
+        about = [x for x in steps if any(e.has(Defined) for e in (*x.given, *x.says))]
+        varied = set().union(*(sections.moved[x] | _turned(x) for x in about))
+        self.notation = Notation(groups, self.parameters - varied)
+        self.symbols = set().union(*(x.symbols for x in steps))
+
+        self.numbers: dict[Any, int] = {}
+        self.lemmas = [x for x in sections.heads if x not in (*self.claims, sections.aside)]
+        self.labels = {x: f"Lemma A.{k}" for k, x in enumerate(self.lemmas, start=1)}
+        for k, step in enumerate(self.claims):
+            letters = chr(ord("a") + k % 26) * (k // 26 + 1)
+            self.labels[step] = f"part ({letters})" if len(self.claims) > 1 else "the theorem"
+        self._next = count(1)
+
+    def lines(self, title: str) -> Iterator[Line]:
+        yield from self._theorem(title)
+        sections = self.sections
+        proved = [x for x in sections.heads if cited(x) or (x is not sections.aside and news(x))]
+        yield from self._conventions(proved)
+        if sections.tools:
+            yield Line("", label="Facts and identities.", kind="head")
+            yield from (self._line(step, None) for step in sections.tools)
+        for head in proved:
+            yield from self._section(head)
+
+    def _theorem(self, title: str) -> Iterator[Line]:
+        notation = self.notation
+        letters = set().union(*(step.symbols for step in self.claims))
+        setting = [
+            ("", prose(title.removesuffix("."))),
+            ("Throughout, ", joined(notation.kinds(letters), "; ")),
+            ("Assume that ", notation.conditions(c for c in self.standing if not _is_declared(c))),
+            ("Here ", joined(notation.glossary(), "; ")),
         ]
-        return escapes.joined(["Here ", escapes.joined(parts, "; "), "."]) if parts else ""
+        said = (joined([opening, text, "."]) for opening, text in setting if text)
+        yield Line(joined(said, " "), label="Theorem.", kind="head")
+        if defined := [made for made in notation.definitions if not join_of(made)]:
+            left_out = {p for x in defined for p in notation.hidden[x] if p in x.parameters}
+            names = listed(map(notation.formula, sorted(left_out, key=str)))
+            told = [", whose dependence on ", names, " is not written"] if left_out else []
+            yield Line(joined(["Define these functions", *told, "."]), kind="text")
+            yield from chain(*map(self._definition, defined))
+            yield Line("Then the following holds.", kind="text")
+        for step, conclusion in self.claims.items():
+            label = self.labels[step].removeprefix("part ") if len(self.claims) > 1 else ""
+            yield Line(self._claim(conclusion), label=label, kind="item")
 
-    def sentence(self, statement: Statement) -> str:
-        given, says = (
-            [c for c in part if c is not sympy.true] for part in (statement.given, statement.says)
-        )
-        text = self._list(says or [sympy.true])
-        return escapes.joined(
-            ["If ", self._list(given), ", then ", text, "."] if given else [text, "."]
-        )
+    def _definition(self, made: Definition) -> Iterator[Line]:
+        notation, call = self.notation, made.start.says[0].lhs
+        role = _PARTS.get(call.func.__name__) if is_about_a_network(call) else None
+        shown = [u for u in made.variables if u not in notation.hidden[made]]
+        at = dict.fromkeys(made.variables, ARGUMENT) if len(shown) == 1 else notation.hidden[made]
+        outer = [x for step in self.bounds for x in calls(step.says) if x.definition is made]
+        if outer and role == _PARTS["g"]:
+            role, inputs = "The network", outer[0].args[: len(shown)]
+            if len({x for x in inputs if x.is_Dummy}) == len(shown):
+                at = dict(zip(shown, inputs, strict=True))
+        start, step = ([substituted(c, at) for c in x.says] for x in (made.start, made.step))
+        said = [role or "Definition", ": ", notation.conditions(start), "."]
+        if step:
+            said += [" For ", notation.conditions([sympy.Ge(INDEX, 0, evaluate=False)])]
+            if start[0].lhs.args[1:] and all(x == made.variables for *_, x in made.earlier):
+                notation = notation.without_arguments(start[0].lhs)
+                said.append(", and with the same arguments throughout")
+            said.append(",")
+        self.numbers[made] = next(self._next)
+        yield Line(joined(said), "definition", label=f"({self.numbers[made]})", why="")
+        for c in step:
+            yield Line(joined([notation.conditions([c]), "." if c is step[-1] else ","]), kind="item")
 
-    def _list(self, conditions: Iterable[Any]) -> str:
-        *first, last = map(self.condition, conditions)
-        return escapes.joined([escapes.joined(first, ", "), last], " and ") if first else last
+    def _claim(self, conclusion: Conclusion) -> str:
+        step, amount, notation = conclusion.step, conclusion.counted, self.notation
+        title = getattr(step, "name", "") if conclusion.quantity else _named(step)[0]
+        given = [c for c in self._own(step, None) if not _is_declared(c)]
+        *others, last = step.says
+        if amount is None or not (last.is_Relational and last.lhs == amount):
+            says = _implication(notation, given, news(step) or _unless_true(step.says))
+            return joined([_capital(title), ". ", says]) if title else says
+        said = [prose(title) if given else _capital(title), " is "]
+        said += [notation.formula(amount), ", which is "] if amount != last.rhs else []
+        said += [_AMOUNTS[last.rel_op], notation.formula(last.rhs)]
+        said += [", and ", notation.conditions(others)] if others else []
+        return _supposing(notation, given, joined(said))
 
-    def condition(self, e: Any) -> str:
-        if isinstance(e, Condition):
-            words = re.split(r"\{(\d)\}", e.words)
-            return escapes.joined(
-                self.formula(e.args[int(w)]) if k % 2 else w for k, w in enumerate(words)
-            )
-        if isinstance(e, sympy.Implies):
-            premise, conclusion = map(self.condition, e.args)
-            return escapes.joined(["(", conclusion, " where ", premise, ")"])
-        if isinstance(e, sympy.And | sympy.Or):
-            word = " and " if isinstance(e, sympy.And) else " or "
-            return escapes.joined(["(", escapes.joined(map(self.condition, e.args), word), ")"])
-        return self.formula(e)
+    def _conventions(self, proved: Sequence[Step]) -> Iterator[Line]:
+        notation, said = self.notation, []
+        if len(self.lemmas) > 2:
+            rests = (self._rests(head) for head in proved if head is not self.sections.aside)
+            yield Line(joined(filter(None, rests), " "), label="Outline.", kind="head")
+        names = {notation.name(s) for step in self.claims for s in step.symbols}
+        if kinds := notation.kinds(s for s in self.symbols if notation.name(s) not in names):
+            said.append(joined(["Below, ", joined(kinds, "; "), "."]))
+        if self.lemmas or any(map(self.sections.lines, proved)) or self.sections.tools:
+            said.append("Letters of no stated kind are real numbers.")
+            said.append("The hypotheses of a statement hold throughout its proof.")
+        if any(use.values for step in self.sections.steps for use in cited(step)):
+            said.append("Brackets such as [s := t] give the values at which a statement is used.")
+        if said:
+            yield Line(joined(said, " "), label="Conventions.", kind="head")
 
-    def formula(self, e: Any) -> str:
-        return self.typeset(self._named(e))
+    def _rests(self, head: Step) -> str:
+        """A sentence of the outline."""
+        used = {use.step for x in (*self.sections.lines(head), head) for use in cited(x)}
+        labels = listed(label for x, label in self.labels.items() if x in used)
+        title = _named(head)[0] if head in self.lemmas else ""
+        subject = joined([_capital(self.labels[head]), *([" (", prose(title), ")"] if title else [])])
+        if isinstance(head, Induction):
+            return joined([subject, " is an induction", " that uses " if labels else "", labels, "."])
+        if labels:
+            return joined([subject, " follows from ", labels, "."])
+        return joined([subject, " is shown directly."]) if head in self.lemmas else ""
 
-    def _named(self, e: Any) -> Any:
-        """The same formula with plain functions and symbols. Nothing is simplified."""
-        if e not in self.renamed:
-            self.renamed[e] = self._rename(e)
-        return self.renamed[e]
+    def _section(self, head: Step) -> Iterator[Line]:
+        lines = self.sections.lines(head)
+        if head is self.sections.aside:
+            yield Line("", label="The claim is well posed.", kind="head")
+            yield from (self._line(step, None) for step in lines)
+            if others := [use for use in cited(head) if use.step not in lines]:
+                yield Line(joined(["This needs ", self._sources(others), " too."]), kind="text")
+            return
+        notation, call = self.notation, _state(head)
+        opening = []
+        if call is not None:
+            notation = notation.without_arguments(call)
+            state = [f(*call.args) for f in call.definition.functions]
+            short, full = (listed(map(x.formula, state)) for x in (notation, self.notation))
+            opening = ["Write ", short, " for ", full, ". "]
+        if head in self.claims:
+            label = f"Proof of {self.labels[head]}."
+        else:
+            title = _named(head)[0]
+            said = joined([*opening, self._statement(head, None, notation)])
+            heading = joined([self.labels[head], *([" (", prose(title), ")"] if title else []), "."])
+            yield Line(said, label=heading, kind="head")
+            label, opening = "Proof.", []
+        kind = "head" if head in self.claims else "proof"
+        if isinstance(head, Induction):
+            index = notation.formula(head.index)
+            opening += ["By induction on ", index, "; the statement is the invariant."]
+        if not (lines or isinstance(head, Induction)):
+            yield self._reasoned(head, "", label, kind)
+            return
+        yield Line(joined(opening), label=label, kind=kind)
+        yield from (self._line(step, head) for step in lines)
+        if isinstance(head, Induction):
+            yield from self._induction(head, notation)
+        else:
+            yield self._reasoned(head, "", "", "text")
 
-    def _rename(self, e: Any) -> Any:
-        if e.is_Symbol:
-            kinds = self.kinds.setdefault(e.name, [])
-            kinds += [_kind(e)] * (_kind(e) not in kinds)
-            return sympy.Symbol(e.name + "′" * kinds.index(_kind(e)), **e.assumptions0)
-        if e.is_Pow and e.exp == sympy.S.Half and _is_squares(e.base):
-            return sympy.Symbol("‖x‖", real=True)
-        args = [self._named(arg) for arg in e.args]
-        if isinstance(e, Defined):
-            return (
-                sympy.Function(self._name(type(e)))(*args)
-                if args
-                else sympy.Symbol(self._name(type(e)))
-            )
-        if hasattr(e, "counted"):
-            return sympy.Function("pieces")(sympy.Symbol(self._name(e.counted)), *args)
-        if isinstance(e, sympy.Rel | sympy.Abs | sympy.Max | sympy.Min | sympy.Piecewise):
-            return e.func(*args, evaluate=False)
-        return e.func(*args) if args else e
+    def _induction(self, step: Induction, notation: Notation) -> Iterator[Line]:
+        i, least = step.index, int(bool(step.index.is_positive))
+        start, reason = max(least, step.start), _named(step)[1]
+        starts = [use for use in step.base if _is_start(use.step)]
+        first = sympy.Le(i, start) if start > least else sympy.Eq(i, start, evaluate=False)
+        said = ["For ", notation.conditions([first])]
+        if values := [substituted(c, dict(use.values)) for use in starts for c in use.step.says]:
+            said += [" we have ", notation.conditions(values), ", and"]
+        others = self._sources(use for use in telling(step.base) if use not in starts)
+        said += [" the invariant holds", " by " if others else "", others]
+        said += [", as one checks value by value." if start > least else "."]
+        yield Line(joined(said), label="Start.", kind="text")
 
-    def _name(self, function: type[Defined]) -> str:
-        stem, made = function.__name__, function.definition
-        same = self.definitions.setdefault(stem, [])
-        if made not in same:
-            same.append(made)
-        several = len(made.functions) > 1
-        number = same.index(made)
-        letter = chr(ord("a") + number - 1) if 0 < number <= 26 else str(number or "")
-        return f"{stem}{'_' * bool(letter)}{letter}{function.part + 1 if several else ''}"
+        now, later = notation.formula(i), notation.formula(i + 1)
+        said = ["Assume it for ", notation.conditions([sympy.Ge(i, start, evaluate=False)])]
+        again = (notation.values(x) for x in step.hypothesis)
+        said += [*chain(*((", also at [", x, "]") for x in again if x)), ". "]
+        said += [_capital(reason), ". "] if reason else []
+        sources = self._sources(telling(step.by))
+        if not (split := cases(step)):
+            said += ["For ", later, " it follows from that", ", with " if sources else " by algebra"]
+            yield Line(joined([*said, sources, "."]), label="Step.", kind="text")
+            return
+        said += ["Then the signs of the units in ", sources, " leave "]
+        said.append("these cases." if split[1:] else "one case.")
+        yield Line(joined(said), label="Step.", kind="text")
+        yield from (Line(_implication(notation, x.given, x.says), kind="item") for x in split)
+        said = ["Put these values into the invariant for ", later]
+        said += [". It then follows by algebra from the invariant for ", now, "."]
+        yield Line(joined(said), kind="text")
+
+    def _line(self, step: Step, head: Step | None) -> Line:
+        title = _named(step)[0]
+        said = [_capital(title), ". "] if title else []
+        said.append(self._statement(step, head, self.notation))
+        self.numbers[step] = next(self._next)
+        return self._reasoned(step, joined(said), f"({self.numbers[step]})", "step")
+
+    def _statement(self, step: Step, head: Step | None, notation: Notation) -> str:
+        """Where a letter has been fixed, a step that is needed at other values says so."""
+        name, sections = notation.name, self.sections
+        local = head.symbols - {getattr(head, "index", None)} if head else set()
+        local |= {s for c in (head.given if head else ()) for s in c.free_symbols}
+        fixed = set(map(name, self.parameters | local))
+        moved = (sections.moved_inside if head else sections.moved)[step]
+        free = sorted((s for s in moved if name(s) in fixed), key=str)
+        said = _implication(notation, self._own(step, head), news(step))
+        return joined(["Let ", listed(map(notation.formula, free)), " be arbitrary. ", said]) if free else said
+
+    def _own(self, step: Step, head: Step | None) -> list[Any]:
+        """The hypotheses of a step that are not in force where it stands."""
+        sections = self.sections
+        held = [c for c in self.standing if not c.free_symbols & sections.moved[step]]
+        if head:
+            moved = sections.moved_inside[step] | {getattr(head, "index", None)}
+            held += [c for c in head.given if not c.free_symbols & moved]
+        return [c for c in step.given if c not in held]
+
+    def _reasoned(self, step: Step, says: str, label: str, kind: str) -> Line:
+        rule, uses, reason = RULES[type(step)], cited(step), _named(step)[1]
+        sources, notation = self._sources(uses), self.notation
+        if isinstance(step, Fact):
+            return Line(says, step.name, assumed=True, label=label, kind=kind, why="")
+        if isinstance(step, Taylor):
+            needs = _implication(notation, step.needs.given[-2:], _unless_true(step.needs.says))
+            why = ["By Taylor's theorem and this bound", ", from " if uses else "", sources, ": ", needs]
+        elif isinstance(step, Sweeps):
+            corners = listed(map(notation.formula, step.corners))
+            why = ["The stage in ", sources, " runs linearly from end to end between each two of "]
+            why += [corners, ", and ", rule.why, "."]
+        else:
+            why = self._argument(step, reason, sources, is_last=not says)
+        numbers = sorted({self.numbers[x.step] for x in uses if x.step in self.numbers})
+        return Line(says, rule.why, tuple(numbers), rule.assumed, label, kind, joined(why))
+
+    def _argument(self, step: Step, reason: str, sources: str, *, is_last: bool) -> list[str]:
+        """Why a step of arithmetic holds. The last one of a proof is not stated again."""
+        said = [_capital(reason), ". "] if reason and step not in self.bounds else []
+        if sources and (gap := difference(step)) is not None:
+            found = self.notation.conditions([gap])
+            return [*said, "By ", sources, ", ", found, ", which gives the statement."]
+        if sources:
+            return [*said, "The statement follows from " if is_last else "By ", sources, "."]
+        way = next(x for kinds, x in _ARGUMENTS.items() if any(c.has(*kinds) for c in step.says))
+        return said[:1] + ["."] if said else ["By ", way, "."]
+
+    def _sources(self, uses: Iterable[Use]) -> str:
+        """The statements that are used, each once, with the values at which they are."""
+        values: dict[Any, list[str]] = {}
+        for use in uses:
+            step = use.step
+            if isinstance(step, Equation):
+                made = step.says[0].lhs.definition
+                told = f"the definition of {sign_of(made)}" if join_of(made) else f"({self.numbers[made]})"
+                values[told] = []
+            else:
+                at = self.notation.values(x for x in use.values if x[0] in step.symbols)
+                label = self.labels.get(step) or f"({self.numbers[step]})"
+                values.setdefault(label, []).append(at)
+        said = []
+        for label, found in values.items():
+            each = [joined(["[", at, "]"]) if at else "[as it stands]" for at in dict.fromkeys(found)]
+            is_told = any(found) and len(each) <= _MAX_VALUES
+            said.append(joined([label, *each], " ") if is_told else label)
+        return listed(said)
+
+
+def _formulas(step: Step) -> list[Any]:
+    """All that is printed with a step."""
+    values = [value for use in step.cited for _, value in use.values]
+    values += [e for x in getattr(step, "hypothesis", ()) for pair in x for e in pair]
+    if isinstance(step, Induction):
+        defining = (use for use in step.cited if isinstance(use.step, Equation))
+        values += [step.index, *(x.step.says[0].lhs.xreplace(dict(x.values)) for x in defining)]
+    values += [*step.needs.given, *step.needs.says] if isinstance(step, Taylor) else []
+    return [*step.says, *step.given, *values]
+
+
+def _turned(step: Step) -> set[Any]:
+    """The symbols that take other values within an induction."""
+    if not isinstance(step, Induction):
+        return set()
+    return {step.index, *(symbol for values in step.hypothesis for symbol, _ in values)}
+
+
+def _is_start(step: Step) -> bool:
+    made = step.says[0].lhs.definition if isinstance(step, Equation) else None
+    return made is not None and step is made.start and not join_of(made)
+
+
+def _state(step: Step) -> Any:
+    """The one call of a recursion that an induction is about, if it speaks of it often."""
+    if not isinstance(step, Induction) or step.hypothesis != ((),):
+        return None
+    found = [x for c in step.says for x in sympy.preorder_traversal(c) if isinstance(x, Defined)]
+    runs = {(x.definition, x.args) for x in found}
+    if len(found) < 2 or len(runs) > 1 or not found[0].definition.following:
+        return None
+    return None if any(e.has(step.index) for e in found[0].args[1:]) else found[0]

@@ -119,7 +119,7 @@ class Prover:
                 plain = show(flat.says, flat.given, signs(flat.says))
                 if accepted(plain, QUICK // 2):
                     return plain
-            return by_parts(flat, "", self._parts, cells, _target(goal))
+            return by_parts(flat, "the error on a cell", self._parts, cells, _target(goal))
 
         return series.by_cells(goal, name, self._parts, on_cells)
 

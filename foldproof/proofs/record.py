@@ -4,14 +4,29 @@ from __future__ import annotations
 
 import textwrap
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from foldproof.display import escapes
+from foldproof.display.escapes import html, joined, latex
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable, Iterator
 
-    from foldproof.proofs.trusted.steps import Step
+    from foldproof.proofs.trusted.steps import Step, Use
+
+_OPENING = r"\begingroup\raggedright\parskip=3pt\lineskiplimit=2pt\lineskip=2pt"
+_LATEX = {
+    "head": r"\medbreak\textbf{%s} %s\par\nobreak",
+    "proof": r"\emph{%s} %s\par\nobreak",
+    "text": r"\emph{%s} %s\par",
+    **dict.fromkeys(("step", "item"), r"\hangindent=3em\makebox[3em][r]{%s\enspace}%s\par"),
+}
+_HANGING = '<span style="float:left;margin-left:-2.6em">%s</span>'
+_HTML = {
+    "head": '<p class="head"><b>%s</b> %s</p>',
+    **{kind: '<p class="text"><i>%s</i> %s</p>' for kind in ("proof", "text")},
+    **{x: f'<p class="{x}" style="padding-left:2.6em">{_HANGING} %s</p>' for x in ("step", "item")},
+}
 
 
 @dataclass(frozen=True)
@@ -21,15 +36,17 @@ class Conclusion:
     step: Step
     quantity: str | None = None
     """The quantity that it bounds. None is for a side condition, and for a claim with no bounds."""
+    counted: Any = None
+    """For a size or a measure, its formula."""
 
 
-def in_order(last: Iterable[Step]) -> list[Step]:
+def in_order(last: Iterable[Step], cited: Callable[[Step], Iterable[Use]] = attrgetter("cited")) -> list[Step]:
     """These steps and all that they rest on, each once and after those that it cites."""
     seen: dict[Step, None] = {}
 
     def visit(step: Step) -> None:
         if step not in seen:
-            for use in step.cited:
+            for use in cited(step):
                 visit(use.step)
             seen[step] = None
 
@@ -40,74 +57,96 @@ def in_order(last: Iterable[Step]) -> list[Step]:
 
 @dataclass(frozen=True)
 class Line:
-    """One step. Its texts may carry typeset formulas: see `foldproof.display.escapes.joined`."""
+    """A paragraph of a proof. Its texts may carry formulas: see `display.escapes.joined`."""
 
     says: str
-    rule: str
-    """Why it holds, such as "arithmetic", or the name of the theorem that it cites."""
+    rule: str = ""
+    """The kind of its step, such as "arithmetic", or the name of the theorem that it cites."""
     uses: tuple[int, ...] = ()
-    """The earlier lines on which it rests, counted from 1."""
+    """The numbered steps on which it rests."""
     assumed: bool = False
     """Whether it is a cited theorem, which the program takes on trust."""
+    label: str = ""
+    """What it opens with, such as "(3)" or "Proof.". Steps with none are counted from 1."""
+    kind: str = "step"
+    """A numbered "step", a "head" such as a lemma, the start of a "proof", an "item", or "text"."""
+    why: str | None = None
+    """Its reason in whole sentences, where the rule and the numbers are not to serve."""
 
     @property
     def reason(self) -> str:
-        rule = escapes.joined(["cited: ", self.rule]) if self.assumed else self.rule
+        if self.why is not None:
+            return self.why
+        rule = joined(["cited: ", self.rule]) if self.assumed else self.rule
         sources = f", from {', '.join(map(str, self.uses))}" if self.uses else ""
-        return escapes.joined([rule, sources])
+        return joined([rule, sources])
 
 
 @dataclass(frozen=True)
 class Proof:
-    """The lines of a proof that a checker has verified. Each rests on earlier ones."""
+    """A proof that a checker has verified, as the paragraphs in which it is printed."""
 
     lines: tuple[Line, ...]
-    setting: str = ""
-    """What the letters stand for."""
     conclusions: tuple[Conclusion, ...] = field(default=(), compare=False, repr=False)
     """The proof as data, of which the lines are one form. A kernel's proof has none."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The functions that a proof defines are classes, which cannot go to another process.
-        return Proof, (self.lines, self.setting)
+        return Proof, (self.lines,)
 
     @property
     def assumptions(self) -> tuple[str, ...]:
         """The names of the cited theorems."""
         return tuple(dict.fromkeys(str(line.rule) for line in self.lines if line.assumed))
 
+    def _paragraphs(self) -> Iterator[tuple[str, str, str]]:
+        """The kind, the label and the text of each line."""
+        for number, line in enumerate(self.lines, start=1):
+            label = line.label or (f"({number})" if line.kind == "step" else "")
+            is_note = line.why is None and line.rule
+            reason = joined(["[", line.reason, "]"]) if is_note else line.reason
+            yield line.kind, label, joined(filter(None, [line.says, reason]), " ")
+
     def text(self, width: int = 100) -> str:
-        digits = len(str(len(self.lines)))
-        steps = (
-            textwrap.fill(
-                f"{line.says}  [{line.reason}]",
+        blocks = []
+        for kind, label, text in self._paragraphs():
+            is_listed = kind in ("step", "item")
+            opening = f"{label:>5} " if is_listed else f"{label} ".lstrip()
+            indent = " " * 6 if is_listed else ""
+            lines = textwrap.wrap(
+                opening + text,
                 width,
-                initial_indent=f"{number:>{digits}}. ",
-                subsequent_indent=" " * (digits + 2),
+                subsequent_indent=indent,
                 break_long_words=False,
                 break_on_hyphens=False,
             )
-            for number, line in enumerate(self.lines, start=1)
-        )
-        return "\n".join([*textwrap.wrap(self.setting, width), *steps])
+            blocks += ["", *lines] if kind == "head" and blocks else lines
+        return "\n".join(blocks)
 
     def latex(self) -> str:
-        """An `enumerate` list, which needs amsmath."""
-        items = (
-            rf"\item {escapes.latex(line.says)}\quad\emph{{{escapes.latex(line.reason)}.}}"
-            for line in self.lines
+        """Paragraphs for a document that loads amsmath."""
+        blocks = (
+            _LATEX[kind] % (latex(label), latex(text)) for kind, label, text in self._paragraphs()
         )
-        setting = [escapes.latex(self.setting)] * bool(self.setting)
-        return "\n".join(
-            [*setting, r"\begin{enumerate}\raggedright", *items, r"\end{enumerate}", ""]
+        return "\n".join([_OPENING, *blocks, r"\endgroup", ""])
+
+    def html(self) -> str:
+        """An element for a page, which needs no style sheet."""
+        blocks = (
+            _HTML[kind] % (html(label), html(text)) for kind, label, text in self._paragraphs()
         )
+        return "\n".join(['<div class="proof">', *blocks, "</div>"])
 
     def as_dict(self) -> dict[str, Any]:
         steps = [
             {"says": str(x.says), "rule": str(x.rule), "uses": list(x.uses), "assumed": x.assumed}
-            for x in self.lines
+            | {"label": str(label), "kind": kind, "reason": str(x.reason)}
+            for x, (kind, label, _) in zip(self.lines, self._paragraphs(), strict=True)
         ]
-        return {"setting": str(self.setting), "steps": steps, "assumptions": list(self.assumptions)}
+        return {"steps": steps, "assumptions": list(self.assumptions)}
 
     def __str__(self) -> str:
         return self.text()
+
+    def _repr_html_(self) -> str:
+        return self.html()

@@ -118,7 +118,7 @@ def _with_case(examine: Examiner, family: Family, goals: Goals) -> Attempt:
         return _open([_why(failure)])
     for name in examine.claim.bounds:
         try:
-            steps += [Conclusion(step, name) for step, _ in goals.prove(name)]
+            steps += [Conclusion(step, name, goals.counted(name)) for step, _ in goals.prove(name)]
         except _FAILURES as failure:
             if refutation := _refutation(examine, goals, name):
                 return refutation

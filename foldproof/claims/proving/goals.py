@@ -139,21 +139,22 @@ class Goals:
         values = (
             self._shown(goal, None, "the claim's formulas have a value") for goal in self._needs()
         )
-        kinds = (self._shown(goal, None, "it is as declared") for goal in self._declarations())
+        kinds = (self._shown(goal, None, "a derived parameter is of its declared kind") for goal in self._declarations())
         return [*values, *kinds]
 
     def prove(self, name: str) -> Iterator[tuple[Step, bool]]:
         """Steps that make up the bound, and whether each is about every input."""
         case, bound = self.case, self.case.claim.bounds[name]
         fixed = described({n: x for n, x in case.chosen.items() if not symbolic(x)})
-        title = f"the bound on {name} for {fixed}" if fixed else f"the bound on {name}"
+        title = f"the number of {name}" if name in SIZES and name != "width" else name
+        title = title.replace("_", " ") + (f" for {fixed}" if fixed else "")
         formula = case.at(bound.formula)
         if bound.relation != "O":
             yield from self._compared(name, bound.relation, formula, case.given, title)
             is_ratio = name in self.of_inputs & {"relative_error", "lipschitz"}
             if is_ratio and not formula.is_nonnegative:  # it leaves out 0/0, which may be all
                 signed = Statement(case.given, (related(formula, "≥", 0),))
-                yield self._shown(signed, name, f"{title} is not negative"), False
+                yield self._shown(signed, name, f"{title}, the sign of its bound"), False
             return
 
         def at_most(limit: Any, large: tuple[Any, ...]) -> Step:
@@ -226,7 +227,7 @@ class Goals:
             nonzero = self.may_be_fewer(name) if relation in ("=", "≥") else []
             says = [sympy.Ne(w, 0, evaluate=False) for w in nonzero]
             goal = Statement(given, (*says, related(amount, relation, limit)))
-            yield self._shown(goal, name, f"{title}, counted on the left"), False
+            yield self._shown(goal, name, title), False
         elif name in EXTREMES:
             yield from self._extreme(name, relation, limit, given, title)
         elif name == "pieces":
@@ -267,7 +268,7 @@ class Goals:
                 )
             reached = [related(a, some if relation == "=" else relation, b) for a, b in pairs]
             goals = [Statement(given, (*region, c)) for c in reached]
-            yield self._attained(goals, name, f"{title} is attained"), False
+            yield self._attained(goals, name, f"{title}, attained"), False
 
     def _attained(self, goals: Sequence[Statement], name: str, title: str) -> Step:
         """That some input meets one of the goals."""

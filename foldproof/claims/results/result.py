@@ -133,7 +133,7 @@ class Result:
         return "\n".join(lines)
 
     def latex(self) -> str:
-        """The claim, its verdict and its numbered proof, as LaTeX that needs amsmath."""
+        """The claim, its verdict and its proof, as LaTeX that needs amsmath."""
         bounds = [joined([quantity, " ", bound]) for quantity, bound in self.bounds.items()]
         parts = {
             "": prose(self.title),
@@ -142,6 +142,8 @@ class Result:
             "Verdict": joined([str(self.verdict), ": ", self.summary]),
             "Note": joined(self.notes, " "),
         }
+        if self.proof and self.verdict == "proved":  # its theorem says the rest
+            parts = {"Note": parts["Note"]}
         said = (f"{label}{': ' * bool(label)}{latex(x)}" for label, x in parts.items() if x)
         steps = [self.proof.latex()] if self.proof else []
         return "\n\n".join([rf"\paragraph{{{latex(self.id)}}}", *said, *steps])

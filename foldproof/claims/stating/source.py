@@ -15,7 +15,7 @@ from foldproof.claims.stating.parameters import Parameter
 from foldproof.display.escapes import joined, latex
 from foldproof.errors import InputError
 from foldproof.proofs import Proof, RejectedError, Step, written
-from foldproof.proofs.printing import Writer, failed
+from foldproof.proofs.printing import failed, sentence
 from foldproof.proofs.samples import candidates
 from foldproof.proofs.trusted.checker import check
 from foldproof.proofs.trusted.meaning import is_about_a_network
@@ -91,17 +91,14 @@ class Theorem(Argument):
             return Evidence(Verdict.UNDECIDED, joined(["no proof: ", why]))
         if not write:
             return Evidence(Verdict.PROVED, "every step is checked")
-        proof = written(*steps, writer=(writer := Writer()))
-        setting = writer.setting(set().union(*(step.symbols for step in steps)))
-        summary = joined(filter(None, [*map(writer.sentence, steps), setting]), " ")
-        return Evidence(Verdict.PROVED, summary, proof=proof)
+        return Evidence(Verdict.PROVED, sentence(*steps), proof=written(*steps, title=self.title))
 
     def _fault(self, step: Step) -> str | None:
         if any(map(is_about_a_network, (*step.given, *step.says))):
             return "it is about a network; state that as a Claim, with these steps as its proof"
         check(step)
         if not any(is_met(step.given, x) for x in candidates(step.given, self.example)):
-            unmet = Writer().sentence(Step((), step.given))
+            unmet = sentence(Step((), step.given))
             return joined(["no values were found that meet these; give an example: ", unmet])
         return None
 

@@ -1,0 +1,116 @@
+"""Find the outline of a proof: which steps are worth printing, and which of them are lemmas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sympy
+
+from foldproof.proofs.record import in_order
+from foldproof.proofs.trusted.steps import Arithmetic, Equation, Fact, Induction, Step, Use
+
+_LEAST_NAMED, _LEAST_UNNAMED = 2, 5
+"""A step with so many lines of its own beneath it is a lemma."""
+
+
+def news(step: Step) -> list[Any]:
+    """What a step says, without what it assumes and without such as m ≤ m."""
+    return [c for c in dict.fromkeys(step.says) if c not in step.given and not _is_idle(c)]
+
+
+def _is_idle(c: Any) -> bool:
+    if c.is_Relational and c.rel_op in ("==", "<=", ">="):
+        return c.lhs == c.rhs or (not c.free_symbols and c.doit() is sympy.true)
+    return c is sympy.true
+
+
+def _is_linear(c: Any) -> bool:
+    if not c.is_Relational:
+        return False
+    terms = sympy.Add.make_args(c.lhs - c.rhs)
+    return all(term.as_coeff_Mul()[1].is_Atom for term in terms)
+
+
+def _is_plain(step: Step) -> bool:
+    """Whether it says nothing, or only what a reader sees at once."""
+    if not news(step):
+        return True
+    own = {s for c in news(step) for s in c.free_symbols}
+    used = [*news(step), *(c for c in step.given if c.is_Relational and c.free_symbols & own)]
+    return isinstance(step, Arithmetic) and not step.by and all(map(_is_linear, used))
+
+
+def _source(use: Use) -> Use:
+    """The use of the step that this one only repeats, if it does."""
+    step = use.step
+    for inner in step.by if isinstance(step, Arithmetic) else ():
+        says_more = {*step.says} <= {*inner.step.says} and {*inner.step.given} <= {*step.given}
+        if says_more and not inner.values:
+            return _source(Use(inner.step, use.values))
+    return use
+
+
+def telling(uses: Iterable[Use]) -> list[Use]:
+    """The uses that are worth printing."""
+    return list(dict.fromkeys(use for use in map(_source, uses) if not _is_plain(use.step)))
+
+
+def cited(step: Step) -> list[Use]:
+    return telling(step.cited) if news(step) else []
+
+
+def changed(use: Use) -> set[Any]:
+    return {symbol for symbol, value in use.values if symbol != value}
+
+
+class Sections:
+    """The steps beneath the `claims`, and beneath the side conditions in `asides`, in sections.
+
+    A section is the proof of a claim or of a lemma. What several need and rests on none is a tool.
+    """
+
+    def __init__(self, claims: Sequence[Step], asides: Sequence[Step]) -> None:
+        self.aside = Arithmetic((), (sympy.false,), tuple(map(Use, asides)))
+        self.steps = in_order([*claims, self.aside], cited)
+        self.tools = [step for step in self.steps if isinstance(step, Fact)]
+        heads = {*claims, self.aside}
+        beneath: dict[Step, set[Step]] = {}
+        lines = [step for step in self.steps if not isinstance(step, Fact | Equation)]
+        for step in lines:
+            inner = {use.step for use in cited(step)} & beneath.keys()
+            beneath[step] = (inner - heads).union(*(beneath[x] for x in inner - heads))
+            least = _LEAST_NAMED if getattr(step, "name", "") else _LEAST_UNNAMED
+            if isinstance(step, Induction) or len(beneath[step]) >= least:
+                heads.add(step)
+
+        self.home: dict[Step, Step] = {}
+        """The head of the section in which a step stands."""
+        users: dict[Step, set[Step]] = {step: set() for step in self.steps}
+        for step in reversed(lines):
+            alone = step not in heads and len(users[step]) == 1
+            self.home[step] = users[step].pop() if alone else step
+            for use in cited(step):
+                users[use.step].add(self.home[step])
+        for step in lines:
+            rests_on_tools = all(x.step in self.tools for x in cited(step))
+            if step not in heads and self.home[step] is step and rests_on_tools:
+                self.tools.append(step)
+        self.heads = [x for x in lines if self.home[x] is x and x not in self.tools]
+
+        self._claims = claims
+        self.moved = self._moved(lambda step: step not in claims)
+        """The symbols at other values of which a step is needed."""
+        self.moved_inside = self._moved(lambda step: self.home.get(step, step) is not step)
+        """Those that take other values while the head of its section stays as it is."""
+
+    def lines(self, head: Step) -> list[Step]:
+        return [x for x in self.steps if self.home.get(x) is head and x is not head]
+
+    def _moved(self, passes: Any) -> dict[Step, set[Any]]:
+        moved: dict[Step, set[Any]] = {step: set() for step in self.steps}
+        for step in reversed(self.steps):
+            index = {step.index} if isinstance(step, Induction) else set()
+            for use in (use for use in cited(step) if passes(use.step)):
+                moved[use.step] |= (moved[step] | index | changed(use)) & use.step.symbols
+        return moved
