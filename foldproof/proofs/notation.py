@@ -70,7 +70,9 @@ def _letter(name: str, primes: int = 0) -> Any:
     text, latex = formulas.text(sympy.Symbol(stem)), formulas.latex(sympy.Symbol(stem))
     latex = re.sub(r"^\\mbox\{\\ensuremath(\{\\\w+\})\}$", r"\1", latex)
     latex = f"{{{latex}}}_{{{digits}}}" if digits else latex
-    return _Written(f"{text}{digits.translate(_SUBSCRIPTS)}{'′' * primes}\0{latex}{chr(39) * primes}")
+    return _Written(
+        f"{text}{digits.translate(_SUBSCRIPTS)}{'′' * primes}\0{latex}{chr(39) * primes}"
+    )
 
 
 def _typeset(e: Any) -> str:
@@ -274,7 +276,9 @@ class Notation:
             term = self._written(made.first[0].xreplace(values | {a: j}))
             ends = map(self._written, (j, values[a], values[a] + values[INDEX]))
             text, latex = _JOINS[join]
-            return _filled(f"{text}_(%s = %s)^(%s)[%s]", rf"{latex}_{{%s = %s}}^{{%s}}[%s]", *ends, term)
+            return _filled(
+                f"{text}_(%s = %s)^(%s)[%s]", rf"{latex}_{{%s = %s}}^{{%s}}[%s]", *ends, term
+            )
         index = self._written(values.pop(INDEX)) if made.following else None
         shown = [self._written(e) for p, e in values.items() if p not in self.hidden[made]]
         if (made, call.args[1:]) in self._short:
@@ -365,7 +369,9 @@ def _product(factors: Sequence[Any]) -> Any:
     if bottom == 1 or len(formulas.text(top)) <= _WIDE:
         return product
     sign = -1 if product.could_extract_minus_sign() else 1
-    top, bottom = (x if x.is_Atom or x.is_Pow else _filled("(%s)", "(%s)", x) for x in (sign * top, bottom))
+    top, bottom = (
+        x if x.is_Atom or x.is_Pow else _filled("(%s)", "(%s)", x) for x in (sign * top, bottom)
+    )
     return sign * _filled("%s/%s", "%s/%s", top, bottom)
 
 

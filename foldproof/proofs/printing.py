@@ -111,7 +111,9 @@ def _named(step: Step) -> tuple[str, str]:
 
 def _capital(text: str) -> str:
     """The text as it opens a sentence. A single letter is a symbol, and stays as it is."""
-    is_word = text[:2].isalpha() and text[:2].isascii() and text[:3] not in ("sin", "cos", "exp", "log")
+    is_word = (
+        text[:2].isalpha() and text[:2].isascii() and text[:3] not in ("sin", "cos", "exp", "log")
+    )
     return prose(text[0].upper() + text[1:] if is_word or text[:2] == "a " else text)
 
 
@@ -199,7 +201,9 @@ class _Author:
         self.numbers[made] = next(self._next)
         yield Line(joined(said), "definition", label=f"({self.numbers[made]})", why="")
         for c in step:
-            yield Line(joined([notation.conditions([c]), "." if c is step[-1] else ","]), kind="item")
+            yield Line(
+                joined([notation.conditions([c]), "." if c is step[-1] else ","]), kind="item"
+            )
 
     def _claim(self, conclusion: Conclusion) -> str:
         step, amount, notation = conclusion.step, conclusion.counted, self.notation
@@ -236,9 +240,13 @@ class _Author:
         used = {use.step for x in (*self.sections.lines(head), head) for use in cited(x)}
         labels = listed(label for x, label in self.labels.items() if x in used)
         title = _named(head)[0] if head in self.lemmas else ""
-        subject = joined([_capital(self.labels[head]), *([" (", prose(title), ")"] if title else [])])
+        subject = joined(
+            [_capital(self.labels[head]), *([" (", prose(title), ")"] if title else [])]
+        )
         if isinstance(head, Induction):
-            return joined([subject, " is an induction", " that uses " if labels else "", labels, "."])
+            return joined(
+                [subject, " is an induction", " that uses " if labels else "", labels, "."]
+            )
         if labels:
             return joined([subject, " follows from ", labels, "."])
         return joined([subject, " is shown directly."]) if head in self.lemmas else ""
@@ -263,7 +271,9 @@ class _Author:
         else:
             title = _named(head)[0]
             said = joined([*opening, self._statement(head, None, notation)])
-            heading = joined([self.labels[head], *([" (", prose(title), ")"] if title else []), "."])
+            heading = joined(
+                [self.labels[head], *([" (", prose(title), ")"] if title else []), "."]
+            )
             yield Line(said, label=heading, kind="head")
             label, opening = "Proof.", []
         kind = "head" if head in self.claims else "proof"
@@ -300,7 +310,12 @@ class _Author:
         said += [_capital(reason), ". "] if reason else []
         sources = self._sources(telling(step.by))
         if not (split := cases(step)):
-            said += ["For ", later, " it follows from that", ", with " if sources else " by algebra"]
+            said += [
+                "For ",
+                later,
+                " it follows from that",
+                ", with " if sources else " by algebra",
+            ]
             yield Line(joined([*said, sources, "."]), label="Step.", kind="text")
             return
         said += ["Then the signs of the units in ", sources, " leave "]
@@ -327,7 +342,11 @@ class _Author:
         moved = (sections.moved_inside if head else sections.moved)[step]
         free = sorted((s for s in moved if name(s) in fixed), key=str)
         said = _implication(notation, self._own(step, head), news(step))
-        return joined(["Let ", listed(map(notation.formula, free)), " be arbitrary. ", said]) if free else said
+        return (
+            joined(["Let ", listed(map(notation.formula, free)), " be arbitrary. ", said])
+            if free
+            else said
+        )
 
     def _own(self, step: Step, head: Step | None) -> list[Any]:
         """The hypotheses of a step that are not in force where it stands."""
@@ -345,7 +364,13 @@ class _Author:
             return Line(says, step.name, assumed=True, label=label, kind=kind, why="")
         if isinstance(step, Taylor):
             needs = _implication(notation, step.needs.given[-2:], _unless_true(step.needs.says))
-            why = ["By Taylor's theorem and this bound", ", from " if uses else "", sources, ": ", needs]
+            why = [
+                "By Taylor's theorem and this bound",
+                ", from " if uses else "",
+                sources,
+                ": ",
+                needs,
+            ]
         elif isinstance(step, Sweeps):
             corners = listed(map(notation.formula, step.corners))
             why = ["The stage in ", sources, " runs linearly from end to end between each two of "]
@@ -364,7 +389,7 @@ class _Author:
         if sources:
             return [*said, "The statement follows from " if is_last else "By ", sources, "."]
         way = next(x for kinds, x in _ARGUMENTS.items() if any(c.has(*kinds) for c in step.says))
-        return said[:1] + ["."] if said else ["By ", way, "."]
+        return [said[0], "."] if said else ["By ", way, "."]
 
     def _sources(self, uses: Iterable[Use]) -> str:
         """The statements that are used, each once, with the values at which they are."""
@@ -373,7 +398,11 @@ class _Author:
             step = use.step
             if isinstance(step, Equation):
                 made = step.says[0].lhs.definition
-                told = f"the definition of {sign_of(made)}" if join_of(made) else f"({self.numbers[made]})"
+                told = (
+                    f"the definition of {sign_of(made)}"
+                    if join_of(made)
+                    else f"({self.numbers[made]})"
+                )
                 values[told] = []
             else:
                 at = self.notation.values(x for x in use.values if x[0] in step.symbols)
@@ -381,7 +410,9 @@ class _Author:
                 values.setdefault(label, []).append(at)
         said = []
         for label, found in values.items():
-            each = [joined(["[", at, "]"]) if at else "[as it stands]" for at in dict.fromkeys(found)]
+            each = [
+                joined(["[", at, "]"]) if at else "[as it stands]" for at in dict.fromkeys(found)
+            ]
             is_told = any(found) and len(each) <= _MAX_VALUES
             said.append(joined([label, *each], " ") if is_told else label)
         return listed(said)

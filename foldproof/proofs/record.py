@@ -24,7 +24,7 @@ _LATEX = {
 _HANGING = '<span style="float:left;margin-left:-2.6em">%s</span>'
 _HTML = {
     "head": '<p class="head"><b>%s</b> %s</p>',
-    **{kind: '<p class="text"><i>%s</i> %s</p>' for kind in ("proof", "text")},
+    **dict.fromkeys(("proof", "text"), '<p class="text"><i>%s</i> %s</p>'),
     **{x: f'<p class="{x}" style="padding-left:2.6em">{_HANGING} %s</p>' for x in ("step", "item")},
 }
 
@@ -40,7 +40,9 @@ class Conclusion:
     """For a size or a measure, its formula."""
 
 
-def in_order(last: Iterable[Step], cited: Callable[[Step], Iterable[Use]] = attrgetter("cited")) -> list[Step]:
+def in_order(
+    last: Iterable[Step], cited: Callable[[Step], Iterable[Use]] = attrgetter("cited")
+) -> list[Step]:
     """These steps and all that they rest on, each once and after those that it cites."""
     seen: dict[Step, None] = {}
 
@@ -135,7 +137,7 @@ class Proof:
         blocks = (
             _HTML[kind] % (html(label), html(text)) for kind, label, text in self._paragraphs()
         )
-        return "\n".join(['<div class="proof">', *blocks, "</div>"])
+        return "\n".join(['<div class="written">', *blocks, "</div>"])
 
     def as_dict(self) -> dict[str, Any]:
         steps = [

@@ -9,7 +9,17 @@ import sympy
 
 from foldproof.proofs.notation import paired
 from foldproof.proofs.trusted.statements import related
-from foldproof.proofs.trusted.steps import INDEX, Defined, Equation, Induction, Relu, Statement, Step, Use, equal
+from foldproof.proofs.trusted.steps import (
+    INDEX,
+    Defined,
+    Equation,
+    Induction,
+    Relu,
+    Statement,
+    Step,
+    Use,
+    equal,
+)
 from foldproof.proofs.writing import QUICK, accepted, calls, show, substituted
 
 _MAX_CASES = 6

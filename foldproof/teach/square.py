@@ -48,7 +48,7 @@ def _invariant(i: Any, start: Any, state: Any) -> list[Any]:
 
 CLAIM = Claim(
     "tent-square",
-    "m layers give x² on [0, 1] with a worst error of exactly 1/4^(m + 1)",
+    "With m layers, the network gives x² on [0, 1] with a worst error of exactly 1/4^(m + 1)",
     parameters={_m: Integers(1, tried=2)},
     build=network,
     target="x^2",
@@ -72,24 +72,11 @@ def square() -> Data:
         for m, error in enumerate(worst)
     ]
     result = check(CLAIM)[CLAIM.id]
-    proof = [
-        {
-            "says": _on_a_line(line.says),
-            "reason": str(line.reason),
-            "invariant": line.rule.startswith("invariant"),
-        }
-        for line in (result.proof.lines if result.proof else ())
-    ]
     return {
         "layers": layers,
-        "bound": _on_a_line(formulas.text(_WORST)),
+        "bound": escapes.html(formulas.formula(_WORST)),
         "verdict": result.verdict,
-        "proof": proof,
+        "proof": result.proof and result.proof.html(),
         "evidence": {"layers": ASKED_LAYERS},
         "right": nearest(float(worst[ASKED_LAYERS - 1] / worst[ASKED_LAYERS]), (2, 4, 8)),
     }
-
-
-def _on_a_line(text: str) -> str:
-    """HTML with raised powers. Stacked fractions would be too small on a projector."""
-    return escapes.html(formulas.prose(str(text))).replace("-", "−")

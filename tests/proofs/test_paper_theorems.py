@@ -273,4 +273,5 @@ def test_a_proof_that_is_not_written_out_is_still_checked(least, verdict):
 def test_a_printed_proof_has_no_line_that_says_nothing():
     lines = written(tree.ratio(tree.FOLDING)).lines
     assert not any("True" in line.says for line in lines)
-    assert all(0 < used < number for number, line in enumerate(lines, 1) for used in line.uses)
+    steps = [line for line in lines if line.kind == "step"]
+    assert all(0 < used < number for number, line in enumerate(steps, 1) for used in line.uses)

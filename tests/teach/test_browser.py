@@ -293,5 +293,5 @@ def test_the_tents_give_the_chords_of_the_parabola(tab, m, x):
 def test_the_squares_proof_is_shown_with_its_invariant(tab):
     tab.open("step=8&guess8=4")
     assert tab.step.locator(".proof h3").inner_text().endswith("for every m: proved")
-    assert "induction" in tab.step.locator(".invariant").first.inner_text()
-    assert not set("*^") & set(tab.step.locator(".proof").inner_text())
+    assert "Bi = 4i·u2 + Ai − Ai2" in tab.step.locator(".proof").inner_text()
+    assert not set("*^_") & set(tab.step.locator(".proof").inner_text())

@@ -139,7 +139,10 @@ class Goals:
         values = (
             self._shown(goal, None, "the claim's formulas have a value") for goal in self._needs()
         )
-        kinds = (self._shown(goal, None, "a derived parameter is of its declared kind") for goal in self._declarations())
+        kinds = (
+            self._shown(goal, None, "a derived parameter is of its declared kind")
+            for goal in self._declarations()
+        )
         return [*values, *kinds]
 
     def prove(self, name: str) -> Iterator[tuple[Step, bool]]:
