@@ -28,7 +28,7 @@ def _split(whole: Any) -> Step:
     left, right, both = _at(whole, _p, _a), _at(whole, i, _a + _p + 1), _at(whole, _p + i + 1, _a)
     says = equal(both, WHOLES[whole.func.__name__](left, right))
     base, by = [next_turn(left), unfolded(right)], [next_turn(right), next_turn(both)]
-    return induction(i, says, base=base, by=by, name="the operation is associative")
+    return induction(i, says, base=base, by=by, name="splitting a range of terms")
 
 
 def over_levels(
@@ -56,7 +56,7 @@ def over_levels(
     joined = holds(i + 1, _n1 + _n2, WHOLES[whole.func.__name__](_e1, _e2), block)
     join = prove(Statement((*given, *first, *second), joined), "a block keeps the invariant")
     carried = holds(i + 1, _n1, _e1, lone)
-    carry = prove(Statement((*given, *first), carried), "a carried value keeps it")
+    carry = prove(Statement((*given, *first), carried), "a carried value keeps the invariant")
     leaf, term = body(_at(root, 0, _a)), body(_at(whole, 0, _a))
     start = prove(Statement(tuple(given), holds(0, 1, term, leaf)), "it holds at a leaf")
 
@@ -75,12 +75,15 @@ def over_levels(
             _split(whole).at({_p: left[0] - 1, i: right[0] - 1}),
         ],
         hypothesis=[{}, {_a: _a + 2**i}],
-        name="every node",
+        name="the invariant at every node",
     )
     check(every)
     top = root.args[0]
     above = 2**top >= leaves, sympy.Ge(top, 0, evaluate=False)  # or SymPy would say just True
-    reach = settle(Statement(tuple(given), above), name="the root is above every leaf")
+    reach = settle(
+        Statement(tuple(given), above),
+        name="the root is above every leaf: rounding an exponent up does not lower the power",
+    )
     goal = Statement(tuple(given), holds(top, leaves, whole, root))
     return settle(goal, [every.at({i: top, _a: 0}), reach], "the root")
 

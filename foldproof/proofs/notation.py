@@ -369,9 +369,8 @@ def _product(factors: Sequence[Any]) -> Any:
     if bottom == 1 or len(formulas.text(top)) <= _WIDE:
         return product
     sign = -1 if product.could_extract_minus_sign() else 1
-    top, bottom = (
-        x if x.is_Atom or x.is_Pow else _filled("(%s)", "(%s)", x) for x in (sign * top, bottom)
-    )
+    top = _filled("(%s)", "(%s)", sign * top) if top.is_Add else sign * top
+    bottom = bottom if bottom.is_Atom or bottom.is_Pow else _filled("(%s)", "(%s)", bottom)
     return sign * _filled("%s/%s", "%s/%s", top, bottom)
 
 

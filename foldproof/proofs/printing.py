@@ -12,12 +12,13 @@ from foldproof.display.escapes import joined
 from foldproof.display.formulas import prose
 from foldproof.proofs.notation import ARGUMENT, Notation, join_of, listed, sign_of
 from foldproof.proofs.record import Conclusion, Line, Proof
-from foldproof.proofs.sections import Sections, cited, news, telling
+from foldproof.proofs.sections import Sections, news
 from foldproof.proofs.trusted.checker import RULES, RejectedError, Sweeps, check
 from foldproof.proofs.trusted.facts import Within
 from foldproof.proofs.trusted.meaning import is_about_a_network
 from foldproof.proofs.trusted.steps import (
     INDEX,
+    Condition,
     Defined,
     Definition,
     Equation,
@@ -27,6 +28,7 @@ from foldproof.proofs.trusted.steps import (
     Statement,
     Step,
     Use,
+    equal,
 )
 from foldproof.proofs.trusted.taylor import Taylor
 from foldproof.proofs.working import cases, difference
@@ -75,10 +77,14 @@ def _unless_true(conditions: Iterable[Any]) -> list[Any]:
 
 
 def _implication(notation: Notation, given: Iterable[Any], says: Sequence[Any]) -> str:
-    given = list(given)
-    if len(says) == 1 and isinstance(says[0], sympy.Implies):
-        given, says = [*given, says[0].args[0]], says[0].args[1:]
-    return _supposing(notation, given, notation.conditions(map(_solved, says)))
+    premises = _premises(says)
+    then = notation.conditions(map(_solved, says[0].args[1:] if premises else says))
+    return _supposing(notation, [*given, *premises], then)
+
+
+def _premises(says: Sequence[Any]) -> Sequence[Any]:
+    """A statement of one implication reads better with its premise among the hypotheses."""
+    return says[0].args[:1] if len(says) == 1 and isinstance(says[0], sympy.Implies) else ()
 
 
 def _supposing(notation: Notation, given: Iterable[Any], then: str) -> str:
@@ -94,12 +100,17 @@ def _is_declared(c: Any) -> bool:
 
 
 def _solved(c: Any) -> Any:
-    """An equation that starts with a power of a state, solved for another state."""
-    if c.is_Equality and c.lhs.is_Pow:
+    """|a − b| ≤ 0 as a = b, and an equation for a power of a state as one for another state."""
+    if isinstance(c, sympy.Le) and isinstance(c.lhs, sympy.Abs) and c.rhs == 0:
+        terms = sympy.Add.make_args(c.lhs.args[0])
+        left = sympy.Add(*(term for term in terms if not term.could_extract_minus_sign()))
+        return equal(left, left - c.lhs.args[0])
+    if c.is_Equality and any(x.base.has(Defined) for x in c.lhs.atoms(sympy.Pow)):
         for call in calls([c.rhs]):
-            rest = c.rhs + call
-            if not rest.has(call) and not c.lhs.has(call):
-                return sympy.Eq(call, rest - c.lhs, evaluate=False)
+            rest, term = (c.lhs - c.rhs).as_independent(call, as_Add=True)
+            factor, power = (term / call).as_coeff_Mul()
+            if power == 1 or (power.is_Pow and power.base.is_Integer and power.base > 0):
+                return equal(call, sympy.expand_mul(-rest / factor / power))
     return c
 
 
@@ -126,6 +137,7 @@ class _Author:
         self.bounds = {x.step for x in bounds if x.quantity}
         asides = [x.step for x in conclusions if x.step not in self.claims]
         self.sections = sections = Sections([*self.claims], asides)
+        self.cited, self.telling = sections.cited, sections.telling
         steps = [x for x in sections.steps if x is not sections.aside]
         shared = [c for c in bounds[0].step.given if all(c in x.given for x in self.claims)]
         self.parameters = {s for x in self.claims for s in x.symbols if not s.is_Dummy}
@@ -150,7 +162,9 @@ class _Author:
     def lines(self, title: str) -> Iterator[Line]:
         yield from self._theorem(title)
         sections = self.sections
-        proved = [x for x in sections.heads if cited(x) or (x is not sections.aside and news(x))]
+        proved = [
+            x for x in sections.heads if self.cited(x) or (x is not sections.aside and news(x))
+        ]
         yield from self._conventions(proved)
         if sections.tools:
             yield Line("", label="Facts and identities.", kind="head")
@@ -175,6 +189,7 @@ class _Author:
             told = [", whose dependence on ", names, " is not written"] if left_out else []
             yield Line(joined(["Define these functions", *told, "."]), kind="text")
             yield from chain(*map(self._definition, defined))
+        if defined or self.standing:
             yield Line("Then the following holds.", kind="text")
         for step, conclusion in self.claims.items():
             label = self.labels[step].removeprefix("part ") if len(self.claims) > 1 else ""
@@ -214,7 +229,8 @@ class _Author:
             says = _implication(notation, given, news(step) or _unless_true(step.says))
             return joined([_capital(title), ". ", says]) if title else says
         said = [prose(title) if given else _capital(title), " is "]
-        said += [notation.formula(amount), ", which is "] if amount != last.rhs else []
+        if amount != last.rhs and (found := notation.formula(amount)) != title:
+            said += [found, ", which is "]
         said += [_AMOUNTS[last.rel_op], notation.formula(last.rhs)]
         said += [", and ", notation.conditions(others)] if others else []
         return _supposing(notation, given, joined(said))
@@ -230,14 +246,16 @@ class _Author:
         if self.lemmas or any(map(self.sections.lines, proved)) or self.sections.tools:
             said.append("Letters of no stated kind are real numbers.")
             said.append("The hypotheses of a statement hold throughout its proof.")
-        if any(use.values for step in self.sections.steps for use in cited(step)):
+        if any(use.values for step in self.sections.steps for use in self.cited(step)):
             said.append("Brackets such as [s := t] give the values at which a statement is used.")
+        if any(x.counted is not None and x.step not in proved for x in self.claims.values()):
+            said.append("A size with no proof below is read off the construction.")
         if said:
             yield Line(joined(said, " "), label="Conventions.", kind="head")
 
     def _rests(self, head: Step) -> str:
         """A sentence of the outline."""
-        used = {use.step for x in (*self.sections.lines(head), head) for use in cited(x)}
+        used = {use.step for x in (*self.sections.lines(head), head) for use in self.cited(x)}
         labels = listed(label for x, label in self.labels.items() if x in used)
         title = _named(head)[0] if head in self.lemmas else ""
         subject = joined(
@@ -256,7 +274,7 @@ class _Author:
         if head is self.sections.aside:
             yield Line("", label="The claim is well posed.", kind="head")
             yield from (self._line(step, None) for step in lines)
-            if others := [use for use in cited(head) if use.step not in lines]:
+            if others := [use for use in self.cited(head) if use.step not in lines]:
                 yield Line(joined(["This needs ", self._sources(others), " too."]), kind="text")
             return
         notation, call = self.notation, _state(head)
@@ -298,7 +316,7 @@ class _Author:
         said = ["For ", notation.conditions([first])]
         if values := [substituted(c, dict(use.values)) for use in starts for c in use.step.says]:
             said += [" we have ", notation.conditions(values), ", and"]
-        others = self._sources(use for use in telling(step.base) if use not in starts)
+        others = self._sources(use for use in self.telling(step.base) if use not in starts)
         said += [" the invariant holds", " by " if others else "", others]
         said += [", as one checks value by value." if start > least else "."]
         yield Line(joined(said), label="Start.", kind="text")
@@ -308,7 +326,7 @@ class _Author:
         again = (notation.values(x) for x in step.hypothesis)
         said += [*chain(*((", also at [", x, "]") for x in again if x)), ". "]
         said += [_capital(reason), ". "] if reason else []
-        sources = self._sources(telling(step.by))
+        sources = self._sources(self.telling(step.by))
         if not (split := cases(step)):
             said += [
                 "For ",
@@ -337,7 +355,8 @@ class _Author:
         """Where a letter has been fixed, a step that is needed at other values says so."""
         name, sections = notation.name, self.sections
         local = head.symbols - {getattr(head, "index", None)} if head else set()
-        local |= {s for c in (head.given if head else ()) for s in c.free_symbols}
+        for c in (*head.given, *_premises(news(head))) if head else ():
+            local |= c.free_symbols
         fixed = set(map(name, self.parameters | local))
         moved = (sections.moved_inside if head else sections.moved)[step]
         free = sorted((s for s in moved if name(s) in fixed), key=str)
@@ -358,7 +377,7 @@ class _Author:
         return [c for c in step.given if c not in held]
 
     def _reasoned(self, step: Step, says: str, label: str, kind: str) -> Line:
-        rule, uses, reason = RULES[type(step)], cited(step), _named(step)[1]
+        rule, uses, reason = RULES[type(step)], self.cited(step), _named(step)[1]
         sources, notation = self._sources(uses), self.notation
         if isinstance(step, Fact):
             return Line(says, step.name, assumed=True, label=label, kind=kind, why="")
@@ -386,9 +405,13 @@ class _Author:
         if sources and (gap := difference(step)) is not None:
             found = self.notation.conditions([gap])
             return [*said, "By ", sources, ", ", found, ", which gives the statement."]
-        if sources:
+        uses = self.cited(step)
+        if any(not isinstance(use.step, Equation) for use in uses):
             return [*said, "The statement follows from " if is_last else "By ", sources, "."]
-        way = next(x for kinds, x in _ARGUMENTS.items() if any(c.has(*kinds) for c in step.says))
+        unfolded = [*step.says, *(c for use in uses for c in use.step.says)]
+        way = next(x for kinds, x in _ARGUMENTS.items() if any(c.has(*kinds) for c in unfolded))
+        if uses:
+            return [*said, "By ", sources, " and ", way, "."]
         return [said[0], "."] if said else ["By ", way, "."]
 
     def _sources(self, uses: Iterable[Use]) -> str:
@@ -398,14 +421,16 @@ class _Author:
             step = use.step
             if isinstance(step, Equation):
                 made = step.says[0].lhs.definition
-                told = (
+                name = (
                     f"the definition of {sign_of(made)}"
                     if join_of(made)
                     else f"({self.numbers[made]})"
                 )
-                values[told] = []
+                values[name] = []
             else:
-                at = self.notation.values(x for x in use.values if x[0] in step.symbols)
+                classes = (c.free_symbols for c in step.given if isinstance(c, Condition))
+                told = step.symbols.difference(*classes) if isinstance(step, Fact) else step.symbols
+                at = self.notation.values(x for x in use.values if x[0] in told)
                 label = self.labels.get(step) or f"({self.numbers[step]})"
                 values.setdefault(label, []).append(at)
         said = []

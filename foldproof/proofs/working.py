@@ -24,7 +24,7 @@ from foldproof.proofs.writing import QUICK, accepted, calls, show, substituted
 
 _MAX_CASES = 6
 _MAX_UNITS = 12
-_MAX_TERMS = 6
+_MAX_OPERATIONS = 16
 
 
 def difference(step: Step) -> Any:
@@ -42,9 +42,13 @@ def difference(step: Step) -> Any:
                     solved = solved or not isinstance(use.step, Equation)
                     break
     value = sympy.expand(value.replace(sympy.Pow, _in_primes).replace(lambda e: e.is_Add, paired))
-    if not solved or len(sympy.Add.make_args(value)) > _MAX_TERMS:
-        return None
     found = equal(gap, sympy.factor_terms(sympy.together(value)))
+    if (
+        not solved
+        or sympy.count_ops(found.rhs.xreplace({x: sympy.Dummy() for x in calls([value])}))
+        > _MAX_OPERATIONS
+    ):
+        return None
     return found if _holds([found], step.given, *step.cited) else None
 
 
@@ -84,7 +88,8 @@ def _split(stage: Sequence[Any], known: Sequence[Any], case: tuple[Any, ...]) ->
     nodes = (node for c in stage for node in sympy.postorder_traversal(c))
     unit = next((node for node in nodes if isinstance(node, Relu)), None)
     if unit is None:
-        return [Statement(case, tuple(equal(c.lhs, sympy.expand_mul(c.rhs)) for c in stage))]
+        shortest = (min(sympy.expand_mul(c.rhs), c.rhs, key=sympy.count_ops) for c in stage)
+        return [Statement(case, tuple(map(equal, (c.lhs for c in stage), shortest)))]
     ways = [(_sign(unit.args[0], "≤"), sympy.S.Zero), (_sign(unit.args[0], "≥"), unit.args[0])]
     forced = next((way for way in ways if _holds([way[0]], [*known, *case])), None)
     found = []
@@ -97,7 +102,7 @@ def _split(stage: Sequence[Any], known: Sequence[Any], case: tuple[Any, ...]) ->
 
 
 def _sign(e: Any, relation: str) -> Any:
-    constant, rest = e.as_coeff_Add()
+    constant, rest = e.as_independent(Defined, as_Add=True) if e.has(Defined) else e.as_coeff_Add()
     if rest.could_extract_minus_sign():
         return related(-rest, "≤" if relation == "≥" else "≥", constant)
     return related(rest, relation, -constant)

@@ -236,7 +236,8 @@ class Goals:
         elif name == "pieces":
             count = self.subject.pieces(*self.case.sides(self.subject)[0])
             goal = Statement(given, (related(count, relation, limit),))
-            yield self._shown(goal, name, title), False
+            about = f"{title}, of the repeated map that the network only scales and shifts"
+            yield self._shown(goal, name, about), False
         elif (name, relation, len(self.subject.point)) == ("lipschitz", "≤", 1):
             (x,), y, region = self.subject.point, letter("y"), self.case.region(self.subject)
             both = (*region, *(c.xreplace({x: y}) for c in region), related(x, "≤", y))
