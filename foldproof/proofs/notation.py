@@ -308,7 +308,11 @@ def _lettered(groups: Sequence[Sequence[Any]]) -> dict[Any, Any]:
     """Symbols of one name share a letter only if they are of one kind and never meet."""
     sets = [set().union(*(e.free_symbols for e in group)) for group in groups]
     letters: dict[Any, Any] = {}
-    for symbol in (s for group in sets for s in sorted(group, key=sympy.default_sort_key)):
+    for symbol in (
+        s
+        for group in sets
+        for s in sorted(group, key=lambda s: (bool(s.is_Dummy), s.name, _kind(s)))
+    ):
         if symbol not in letters:
             met = set().union(*(group for group in sets if symbol in group))
             taken = {x for s, x in letters.items() if s in met or _kind(s) != _kind(symbol)}

@@ -83,7 +83,7 @@ def test_a_function_that_is_only_called_sum_is_not_written_as_one():
         ([x >= 0, x < 1], "0 ≤ x < 1."),
         ([x >= 0, y <= 0], "x ≥ 0 and y ≤ 0."),
         ([x >= y, x >= 1], "x ≥ y and x ≥ 1."),
-        ([sympy.Or(x <= y, y <= 1)], "(y ≤ 1 or x ≤ y)."),
+        ([sympy.Or(x <= y, y <= 1)], "(x ≤ y or y ≤ 1)."),
         ([Relu(x) + Relu(-x) <= 2 ** (2 * y)], "|x| ≤ 4^y."),
         ([Relu(x) - Relu(-x) <= 2 ** (-2 * y)], "σ(x) − σ(−x) ≤ 4^(−y)."),
         ([sympy.Le(abs(x - y), 0, evaluate=False)], "x = y."),

@@ -10,7 +10,7 @@ from importlib.resources import files
 from foldproof.proofs.coq.lemmas import Lemmas
 from foldproof.proofs.coq.reading import Reader
 from foldproof.proofs.coq.terms import NoReplayError
-from foldproof.proofs.printing import Writer
+from foldproof.proofs.printing import sentence
 from foldproof.proofs.record import in_order
 from foldproof.proofs.trusted.steps import Step
 
@@ -32,7 +32,7 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
         for step in steps:
             lemmas.add(step)
     except NoReplayError as error:
-        said = f"the step “{Writer().sentence(step)}” has no replay in Coq"
+        said = f"the step “{sentence(step)}” has no replay in Coq"
         raise NoReplayError(f"{said}: {error}") from None
     closing = [lemmas.theorem(name, step) for name, step in theorems.items()]
     helpers = [x for x in reader.definitions.values() if x not in trusted]
