@@ -25,6 +25,7 @@ from foldproof.cli.common import OutputFolder, json_option, print_json, progress
     help="Add the results of this file's claims (it is run). Repeat for more.",
 )
 @click.option("--paper/--no-paper", default=True, help="--no-paper reports only your claims.")
+@click.option("--coq/--no-coq", default=True, help="--no-coq skips the Coq files, which are slow.")
 @click.option(
     "--jobs",
     default="1",
@@ -33,7 +34,9 @@ from foldproof.cli.common import OutputFolder, json_option, print_json, progress
     help="Processes; -1 is every core, -2 all but one.",
 )
 @json_option
-def command(output: str, claims: tuple[str, ...], paper: bool, jobs: str, as_json: bool) -> None:
+def command(
+    output: str, claims: tuple[str, ...], paper: bool, coq: bool, jobs: str, as_json: bool
+) -> None:
     """Write report.html, which needs no other file, and each table and figure in it.
 
     Tables come as Markdown, CSV and LaTeX, and figures as SVG, PDF and PNG.
@@ -47,7 +50,7 @@ def command(output: str, claims: tuple[str, ...], paper: bool, jobs: str, as_jso
     with progress("checking") as update, redirect_stdout(sys.stderr):
         results = check(*claims, progress=update) if claims else ()
     with progress("measuring") as update:
-        report = make_report(results, paper=paper, jobs=jobs, progress=update)
+        report = make_report(results, paper=paper, coq=coq, jobs=jobs, progress=update)
     with progress("drawing") as update:
         page, *others = report.save(output, progress=update)
 

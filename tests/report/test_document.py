@@ -86,18 +86,19 @@ def test_a_claim_file_goes_into_a_report(cli, claims, tmp_path):
 
 
 def test_a_report_with_nothing_to_draw_shows_in_jupyter():
-    report = make_report(check("lemma-2"), paper=False)
+    report = make_report(check("lemma-2"), paper=False, coq=False)
     assert not report.figures and "lemma-2" in report._repr_html_()
 
 
 def test_a_card_offers_a_coq_file_only_if_it_has_one():
-    audit = check("yarotsky-2017-square", "telgarsky-2016-sawtooth", "bakaev-2025-max")
+    audit = check("yarotsky-2017-axes", "telgarsky-2016-sawtooth", "bakaev-2025-max")
     assert [result.verdict for result in audit] == ["proved", "proved", "certified"]
-    offered = re.findall(r'download="(\w+\.v)"', make_report(audit, paper=False).html())
-    assert offered == ["claim_1.v"]
+    for coq, offered in ((True, ["claim_1.v"]), (False, [])):
+        page = make_report(audit, paper=False, coq=coq).html()
+        assert re.findall(r'download="(\w+\.v)"', page) == offered
     # So it comes back from a worker, without its steps.
-    square, *others = document.coq_files(pickle.loads(pickle.dumps(audit)), 1, None)
-    assert "Print Assumptions error_bound" in square and others == [None, None]
+    first, *others = document.coq_files(pickle.loads(pickle.dumps(audit)), 1, None)
+    assert "Print Assumptions error_bound" in first and others == [None, None]
 
 
 def test_bad_input_is_refused_before_the_work(cli, claims):

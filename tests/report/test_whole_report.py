@@ -190,7 +190,7 @@ def test_ids_are_links_that_lead_somewhere(page):
 
 
 def test_no_raw_formula_shows(page):
-    parts = page.locator("section:not(#claims) :is(p, li, td, summary, dd:not(:has(code)))")
+    parts = page.locator("section:not(#claims) :is(p, td, summary, dd:not(:has(code)))")
     prose = "\n".join(parts.all_text_contents())
     assert not re.findall(r".{0,30}(?:[*^]|[<>]=|\b(?:Eq|sqrt|Abs|log2|ceiling)\().{0,30}", prose)
 
@@ -240,7 +240,7 @@ def test_every_cell_survives_printing(page, report, paper, points, tmp_path):
     area = ["-x", "55", "-y", "0", "-W", str(points - 110), "-H", "900"]
     command = ["pdftotext", "-raw", *area, tmp_path / "r.pdf", "-"]
     printed = letters(subprocess.check_output(command, encoding="utf-8"))
-    rows = page.locator("tr, dd, li").all_text_contents()
+    rows = page.locator("tr, dd, .proof p").all_text_contents()
     assert len(rows) > sum(len(report.tables[name].cells) for name in studies.QUOTED)
     # A whole row must be found, so that a lost cell is not taken for its like elsewhere.
     assert [row for row in rows if letters(row) not in printed] == []

@@ -137,9 +137,10 @@ class Result:
         bounds = [joined([quantity, " ", bound]) for quantity, bound in self.bounds.items()]
         parts = {
             "": prose(self.title),
-            "Given": joined(self.hypotheses, ", "),
+            **{name.capitalize(): prose(text) for name, text in self.setting.items()},
+            "Given": "" if self.setting else joined(self.hypotheses, ", "),
             "Bounds": joined(bounds, "; "),
-            "Verdict": joined([str(self.verdict), ": ", self.summary]),
+            "Verdict": joined([str(self.verdict), ": ", prose(self.summary)]),
             "Note": joined(self.notes, " "),
         }
         if self.proof and self.verdict == "proved":  # its theorem says the rest

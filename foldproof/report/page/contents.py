@@ -35,8 +35,8 @@ _TERMS = (
 
 def guide() -> Section:
     coq = (
-        "Where a proof can be written for the proof assistant Coq, its card offers a .v file. The "
-        "command coqc checks it without foldproof, and its first lines say what it leaves out."
+        "A card's .v file, if it has one, is its proof for the proof assistant Coq. The command "
+        "coqc checks it without foldproof, and its first lines say what it leaves out."
     )
     install = (
         "To replay a verdict, install foldproof. It needs Python 3.11 or later. In a copy of its "

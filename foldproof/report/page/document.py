@@ -92,25 +92,28 @@ def make_report(
     results: Result | Iterable[Result] = (),
     *,
     paper: bool = True,
+    coq: bool = True,
     jobs: Real = 1,
     progress: Progress = None,
 ) -> Report:
     """Audit the paper, measure its networks and ours, and draw the figures.
 
     `results`, from `check`, are your own claims, and come first. With `paper=False` they are all.
+    Most of the time goes into writing the proofs for Coq, which `coq=False` leaves out.
     """
     from foldproof.report.page import figures
 
     own = listed(results)
     if not (own or paper):
         raise InputError("without the paper the report is empty; give it a claim (--claim FILE.py)")
-    sections = [contents.own_claims(own, [*map(_coq, own)])] if own else []
+    sections = [contents.own_claims(own, [*map(_coq, own)] if coq else ())] if own else []
     tables: dict[str, Table] = {}
     slack = {"claims-slack": own}
     drawn: dict[str, Figure] = {}
     if paper:
         tables, audit = measure(atlas.STUDIES | studies.QUOTED | studies.PLOTTED, jobs, progress)
-        overview, refuted, others = contents.audited(audit, coq_files(audit, jobs, progress))
+        proofs = coq_files(audit, jobs, progress) if coq else ()
+        overview, refuted, others = contents.audited(audit, proofs)
         sections += [contents.summary(tables, audit), contents.guide(), overview, refuted]
         sections += [*contents.measured(tables), atlas.section(tables, audit), others]
         slack["slack"] = contents.main_results(audit)
