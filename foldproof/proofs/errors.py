@@ -137,7 +137,9 @@ def _spread(terms: functions.Terms, given: tuple[Any, ...]) -> tuple[Any, list[U
 def _product() -> Step:
     a, b, c, d = map(letter, "abcd")
     return show(
-        between(-c * d, c * d, a * b), [*between(-c, c, a), *between(-d, d, b)], name="a product"
+        between(-c * d, c * d, a * b),
+        [*between(-c, c, a), *between(-d, d, b)],
+        name="the size of a product",
     )
 
 
@@ -149,7 +151,7 @@ def _at_most(amount: Any, relation: str, limit: Any, letters: Letters) -> list[U
         top = letters.span(amount)[1]
         if (
             not limit.has(*letters.ranges)
-            and (used := letters.shown(related(amount, "≤", top), "its largest value")) is not None
+            and (used := letters.shown(related(amount, "≤", top), "the worst error")) is not None
         ):
             fixed = tuple(c for c in plain if not c.has(*letters.ranges))
             goal = Statement(fixed, (related(top, relation, limit),))

@@ -75,7 +75,8 @@ def over_levels(
             _split(whole).at({_p: left[0] - 1, i: right[0] - 1}),
         ],
         hypothesis=[{}, {_a: _a + 2**i}],
-        name="the invariant at every node",
+        name="the invariant at every node: a node joins its children by a block if the second has "
+        "a leaf, and otherwise it carries the value of the first",
     )
     check(every)
     top = root.args[0]

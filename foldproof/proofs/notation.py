@@ -29,6 +29,8 @@ ARGUMENT = letter("u")
 """What a function of one argument is defined at."""
 _STATES, _PARTS = "ABCDEJKUVWXYZ", "GHPQF"
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_MANY = 4
+"""A sum of more terms is multiplied out if some then cancel."""
 _WIDE = 50
 """A fraction cannot be broken between lines, so one of more letters is written with a stroke."""
 
@@ -41,6 +43,10 @@ class _Written(sympy.Symbol):
 
     def _latex(self, _: Any) -> str:
         return self.name.partition("\0")[2]
+
+
+class _Stroke(_Written):
+    """A fraction a/b, which needs brackets as a factor or in a power."""
 
 
 class _Terms(sympy.Add):
@@ -136,17 +142,27 @@ class Notation:
         self._functions = self._named([x.definition for e in said for x in _calls(e)])
         bodies = [e for made in self.definitions for e in (*made.first, *made.following)]
         calls = {call for e in (*said, *bodies) for call in _calls(e)}
+        counts = (x for e in said for x in e.atoms(sympy.Function) if hasattr(x, "counted"))
+        calls |= {x.counted(*x.args[:2], *x.args[3:]) for x in counts}
         self.hidden = {made: _hidden(made, calls, {*fixed}) for made in self.definitions}
         """The symbols of each definition that are not written, and what each stands for."""
         roots = (x for e in said for x in sympy.preorder_traversal(e) if x.is_Pow)
         self._norm = next((x for x in roots if _is_norm(x) and x.free_symbols <= {*fixed}), None)
         self._short: frozenset[Any] = frozenset()
+        self._abbreviations: dict[Any, Any] = {}
         self._known: dict[Any, Any] = {}
 
     def without_arguments(self, call: Any) -> Notation:
         """The notation in which the state of this call's recursion shows its index alone."""
         shorter = copy(self)
         shorter._short, shorter._known = frozenset([(call.definition, call.args[1:])]), {}
+        return shorter
+
+    def abbreviating(self, e: Any, symbol: Any) -> Notation:
+        """The notation in which a letter is written for this formula."""
+        shorter = copy(self)
+        shorter._abbreviations = {self._written(e): self.name(symbol)} | self._abbreviations
+        shorter._known = {}
         return shorter
 
     def name(self, symbol: Any) -> Any:
@@ -229,7 +245,8 @@ class Notation:
 
     def _written(self, e: Any) -> Any:
         if e not in self._known:
-            self._known[e] = self._write(e)
+            written = self._write(e)
+            self._known[e] = self._abbreviations.get(written, written)
         return self._known[e]
 
     def _write(self, e: Any) -> Any:
@@ -243,9 +260,22 @@ class Notation:
             return self._call(e)
         if e.is_Add and paired(e) != e:
             return self._written(paired(e))
-        args = [self._written(arg) for arg in e.args]
+        if (
+            e.is_Add
+            and len(e.args) > _MANY
+            and len(sympy.Add.make_args(sympy.expand_mul(e))) < len(e.args)
+        ):
+            return self._written(sympy.expand_mul(e))
+        is_value = isinstance(e, sympy.sin | sympy.cos | Relu) or facts.order_of(e) is not None
+        args = [self._written(_tidied(arg) if is_value else arg) for arg in e.args]
         if hasattr(e, "counted"):
-            function = _applied(self._functions[e.counted], args[3:], args[0])
+            made = e.counted.definition
+            shown = [
+                x
+                for p, x in zip(made.parameters, args[3:], strict=True)
+                if p not in self.hidden[made]
+            ]
+            function = _applied(self._functions[e.counted], shown, args[0])
             return _applied(_word("pieces"), [function, *args[1:3]])
         if isinstance(e, Carries):
             return _applied(_word("carries"), args)
@@ -259,13 +289,15 @@ class Notation:
             return _magnitude(*args)
         if e.is_Add:
             return _Terms(*args, evaluate=False)
+        if e.is_Mul or e.is_Pow:
+            args = [_bracketed(x) if x.has(_Stroke) and not x.is_Add else x for x in args]
         if e.is_Pow and e.base.is_Integer and e.base > 1:
             times, exponent = args[1].as_coeff_Mul()
             if times.is_Integer and 1 < abs(times) <= 4:
                 return (e.base ** abs(times)) ** (sympy.sign(times) * exponent)
         if e.is_Mul:
             return _product(args)
-        if isinstance(e, sympy.Rel | sympy.Max | sympy.Min | sympy.Piecewise):
+        if isinstance(e, sympy.Rel | sympy.Max | sympy.Min | sympy.Function):
             return e.func(*args, evaluate=False)
         return e.func(*args) if args else e
 
@@ -338,6 +370,15 @@ def _hidden(made: Definition, calls: Iterable[Any], fixed: set[Any]) -> dict[Any
     return hidden
 
 
+def _tidied(e: Any) -> Any:
+    """One form for an argument, so that f(j/N + 1/N) and f((j + 1)/N) read as one value."""
+    if e.has(Relu, Defined):
+        return e
+    spread = sympy.expand_mul(e)
+    other = e if e.has(sympy.Function) else sympy.together(spread)
+    return min(spread, other, key=sympy.count_ops)
+
+
 def paired(e: Any) -> Any:
     """A sum with |t| in the place of σ(t) + σ(−t)."""
     for unit in (x for x in e.args if isinstance(x, Relu) and x.args[0] != 0):
@@ -345,6 +386,10 @@ def paired(e: Any) -> Any:
         if Relu(-t) in e.args and not t.could_extract_minus_sign():
             return e - unit - Relu(-t) + sympy.Abs(t, evaluate=False)
     return e
+
+
+def _bracketed(e: Any) -> Any:
+    return _filled("(%s)", "(%s)", e)
 
 
 def _magnitude(e: Any) -> Any:
@@ -373,9 +418,9 @@ def _product(factors: Sequence[Any]) -> Any:
     if bottom == 1 or len(formulas.text(top)) <= _WIDE:
         return product
     sign = -1 if product.could_extract_minus_sign() else 1
-    top = _filled("(%s)", "(%s)", sign * top) if top.is_Add else sign * top
-    bottom = bottom if bottom.is_Atom or bottom.is_Pow else _filled("(%s)", "(%s)", bottom)
-    return sign * _filled("%s/%s", "%s/%s", top, bottom)
+    top = _bracketed(sign * top) if top.is_Add else sign * top
+    bottom = bottom if bottom.is_Atom or bottom.is_Pow else _bracketed(bottom)
+    return sign * _Stroke(_filled("%s/%s", "%s/%s", top, bottom).name)
 
 
 def _chained(first: Any, second: list[Any]) -> list[Any] | None:

@@ -185,7 +185,7 @@ class Parts:
                         *between(*error, call - exact),
                         *(between(*span, call) if span else ()),
                     ]
-                    step = show(bounds, runs.given, [invariant], "the error of the repeat")
+                    step = show(bounds, runs.given, [invariant], "the error of the stages")
                     if accepted(step):
                         return Contract(call, box, exact, error, span, (step,))
         return None
@@ -197,13 +197,13 @@ class Parts:
             exact, error = estimate.idealised(value)
             bounds, span = between(*error, call - exact), None
             for (side,) in estimate.letters.boxes([value]):
-                if (used := estimate.letters.shown(between(*side, value), "its range")) is not None:
+                if (used := estimate.letters.shown(between(*side, value), "the range")) is not None:
                     estimate.reasons += used
                     bounds, span = [*bounds, *between(*side, call)], side
                     break
             by = [unfolded(call), *estimate.reasons]
             if not exact.has(*estimate.letters.actual):
-                step = collected(bounds, letters.given, by, "the error of the part")
+                step = collected(bounds, letters.given, by, "the error of a part")
                 return Contract(call, box, exact, error, span, (step,))
         return None
 
@@ -295,7 +295,7 @@ class Estimate:
             slopes, by = letters.extremes([*ends, *([0] if pieces[1:] else [])]), []
         moved = letters.extremes(a * b for a, b in product(slopes, near.error))
         letters = letters.where(*between(*near.error, v - w))
-        step = letters.step(between(*moved, e - e.xreplace({v: w})), "an error times a slope", by)
+        step = letters.step(between(*moved, e - e.xreplace({v: w})), "how an error passes on", by)
         if not accepted(step):
             raise RejectedError(step, "the error of a part could not be followed")
         self.reasons.append(letters.use(step))

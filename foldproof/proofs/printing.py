@@ -31,7 +31,7 @@ from foldproof.proofs.trusted.steps import (
     equal,
 )
 from foldproof.proofs.trusted.taylor import Taylor
-from foldproof.proofs.working import cases, difference
+from foldproof.proofs.working import cases, difference, holds
 from foldproof.proofs.writing import calls, substituted
 
 _AMOUNTS = {"==": "", "<=": "at most ", "<": "less than ", ">=": "at least "}
@@ -42,8 +42,8 @@ _PARTS = {
     "T": "The node of a tree, by its level and its first leaf",
 }
 _ARGUMENTS = {
-    (Relu, sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise): "algebra, in each case of the signs",
-    (sympy.floor, sympy.ceiling): "algebra, as rounding moves a number by less than 1",
+    (sympy.floor, sympy.ceiling): "algebra and cases, as rounding moves a number by less than 1",
+    (Relu, sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise): "algebra and cases on the signs",
     (sympy.Basic,): "algebra",
 }
 """How a step that cites nothing is seen, by what it holds."""
@@ -169,8 +169,10 @@ class _Author:
         if sections.tools:
             yield Line("", label="Facts and identities.", kind="head")
             yield from (self._line(step, None) for step in sections.tools)
+        plain = self.notation
         for head in proved:
             yield from self._section(head)
+            self.notation = plain
 
     def _theorem(self, title: str) -> Iterator[Line]:
         notation = self.notation
@@ -253,21 +255,21 @@ class _Author:
         if said:
             yield Line(joined(said, " "), label="Conventions.", kind="head")
 
+    def _heading(self, head: Step) -> str:
+        title = _named(head)[0] if head in self.lemmas else ""
+        return joined([_capital(self.labels[head]), *([" (", prose(title), ")"] if title else [])])
+
     def _rests(self, head: Step) -> str:
         """A sentence of the outline."""
         used = {use.step for x in (*self.sections.lines(head), head) for use in self.cited(x)}
         labels = listed(label for x, label in self.labels.items() if x in used)
-        title = _named(head)[0] if head in self.lemmas else ""
-        subject = joined(
-            [_capital(self.labels[head]), *([" (", prose(title), ")"] if title else [])]
-        )
         if isinstance(head, Induction):
-            return joined(
-                [subject, " is an induction", " that uses " if labels else "", labels, "."]
-            )
-        if labels:
-            return joined([subject, " follows from ", labels, "."])
-        return joined([subject, " is shown directly."]) if head in self.lemmas else ""
+            how = " is an induction that uses " if labels else " is an induction"
+        elif labels or head in self.lemmas:
+            how = " follows from " if labels else " is shown directly"
+        else:
+            return ""
+        return joined([self._heading(head), how, labels, "."])
 
     def _section(self, head: Step) -> Iterator[Line]:
         lines = self.sections.lines(head)
@@ -277,64 +279,69 @@ class _Author:
             if others := [use for use in self.cited(head) if use.step not in lines]:
                 yield Line(joined(["This needs ", self._sources(others), " too."]), kind="text")
             return
-        notation, call = self.notation, _state(head)
-        opening = []
-        if call is not None:
-            notation = notation.without_arguments(call)
-            state = [f(*call.args) for f in call.definition.functions]
-            short, full = (listed(map(x.formula, state)) for x in (notation, self.notation))
-            opening = ["Write ", short, " for ", full, ". "]
-        if head in self.claims:
-            label = f"Proof of {self.labels[head]}."
-        else:
-            title = _named(head)[0]
-            said = joined([*opening, self._statement(head, None, notation)])
-            heading = joined(
-                [self.labels[head], *([" (", prose(title), ")"] if title else []), "."]
-            )
-            yield Line(said, label=heading, kind="head")
-            label, opening = "Proof.", []
-        kind = "head" if head in self.claims else "proof"
+        opening, label, kind = self._shorten_state(head), f"Proof of {self.labels[head]}.", "head"
+        if head not in self.claims:
+            said = joined([opening, self._statement(head, None)])
+            yield Line(said, label=joined([self._heading(head), "."]), kind="head")
+            opening, label, kind = "", "Proof.", "proof"
         if isinstance(head, Induction):
-            index = notation.formula(head.index)
-            opening += ["By induction on ", index, "; the statement is the invariant."]
-        if not (lines or isinstance(head, Induction)):
-            yield self._reasoned(head, "", label, kind)
-            return
-        yield Line(joined(opening), label=label, kind=kind)
-        yield from (self._line(step, head) for step in lines)
-        if isinstance(head, Induction):
-            yield from self._induction(head, notation)
-        else:
+            index = self.notation.formula(head.index)
+            said = joined([opening, "By induction on ", index, "; the statement is the invariant."])
+            yield Line(said, label=label, kind=kind)
+            yield from (self._line(step, head) for step in lines)
+            yield from (self._start(head), *self._turn(head))
+        elif lines:
+            yield Line(self._abbreviate(head), label=label, kind=kind)
+            yield from (self._line(step, head) for step in lines)
             yield self._reasoned(head, "", "", "text")
+        else:
+            yield self._reasoned(head, "", label, kind)
 
-    def _induction(self, step: Induction, notation: Notation) -> Iterator[Line]:
-        i, least = step.index, int(bool(step.index.is_positive))
-        start, reason = max(least, step.start), _named(step)[1]
+    def _shorten_state(self, head: Step) -> str:
+        """Leave out the arguments of an induction's state until the section ends, and say so."""
+        if (call := _state(head)) is None:
+            return ""
+        state = [f(*call.args) for f in call.definition.functions]
+        full = listed(map(self.notation.formula, state))
+        self.notation = self.notation.without_arguments(call)
+        return joined(["Write ", listed(map(self.notation.formula, state)), " for ", full, ". "])
+
+    def _abbreviate(self, head: Step) -> str:
+        """Take up the section's letters until it ends, and say what they stand for."""
+        said, taken = [], set(map(self.notation.name, self.parameters))
+        letters = self.sections.abbreviations(head).items()
+        for symbol, value in sorted(letters, key=lambda pair: sympy.count_ops(pair[1])):
+            if self.notation.name(symbol) not in taken:
+                said.append(self.notation.conditions([equal(symbol, value)]))
+                self.notation = self.notation.abbreviating(value, symbol)
+        return joined(["Let ", listed(said), "."]) if said else ""
+
+    def _start(self, step: Induction) -> Line:
+        i, least, notation = step.index, _least(step), self.notation
         starts = [use for use in step.base if _is_start(use.step)]
-        first = sympy.Le(i, start) if start > least else sympy.Eq(i, start, evaluate=False)
+        several = step.start > least
+        first = sympy.Le(i, step.start) if several else equal(i, least)
         said = ["For ", notation.conditions([first])]
         if values := [substituted(c, dict(use.values)) for use in starts for c in use.step.says]:
             said += [" we have ", notation.conditions(values), ", and"]
         others = self._sources(use for use in self.telling(step.base) if use not in starts)
         said += [" the invariant holds", " by " if others else "", others]
-        said += [", as one checks value by value." if start > least else "."]
-        yield Line(joined(said), label="Start.", kind="text")
+        said += [", as one checks value by value." if several else "."]
+        return Line(joined(said), label="Start.", kind="text")
 
+    def _turn(self, step: Induction) -> Iterator[Line]:
+        i, reason, notation = step.index, _named(step)[1], self.notation
         now, later = notation.formula(i), notation.formula(i + 1)
-        said = ["Assume it for ", notation.conditions([sympy.Ge(i, start, evaluate=False)])]
-        again = (notation.values(x) for x in step.hypothesis)
-        said += [*chain(*((", also at [", x, "]") for x in again if x)), ". "]
-        said += [_capital(reason), ". "] if reason else []
+        onward = sympy.Ge(i, max(_least(step), step.start), evaluate=False)
+        said = ["Assume it for some ", notation.conditions([onward])]
+        for values in filter(None, map(notation.values, step.hypothesis)):
+            said += [", also at [", values, "]"]
+        said += [". ", _capital(reason), ". "] if reason and step not in self.bounds else [". "]
         sources = self._sources(self.telling(step.by))
         if not (split := cases(step)):
-            said += [
-                "For ",
-                later,
-                " it follows from that",
-                ", with " if sources else " by algebra",
-            ]
-            yield Line(joined([*said, sources, "."]), label="Step.", kind="text")
+            how = [", with ", sources] if sources else [" by algebra"]
+            said += ["For ", later, " it follows from that", *how, "."]
+            yield Line(joined(said), label="Step.", kind="text")
             return
         said += ["Then the signs of the units in ", sources, " leave "]
         said.append("these cases." if split[1:] else "one case.")
@@ -346,26 +353,21 @@ class _Author:
 
     def _line(self, step: Step, head: Step | None) -> Line:
         title = _named(step)[0]
-        said = [_capital(title), ". "] if title else []
-        said.append(self._statement(step, head, self.notation))
+        said = joined([*([_capital(title), ". "] if title else []), self._statement(step, head)])
         self.numbers[step] = next(self._next)
-        return self._reasoned(step, joined(said), f"({self.numbers[step]})", "step")
+        return self._reasoned(step, said, f"({self.numbers[step]})", "step")
 
-    def _statement(self, step: Step, head: Step | None, notation: Notation) -> str:
+    def _statement(self, step: Step, head: Step | None) -> str:
         """Where a letter has been fixed, a step that is needed at other values says so."""
-        name, sections = notation.name, self.sections
+        notation, sections = self.notation, self.sections
         local = head.symbols - {getattr(head, "index", None)} if head else set()
         for c in (*head.given, *_premises(news(head))) if head else ():
             local |= c.free_symbols
-        fixed = set(map(name, self.parameters | local))
+        fixed = set(map(notation.name, self.parameters | local))
         moved = (sections.moved_inside if head else sections.moved)[step]
-        free = sorted((s for s in moved if name(s) in fixed), key=str)
+        free = listed(sorted(notation.formula(s) for s in moved if notation.name(s) in fixed))
         said = _implication(notation, self._own(step, head), news(step))
-        return (
-            joined(["Let ", listed(map(notation.formula, free)), " be arbitrary. ", said])
-            if free
-            else said
-        )
+        return joined(["Let ", free, " be arbitrary. ", said]) if free else said
 
     def _own(self, step: Step, head: Step | None) -> list[Any]:
         """The hypotheses of a step that are not in force where it stands."""
@@ -382,14 +384,12 @@ class _Author:
         if isinstance(step, Fact):
             return Line(says, step.name, assumed=True, label=label, kind=kind, why="")
         if isinstance(step, Taylor):
-            needs = _implication(notation, step.needs.given[-2:], _unless_true(step.needs.says))
-            why = [
-                "By Taylor's theorem and this bound",
-                ", from " if uses else "",
-                sources,
-                ": ",
-                needs,
-            ]
+            where = notation.conditions(step.needs.given[-2:])
+            bound = notation.conditions(_unless_true(step.needs.says))
+            why = [f"This is Taylor's bound of order {step.order}, as ", bound, " for ", where]
+            by_algebra = holds(step.needs.says, step.needs.given, *step.by)
+            why += [", by ", sources or "algebra"] if by_algebra else [", by interval arithmetic"]
+            why.append(".")
         elif isinstance(step, Sweeps):
             corners = listed(map(notation.formula, step.corners))
             why = ["The stage in ", sources, " runs linearly from end to end between each two of "]
@@ -411,7 +411,7 @@ class _Author:
         unfolded = [*step.says, *(c for use in uses for c in use.step.says)]
         way = next(x for kinds, x in _ARGUMENTS.items() if any(c.has(*kinds) for c in unfolded))
         if uses:
-            return [*said, "By ", sources, " and ", way, "."]
+            return [*said, "By ", sources, ", with ", way, "."]
         return [said[0], "."] if said else ["By ", way, "."]
 
     def _sources(self, uses: Iterable[Use]) -> str:
@@ -452,6 +452,10 @@ def _formulas(step: Step) -> list[Any]:
         values += [step.index, *(x.step.says[0].lhs.xreplace(dict(x.values)) for x in defining)]
     values += [*step.needs.given, *step.needs.says] if isinstance(step, Taylor) else []
     return [*step.says, *step.given, *values]
+
+
+def _least(step: Induction) -> int:
+    return 1 if step.index.is_positive else 0
 
 
 def _turned(step: Step) -> set[Any]:

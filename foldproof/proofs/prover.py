@@ -37,6 +37,7 @@ from foldproof.proofs.writing import (
     unfolded,
 )
 
+_ON_A_CELL = "the error on a cell: bound each source of error by itself, and add the bounds"
 _UNBOUNDED = "the inputs of one of its parts have no known range; give the domain as a Box"
 
 
@@ -119,7 +120,7 @@ class Prover:
                 plain = show(flat.says, flat.given, signs(flat.says))
                 if accepted(plain, QUICK // 2):
                     return plain
-            return by_parts(flat, "the error on a cell", self._parts, cells, _target(goal))
+            return by_parts(flat, _ON_A_CELL, self._parts, cells, _target(goal))
 
         return series.by_cells(goal, name, self._parts, on_cells)
 

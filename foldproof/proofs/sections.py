@@ -11,6 +11,7 @@ import sympy
 from foldproof.proofs.record import in_order
 from foldproof.proofs.trusted.steps import Arithmetic, Equation, Fact, Induction, Step, Use
 
+_REAL = sympy.Dummy(real=True).assumptions0
 _LEAST_NAMED, _LEAST_UNNAMED = 2, 5
 """A step with so many lines of its own beneath it is a lemma."""
 
@@ -23,7 +24,8 @@ def news(step: Step) -> list[Any]:
 
 def _is_idle(c: Any) -> bool:
     if c.is_Relational and c.rel_op in ("==", "<=", ">="):
-        return c.lhs == c.rhs or (not c.free_symbols and c.doit() is sympy.true)
+        same = c.lhs == c.rhs or (c.has(sympy.sin, sympy.cos) and c.lhs.doit() == c.rhs.doit())
+        return same or (not c.free_symbols and c.doit() is sympy.true)
     return c is sympy.true
 
 
@@ -111,6 +113,23 @@ class Sections:
 
     def lines(self, head: Step) -> list[Step]:
         return [x for x in self.steps if self.home.get(x) is head and x is not head]
+
+    def abbreviations(self, head: Step) -> dict[Any, Any]:
+        """The letters that all the lines of a section use for one value of a function."""
+        lines = self.lines(head)
+        values: dict[Any, set[Any]] = {}
+        for use in (use for step in (*lines, head) for use in self.cited(step)):
+            for symbol, value in use.values if use.step in lines else ():
+                values.setdefault(symbol, set()).add(value)
+        moved = {symbol.name for step in lines for symbol in self.moved_inside[step]}
+        fixed = {symbol for symbol in head.symbols if symbol.name not in moved}
+        names = [symbol.name for symbol in (*values, *head.symbols)]
+        return {
+            symbol: value
+            for symbol, (value, *others) in values.items()
+            if not others and value.has(sympy.Function) and value.free_symbols <= fixed
+            if names.count(symbol.name) == 1 and symbol.is_Dummy and symbol.assumptions0 == _REAL
+        }
 
     def _moved(self, passes: Callable[[Step], bool]) -> dict[Step, set[Any]]:
         moved: dict[Step, set[Any]] = {step: set() for step in self.steps}

@@ -121,7 +121,7 @@ def by_cells(goal: Statement, name: str, parts: Parts, prove: OnCells) -> Step:
         c for x in cells for c in (*between(*x.span, x.j), *between(x.j, x.j + 1, x.position))
     ]
     by = [*definitions, *cases(cells, (), 0), *functions.symmetries(stated(goal))]
-    every = collected(goal.says, (*goal.given, *inside), by, "each cell")
+    every = collected(goal.says, (*goal.given, *inside), by, "the bound on each cell")
     chosen = {x.j: sympy.Min(sympy.floor(x.position), x.span[1], evaluate=False) for x in cells}
     placed = [
         letters.step(
@@ -236,7 +236,7 @@ def _on_cell(
 ) -> Step:
     says_here, sums = _Summer(parts, cells).written(says, given, 0)
     flat = prove(Statement(given, tuple(says_here)), cells)
-    return collected(says, given, [flat, *sums], "on one cell")
+    return collected(says, given, [flat, *sums], "the bound at one place in a cell")
 
 
 @dataclass(frozen=True)
@@ -340,7 +340,7 @@ class _Summer:
             terms, inner = self.written(_terms(call, a), given, depth + 1)
             totals = list(map(sympy.Add, totals, terms))
             by += [next_turn(sums(a)[0]), *inner, *functions.symmetries(terms)]
-        return collected(list(map(equal, sums(count), totals)), given, by, "the sum on the cell")
+        return collected(list(map(equal, sums(count), totals)), given, by, "the sum on a cell")
 
     def _closed(
         self, call: Any, given: tuple[Any, ...], depth: int

@@ -49,7 +49,7 @@ def difference(step: Step) -> Any:
         > _MAX_OPERATIONS
     ):
         return None
-    return found if _holds([found], step.given, *step.cited) else None
+    return found if holds([found], step.given, *step.cited) else None
 
 
 def _in_primes(base: Any, exponent: Any) -> Any:
@@ -71,16 +71,17 @@ def cases(step: Induction) -> list[Statement]:
     if not 0 < len({unit for c in stage for unit in c.atoms(Relu)}) <= _MAX_UNITS:
         return []
     later = [substituted(c, {step.index: step.index + 1}) for c in step.given]
-    if not _holds(step.given, later):
+    if not holds(step.given, later):
         return []
     known = [*later, *step.says]
     found = _split(stage, known, ())
     covering = sympy.Or(*(sympy.And(*case.given) for case in found))
-    right = all(_holds(case.says, [*known, *case.given], turn) for case in found)
-    return found if right and _holds([covering], known) else []
+    right = all(holds(case.says, [*known, *case.given], turn) for case in found)
+    return found if right and holds([covering], known) else []
 
 
-def _holds(says: Sequence[Any], given: Sequence[Any], *by: Use) -> bool:
+def holds(says: Sequence[Any], given: Sequence[Any], *by: Use) -> bool:
+    """Whether the checker sees it with little effort."""
     return not says or accepted(show(says, given, by), QUICK // 8)
 
 
@@ -91,7 +92,7 @@ def _split(stage: Sequence[Any], known: Sequence[Any], case: tuple[Any, ...]) ->
         shortest = (min(sympy.expand_mul(c.rhs), c.rhs, key=sympy.count_ops) for c in stage)
         return [Statement(case, tuple(map(equal, (c.lhs for c in stage), shortest)))]
     ways = [(_sign(unit.args[0], "≤"), sympy.S.Zero), (_sign(unit.args[0], "≥"), unit.args[0])]
-    forced = next((way for way in ways if _holds([way[0]], [*known, *case])), None)
+    forced = next((way for way in ways if holds([way[0]], [*known, *case])), None)
     found = []
     for condition, value in [forced] if forced else ways:
         plainer = [substituted(c, {unit: value}) for c in stage]

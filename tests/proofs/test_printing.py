@@ -1,5 +1,7 @@
 """A printed proof can be followed, and says what was checked."""
 
+import random
+import re
 import shutil
 import subprocess
 from functools import cache
@@ -93,6 +95,28 @@ def test_a_function_that_is_only_called_sum_is_not_written_as_one():
 )
 def test_a_shorter_form_says_the_same(says, expected):
     assert sentence(Statement((), tuple(says))) == expected
+
+
+def random_formula(rng, depth):
+    if not depth:
+        return rng.choice([x, y, s, x + 1, sympy.Rational(rng.randint(1, 5), rng.randint(1, 3))])
+    a, b = random_formula(rng, depth - 1), random_formula(rng, depth - 1)
+    size = a**2 + 1
+    forms = [a + b, a - 2 * b, a * b, b / size, sympy.cos(a) * b, Relu(a) - b]
+    return rng.choice([*forms, 2 ** (2 * sympy.sin(a)) + b, (size / (s**2 + 3)) ** y - b])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_formula_that_is_read_back_has_its_value(seed):
+    e = random_formula(random.Random(seed), 4)
+    said = sentence(Statement((), (equal(e, 0),))).removesuffix(" = 0.")
+    python = re.sub(r"\d+", r"\g<0>.0", said).translate(
+        str.maketrans({"·": "*", "−": "-", "^": "**"})
+    )
+    at = {x: 0.3, y: 0.7, s: -1.1}
+    read = sympy.parse_expr(python, {"σ": Relu, "x": x, "y": y, "s": s})
+    found, expected = (f.replace(Relu, lambda t: (t + abs(t)) / 2).subs(at) for f in (read, e))
+    assert float(found) == pytest.approx(float(expected))
 
 
 def test_a_name_stays_text():
