@@ -7,9 +7,10 @@ whole numbers or on functions, or by a conflict among products. Then the cases a
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -19,7 +20,7 @@ from flint import arb, ctx
 from foldproof.numbers.exact import to_fraction
 from foldproof.proofs.coq.conflicts import conflict
 from foldproof.proofs.coq.context import BY_CASES, Context, applied, congruence, conjuncts
-from foldproof.proofs.coq.rows import Known, Product, Script, single, unknowns
+from foldproof.proofs.coq.rows import Known, Product, Script, single
 from foldproof.proofs.coq.terms import (
     AND,
     FALSE,
@@ -42,8 +43,8 @@ from foldproof.proofs.trusted.polynomials import ONE, Monomial, Polynomial
 _ROUNDS = 600
 """The most solutions that are ruled out for one step."""
 _CASES = 4000
-_NEAR = 3
-"""A whole amount is cut only so near to what it is compared with, or cuts might never end."""
+_EFFORT = 30_000_000
+"""Z3's limit for one linear question."""
 _ENCLOSED = {"ln": arb.log, "PI": arb.pi} | {
     name: getattr(arb, name) for name in ("exp", "sqrt", "sin", "cos", "tan", "atan")
 }
@@ -51,6 +52,7 @@ _BY_INTERVALS = (
     "ltac:(repeat match goal with V := _ |- _ => subst V end; split; interval with (i_prec 90))"
 )
 
+Values = Callable[[Polynomial], Fraction]
 Lemma = tuple[Term, str, tuple[Known, ...]]
 """A formula, its proof, and what that needs."""
 
@@ -59,7 +61,9 @@ class Refutation:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.solver = z3.SimpleSolver(z3.Context())
-        self.solver.set("core.minimize", True)
+        self.solver.set("core.minimize", True, "rlimit", _EFFORT)
+        self.integral = z3.FreshBool(ctx=self.solver.ctx)
+        """Whether Z3 is told which monomials are whole. Coq learns of that by cuts alone."""
         self.monomials: dict[Monomial, Any] = {}
         self.switches: dict[Term, Any] = {}
         self.learnt: list[Known] = []
@@ -74,21 +78,27 @@ class Refutation:
         assumed = list(conjuncts(replace(fails, line="")))
         for _ in range(_ROUNDS):
             facts = [*context.facts, *assumed]
-            if core := self._core(facts):
-                script = self._split(core)
+            if core := self._core(facts, integral=True):
+                script = self._split(self._with_cuts(core))
                 text = f"apply NNPP; intro {fails.proof}. {fails.line}\n{script.text}"
                 return context.asserted(goal, Script(text, script.needs))
-            self._rule_out(self.solver.model(), facts)
+            self._rule_out(facts)
         raise NoReplayError(f"it has more than {_ROUNDS} cases that are not linear")
 
     def _linear(self, p: Polynomial) -> Any:
         where = self.solver.ctx
-        terms = [z3.RealVal(p.constant, where)]
-        for monomial, c in p.terms:
-            if monomial and monomial not in self.monomials:
-                self.monomials[monomial] = z3.FreshReal(ctx=where)
-            terms += [z3.RealVal(c, where) * self.monomials[monomial]] if monomial else []
-        return z3.Sum(terms)
+        terms = (z3.RealVal(c, where) * self._unknown(m) for m, c in p.terms if m)
+        return z3.Sum(z3.RealVal(p.constant, where), *terms)
+
+    def _unknown(self, monomial: Monomial) -> Any:
+        if monomial not in self.monomials:
+            me = self.monomials[monomial] = z3.FreshReal(ctx=self.solver.ctx)
+            if self._is_whole(monomial):
+                self.solver.add(z3.Implies(self.integral, me == z3.FreshInt(ctx=me.ctx)))
+        return self.monomials[monomial]
+
+    def _is_whole(self, monomial: Monomial) -> bool:
+        return all(k > 0 and self.context.whole(self.context.terms[v]) for v, k in monomial)
 
     def _switch(self, formula: Term) -> Any:
         """A truth value that implies the formula. It is true where the formula is at hand."""
@@ -107,26 +117,34 @@ class Refutation:
             self.solver.add(z3.Implies(self.switches[formula], meaning))
         return self.switches[formula]
 
-    def _conflict(self, facts: Sequence[Known]) -> bool:
-        return bool(self.solver.check([self._switch(x.formula) for x in facts]) == z3.unsat)
+    def _conflict(self, formulas: Iterable[Term], integral: bool = False) -> bool:
+        switches = [*map(self._switch, formulas), self.integral if integral else ~self.integral]
+        if (answer := self.solver.check(switches)) == z3.unknown:
+            raise NoReplayError("its cases are too hard for Z3")
+        return bool(answer == z3.unsat)
 
-    def _core(self, facts: Sequence[Known]) -> list[Known]:
+    def _core(self, facts: Sequence[Known], integral: bool = False) -> list[Known]:
         """Some of the facts that conflict, or none."""
-        if not self._conflict(facts):
+        if not self._conflict((known.formula for known in facts), integral):
             return []
-        owners = {self.switches[known.formula].get_id(): known for known in reversed(facts)}
-        return sorted(
-            (owners[x.get_id()] for x in self.solver.unsat_core()), key=lambda k: k.serial
-        )
+        used = {x.get_id() for x in self.solver.unsat_core()}
+        first = {known.formula: known for known in reversed(facts)}
+        core = (known for x, known in first.items() if self.switches[x].get_id() in used)
+        return sorted(core, key=lambda known: known.serial)
 
-    def _rule_out(self, model: Any, facts: Sequence[Known]) -> None:
-        context = self.context
+    def _solution(self, facts: Sequence[Known]) -> tuple[list[Term], Values, Callable[[Term], bool]]:
+        """The comparisons that Z3's last solution chose, its values, and what holds in it."""
+        model = self.solver.model()
 
-        def value(t: Term) -> Fraction:
-            return model.eval(self._linear(context.value(t)), True).as_fraction()
+        @cache
+        def unknown(monomial: Monomial) -> Fraction:
+            return model.eval(self._unknown(monomial), True).as_fraction() if monomial else 1
+
+        def value(p: Polynomial) -> Fraction:
+            return Fraction(sum(c * unknown(monomial) for monomial, c in p.terms))
 
         def holds(formula: Term) -> bool:
-            return z3.is_true(model.eval(self._switch(formula), True))
+            return bool(z3.is_true(model.eval(self._switch(formula), True)))
 
         def chosen(formula: Term) -> list[Term]:
             if formula.head == OR:
@@ -135,31 +153,59 @@ class Refutation:
                 return [x for part in formula.args for x in chosen(part)]
             return [formula] if formula.head in RELATIONS else []
 
-        case = list(dict.fromkeys(x for known in facts for x in chosen(known.formula)))
-        amounts = list(self._whole_amounts(case))
-        cuts = [
-            self._cut(t, math.floor(x))
-            for t, shift in amounts
-            if (x := value(t)).denominator > 1 and abs(x + shift) < _NEAR
-        ]
+        return [*dict.fromkeys(x for known in facts for x in chosen(known.formula))], value, holds
+
+    def _with_cuts(self, facts: list[Known]) -> list[Known]:
+        """From facts that conflict for whole numbers, some that conflict for all."""
+        context = self.context
+        for _ in range(_ROUNDS):
+            if core := self._core(facts):
+                return core
+            case, value, _ = self._solution(facts)
+            gaps = [context.normal(context.gap(x)) for x in case]
+            monomials = {m: single(m) for p in gaps for m, _ in p.terms if m and self._is_whole(m)}
+            gaps += [*monomials.values(), *(p - q for p, q in combinations(monomials.values(), 2))]
+            broken = [x for x in self._whole_amounts(gaps) if value(x[0]).denominator > 1]
+            broken.sort(key=lambda x: abs(value(x[0]) + x[1]))
+            left: dict[Lemma, int] = {}
+            for cut in (self._cut(p, math.floor(value(p))) for p, _ in broken):
+                left[cut] = sum(not self._conflict([*case, side]) for side in cut[0].args)
+                if not left[cut]:
+                    break
+            formula, proof, needs = min(left, key=left.__getitem__)
+            facts = [*facts, context.asserted(formula, Script(f"exact {proof}.", needs))]
+        raise NoReplayError(f"it has more than {_ROUNDS} cases of whole numbers")
+
+    def _rule_out(self, facts: Sequence[Known]) -> None:
+        context = self.context
+        case, value, holds = self._solution(facts)
         pairs = list(self._pairs())
         clashes = [
             self._congruence(a, b)
             for a, b in pairs
-            if all(value(s) == value(t) for s, t in zip(a.args, b.args, strict=True))
-            and (holds(a) != holds(b) if a in context.conditions else value(a) != value(b))
+            if not any(map(value, context.gaps(a, b)))
+            and (holds(a) != holds(b) if a in context.conditions else value(context.value(a - b)))
         ]
-        if self._add(clashes) or self._add(cuts[:1]) or self._learn(case):
+        if self._add(clashes) or self._learn(case):
             return
+
+        def cuts(gaps: Iterable[Polynomial]) -> Iterator[Lemma]:
+            for p, shift in self._whole_amounts(gaps):
+                yield from (self._cut(p, math.floor(k - shift)) for k in (-1, 0))
+
         # Products may force what the linear solution does not show.
+        gaps = {x: context.gap(x) for x in case}
+        whole = [Polynomial.unknown(v) for v, t in enumerate(context.terms) if context.whole(t)]
         last_resorts = (
+            cuts(context.normal(p) for x, p in gaps.items() if x.head == "<"),
             (self._congruence(a, b) for a, b in pairs),
-            (self._cut(t, math.floor(k - shift)) for t, shift in amounts for k in (-1, 0)),
+            cuts([*gaps.values(), *map(context.normal, gaps.values()), *whole]),
             self._enclosures(),
+            cuts(p - q for p, q in combinations(whole, 2)),
             (
                 _trichotomy(*x.args)
-                for x in case
-                if x.head == "<=" and value(x.args[0] - x.args[1]) == 0
+                for x, p in gaps.items()
+                if x.head == "<=" and not value(context.normal(p))
             ),
         )
         if not any(map(self._add, last_resorts)):
@@ -191,27 +237,20 @@ class Refutation:
             self.solver.add(z3.Not(z3.And(*(self._switch(x.formula) for x in used))))
         return bool(found)
 
-    def _whole_amounts(self, case: Sequence[Term]) -> Iterator[tuple[Term, Fraction]]:
-        """Whole terms t, each with a number c such that the sign of t + c may matter."""
-        context = self.context
-        whole = [v for v, t in enumerate(context.terms) if context.whole(t)]
-        gaps = [q for x in case for q in (context.gap(x), context.normal(context.gap(x)))]
-        gaps += [Polynomial.unknown(v) for v in whole]
-        gaps += [Polynomial.unknown(v) - Polynomial.unknown(w) for v, w in combinations(whole, 2)]
+    def _whole_amounts(self, gaps: Iterable[Polynomial]) -> Iterator[tuple[Polynomial, Fraction]]:
+        """Those that are multiples of p + c, for a whole p and a number c, as such pairs."""
         for p in dict.fromkeys(gaps):
-            terms = [(m, c) for m, c in p.terms if m]
-            if terms and unknowns(p) <= {*whole} and all(k > 0 for m, _ in terms for _, k in m):
+            terms = tuple((m, c) for m, c in p.terms if m)
+            if terms and all(self._is_whole(m) for m, _ in terms):
                 scale = Fraction(
                     math.lcm(*(c.denominator for _, c in terms)),
                     math.gcd(*(c.numerator for _, c in terms)),
                 )
-                yield (
-                    context.written(Polynomial(tuple(terms)) * single((), scale)),
-                    p.constant * scale,
-                )
+                scale *= 1 if terms[0][1] > 0 else -1
+                yield Polynomial(terms) * single((), scale), p.constant * scale
 
-    def _cut(self, t: Term, k: int) -> Lemma:
-        whole = self.context.whole(t)
+    def _cut(self, p: Polynomial, k: int) -> Lemma:
+        whole = self.context.whole(t := self.context.written(p))
         assert whole
         either = call(OR, le(t, k), le(number(k) + 1, t))
         return either, f"({applied('whole_cut', t)} ({k}) {whole.proof})", (whole,)
@@ -288,7 +327,7 @@ class Refutation:
         counts: dict[Known, int] = {}
         for known in choices:
             cases = unchained(OR, known.formula)
-            counts[known] = sum(not self._conflict([*plain, Known(x, "")]) for x in cases)
+            counts[known] = sum(not self._conflict([*(k.formula for k in plain), x]) for x in cases)
             if counts[known] <= 1:
                 break
         return min(counts, key=counts.__getitem__)

@@ -2,17 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
+from sympy.core.function import AppliedUndef
+
 from foldproof.proofs.coq.cases import Refutation
 from foldproof.proofs.coq.context import Context
+from foldproof.proofs.coq.derivatives import derivative
 from foldproof.proofs.coq.reading import Reader, Sentence, binding, typed
 from foldproof.proofs.coq.rows import Known, Script
-from foldproof.proofs.coq.terms import AND, NoReplayError, Term, call, le, number, unchained
+from foldproof.proofs.coq.terms import (
+    AND,
+    NoReplayError,
+    Term,
+    call,
+    chained,
+    eq,
+    le,
+    number,
+    total,
+    unchained,
+)
 from foldproof.proofs.trusted import facts
+from foldproof.proofs.trusted.arithmetic import follows
 from foldproof.proofs.trusted.steps import (
     INDEX,
     Arithmetic,
@@ -23,6 +39,7 @@ from foldproof.proofs.trusted.steps import (
     Substitution,
     Use,
 )
+from foldproof.proofs.trusted.taylor import VARIABLE, Taylor
 
 _FACTS = {
     facts.EXP_RISES: "now apply exp_rises",
@@ -76,9 +93,8 @@ class Lemmas:
         """What a step says, under a name."""
         sentence = self.reader.sentence(step)
         binders = typed(self.arbitrary) + binding(sentence.names.values(), "R")
-        given = "".join(f"{c.within(98)} -> " for c in sentence.given)
-        lines = [f"forall{binders}," if binders else "", given.strip(), f"{sentence.says}."]
-        return "\n  ".join([f"Definition {name} :=", *filter(None, lines)])
+        quantified = f" forall{binders}," if binders else ""
+        return f"Definition {name} :={quantified}\n{sentence.lines}."
 
     def theorem(self, name: str, step: Step) -> str:
         return f"Theorem {name}_holds : {name}.\nProof. exact {self.proved[step][0]}. Qed."
@@ -158,10 +174,69 @@ class Lemmas:
         return "\n".join(lines)
 
     def _fact(self, step: Fact, _: str, sentence: Sentence) -> str:
-        if step not in _FACTS:
+        hypotheses = _numbered(sentence.given)
+        letters = {s.name: name for s, name in sentence.names.items()}
+        if step in _FACTS:
+            script = _FACTS[step].format(**letters)
+        elif isinstance(step.given[0], facts.LipschitzOn):
+            script = "now apply H1"
+        elif isinstance(step.given[0], facts.Smooth):
+            start = min(facts.order_of(x) or 0 for x in step.says[0].atoms(AppliedUndef))
+            order, s, t = step.given[1].rhs - start, letters.get("s", letters["t"]), letters["t"]
+            bound = f"smooth_taylor {start} {order} {s} {t} H2 ltac:(simpl; lra)"
+            script = f"remainder ({bound} ltac:(lra) ltac:(lra)) {s} {t}; rewrite (proj1 H2); lra"
+        else:
             raise NoReplayError("this fact has no proof in Coq")
-        script = _FACTS[step].format(**{s.name: name for s, name in sentence.names.items()})
-        return f"intros {' '.join(_numbered(sentence.given))}. {script}."
+        return f"intros {' '.join(hypotheses)}. {script}."
+
+    def _taylor(self, step: Taylor, name: str, sentence: Sentence) -> str:
+        """Bound the last derivative, check each of the others, and cite the library's theorem."""
+        reader, n, x = self.reader, step.order, self.reader.term(VARIABLE)
+        needs = reader.sentence(step.needs)
+        if follows((step.needs, ()), [(use.step, use.values) for use in step.by]):
+            script = _derived(needs, self._premises(step.by, needs))
+        else:
+            script = "intros. unfold tanh, sinh, cosh. repeat split; "
+            script += "(apply Rminus_le || apply Rminus_lt); "
+            script += f"interval with (i_bisect {x}, i_depth 30, i_prec 90)."
+        self._state(f"{name}_size", needs, script)
+
+        def cited(part: str) -> str:
+            lemma = self.applied(f"{name}_{part}", needs.names.values())
+            return f"({lemma}{' ltac:(easy)' * len(needs.given)})"
+
+        orders = range(1, n + 1)
+        rates = [reader.term(e) for e in (step.formula, *(step.formula.diff(VARIABLE, k) for k in orders))]
+        size = [(needs.formula, self.applied(f"{name}_size", needs.names.values()))]
+        checks = []
+        for k in orders:
+            conditions: dict[Term, None] = {}
+            rate, proof = derivative(rates[k - 1], x, conditions)
+            same = replace(needs, says=chained(AND, *conditions, eq(rate, rates[k])))
+            self._state(f"{name}_rate_{k}", same, _derived(same, size))
+            pattern = "(" + "? & " * len(conditions) + "same)" if conditions else "same"
+            checks.append(
+                f"destruct turn as [| turn]. {{ pose proof {cited(f'rate_{k}')} as {pattern}.\n"
+                f"  pose proof {proof} as rate. exact (within_set _ (rate_is rate same)). }}"
+            )
+
+        t = reader.term(facts.t)
+        s = reader.term(facts.s) if n else t
+        terms = (call("/", rates[k].at({x: s}) * (t - s) ** k, math.factorial(k)) for k in range(n))
+        bound = le(call("Rabs", rates[0].at({x: t}) - total(terms)), sentence.says.args[1])
+        cases = "".join(f"| {k}%nat => {rate} " for k, rate in enumerate(rates[:-1]))
+        ends = " ".join(reader.term(e).within(0) for e in (step.size, *step.interval))
+        lines = [
+            f"intros. epose proof (taylor (fun (turn : nat) {x} => match turn with {cases}| _ => {rates[-1]} end)",
+            f"  {n} {ends} {s} {t} _ _ ltac:(lra) ltac:(lra)) as bound. remainder bound {s} {t}. Unshelve.",
+            f"{{ intros turn {x} few [? ?].",
+            *checks,
+            "lia. }",
+            f"intros {x} [? ?]. pose proof {cited('size')}. apply Rabs_le. lra.",
+        ]
+        raw = replace(sentence, says=bound)
+        self._state(f"{name}_bound", raw, "\n".join(lines))
+        return _derived(sentence, [(raw.formula, self.applied(f"{name}_bound", raw.names.values()))])
 
     def _equation(self, step: Equation, _: str, sentence: Sentence) -> str:
         made = step.says[0].lhs.definition
@@ -184,6 +259,7 @@ REPLAYS: dict[type[Step], Callable[[Lemmas, Any, str, Sentence], str]] = {
     Induction: Lemmas._induction,
     Fact: Lemmas._fact,
     Equation: Lemmas._equation,
+    Taylor: Lemmas._taylor,
 }
 
 

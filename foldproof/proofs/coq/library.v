@@ -309,3 +309,129 @@ Proof.
   assert (E : tanh t * cosh t = sinh t) by (unfold tanh, cosh; field; lra).
   unfold sinh, cosh in E. split; nra.
 Qed.
+
+(* D 0, D 1, ... are f and its first k derivatives on the interval from a to b, and are at most M in
+   size there. D_in is the library's derivative within a set, so it is one-sided at a and b. *)
+Definition Smooth (D : nat -> R -> R) (f : R -> R) (k M a b : R) :=
+  D O = f /\ forall n t, INR n <= k -> a <= t <= b ->
+  Rabs (D n t) <= M /\ (INR (S n) <= k -> D_in (D n) (D (S n)) (fun s => a <= s <= b) t).
+
+Lemma within_set {F F' t} (P : R -> Prop) : derivable_pt_lim F t (F' t) -> D_in F F' P t.
+Proof.
+  intro H. apply derivable_pt_lim_D_in in H. revert H. apply limit1_imp. now intros u [].
+Qed.
+
+(* Rolle's theorem with one-sided derivatives: continue F by constants, and use the library's. *)
+Lemma rolle F F' a b : a < b -> F a = F b ->
+  (forall t, a <= t <= b -> D_in F F' (fun s => a <= s <= b) t) -> exists c, a < c < b /\ F' c = 0.
+Proof.
+  intros L E H. pose (near t := Rmax a (Rmin b t)). pose (G t := F (near t)).
+  assert (N : forall t u, a <= t <= b -> a <= near u <= b /\ Rabs (near u - t) <= Rabs (u - t)).
+  { intros. unfold near, Rmax, Rmin, Rabs. repeat destruct Rle_dec; repeat destruct Rcase_abs; lra. }
+  assert (same : forall t, a <= t <= b -> G t = F t).
+  { intros. unfold G, near. now rewrite Rmin_right, Rmax_right. }
+  assert (inner : forall t, a < t < b -> derivable_pt_lim G t (F' t)).
+  { intros t T e P. destruct (H t ltac:(lra) e P) as (d & ? & K).
+    assert (Q : 0 < Rmin d (Rmin (t - a) (b - t))) by (repeat apply Rmin_pos; lra).
+    exists (mkposreal _ Q). intros h ? [? [? [? ?]%Rabs_def2]%Rmin_Rgt_l]%Rmin_Rgt_l.
+    assert (a <= t + h <= b) by (revert H3; unfold Rabs; destruct Rcase_abs; lra).
+    rewrite !same by lra. specialize (K (t + h)). unfold D_x, dist, R_met, R_dist in K.
+    replace (t + h - t) with h in K by ring. apply K. lra. }
+  destruct (Rolle G a b (fun t T => exist _ _ (inner t T))) as (c & C & Z); eauto.
+  - intros t T e P. destruct (cont_deriv _ _ _ _ (H t T) e P) as (d & ? & K).
+    exists d. split; [easy |]. intros u [_ U]. rewrite (same t T). unfold G.
+    destruct (N t u T), (Req_dec t (near u)) as [<- |]; simpl in *.
+    + now rewrite R_dist_eq.
+    + apply K. unfold D_x, R_dist in *. lra.
+  - rewrite !same; lra.
+Qed.
+
+Lemma same_rate {F G F' G' P t} :
+  D_in F F' P t -> (forall u, F u = G u) -> F' t = G' t -> D_in G G' P t.
+Proof. unfold D_in. intros H E <-. revert H. apply limit1_ext. intros. now rewrite !E. Qed.
+
+Fixpoint series (D : nat -> R -> R) n t s :=
+  match n with O => 0 | S j => series D j t s + D j s * (t - s) ^ j / INR (fact j) end.
+
+Lemma falling_rate n t u P : D_in (fun s => (t - s) ^ S n) (fun s => - INR (S n) * (t - s) ^ n) P u.
+Proof.
+  apply within_set. replace (_ * _) with (INR (S n) * (t - u) ^ n * (0 - 1)) by ring.
+  apply (derivable_pt_lim_comp (fun s => t - s) (fun s => s ^ S n)); [| apply derivable_pt_lim_pow].
+  apply derivable_pt_lim_minus; [apply derivable_pt_lim_const | apply derivable_pt_lim_id].
+Qed.
+
+Lemma series_rate D n t u P : (forall j, (j <= n)%nat -> D_in (D j) (D (S j)) P u) ->
+  D_in (series D (S n) t) (fun s => D (S n) s * (t - s) ^ n / INR (fact n)) P u.
+Proof.
+  induction n as [| n before]; intro H.
+  - apply (same_rate (H O (le_n _))); intros; simpl; field.
+  - pose proof (Dmult _ _ _ _ _ _ (H _ (le_n _)) (falling_rate n t u P)) as K.
+    apply (Dmult_const _ _ _ _ (/ INR (fact (S n)))) in K.
+    apply (same_rate (Dadd _ _ _ _ _ _ (before ltac:(auto)) K)).
+    + intro. cbn [series]. unfold Rdiv. ring.
+    + rewrite fact_simpl, mult_INR. field. auto using INR_fact_neq_0, not_0_INR.
+Qed.
+
+Lemma taylor D n M a b s t :
+  (forall j u, (j < n)%nat -> a <= u <= b -> D_in (D j) (D (S j)) (fun s => a <= s <= b) u) ->
+  (forall u, a <= u <= b -> Rabs (D n u) <= M) -> a <= s <= b -> a <= t <= b ->
+  Rabs (D O t - series D n t s) <= M * Rabs (t - s) ^ n / INR (fact n).
+Proof.
+  intros rates size A B. destruct n as [| n]; [simpl; rewrite Rminus_0_r; apply size in B; lra |].
+  assert (at_t : forall j, series D (S j) t t = D O t).
+  { induction j as [| j E]; [| cbn [series] in *; rewrite E; simpl pow]; simpl; unfold Rdiv;
+    rewrite ?Rinv_1; ring. }
+  destruct (Req_dec s t) as [-> | apart].
+  { rewrite at_t, !Rminus_diag_eq, Rabs_R0 by easy. simpl pow. lra. }
+  assert (Q : (t - s) ^ S n <> 0) by (apply pow_nonzero; lra).
+  pose (q := (D O t - series D (S n) t s) / (t - s) ^ S n).
+  assert (E : D O t - series D (S n) t s = q * (t - s) ^ S n) by (unfold q; now field).
+  pose (F u := series D (S n) t u + q * (t - u) ^ S n).
+  assert (ends : F s = F t) by (unfold F; rewrite at_t, (Rminus_diag_eq t t); simpl pow in *; lra).
+  pose proof (min_cases s t). pose proof (max_cases s t).
+  edestruct (rolle F) with (a := Rmin s t) (b := Rmax s t) as (c & C & Z); [lra | | |].
+  { unfold Rmin, Rmax. now destruct Rle_dec. }
+  { intros u U. apply Dadd; [apply series_rate | apply Dmult_const, falling_rate].
+    intros j J. eapply limit1_imp; [| apply rates; [lia | lra]]. unfold D_x. intros. lra. }
+  pose proof (INR_fact_lt_0 (S n)) as P. pose proof (INR_fact_lt_0 n).
+  assert (top : D (S n) c = q * INR (fact (S n))).
+  { apply Rmult_eq_reg_r with ((t - c) ^ n / INR (fact n)).
+    - rewrite fact_simpl, mult_INR. cbv beta in Z. field_simplify; lra.
+    - apply Rmult_integral_contrapositive_currified; [apply pow_nonzero | apply Rinv_neq_0_compat]; lra. }
+  specialize (size c ltac:(lra)). rewrite top, Rabs_mult, (Rabs_pos_eq (INR _)) in size by lra.
+  rewrite E, Rabs_mult, <- RPow_abs. pose proof (pow_le _ (S n) (Rabs_pos (t - s))).
+  apply Rmult_le_reg_r with (1 := P). unfold Rdiv. rewrite (Rmult_assoc (M * _)), Rinv_l; nra.
+Qed.
+
+Lemma smooth_taylor {D f k M a b} i n s t :
+  Smooth D f k M a b -> INR (n + i) <= k -> a <= s <= b -> a <= t <= b ->
+  Rabs (D i t - series (fun j => D (j + i)%nat) n t s) <= M * Rabs (t - s) ^ n / INR (fact n).
+Proof.
+  intros [_ H] K. apply (taylor (fun j => D (j + i)%nat)); intros; apply H; try easy;
+  refine (Rle_trans _ _ _ (le_INR _ _ _) K); lia.
+Qed.
+
+Lemma bound_is {a b p q} : Rabs a <= b -> a = p -> b = q -> Rabs p <= q.
+Proof. now intros H <- <-. Qed.
+
+Lemma rate_is {F t a b} : derivable_pt_lim F t a -> a = b -> derivable_pt_lim F t b.
+Proof. now intros ? <-. Qed.
+
+Lemma derivable_pt_lim_Rinv t : t <> 0 -> derivable_pt_lim Rinv t (- (/ t) ^ 2).
+Proof.
+  intro H. apply (derivable_pt_lim_ext (fun u => 1 / u)); [intro; lra |].
+  apply (rate_is (derivable_pt_lim_div _ _ t _ _ (derivable_pt_lim_const 1 t) (derivable_pt_lim_id t) H)).
+  unfold fct_cte, id, Rsqr. now field.
+Qed.
+
+Lemma derivable_pt_lim_tanh t : derivable_pt_lim tanh t (1 - tanh t ^ 2).
+Proof.
+  assert (H : cosh t <> 0) by (unfold cosh; pose proof (exp_pos t); pose proof (exp_pos (- t)); lra).
+  apply (rate_is (derivable_pt_lim_div _ _ t _ _ (derivable_pt_lim_sinh t) (derivable_pt_lim_cosh t) H)).
+  unfold tanh, Rsqr. now field.
+Qed.
+
+(* The bound of a step, from Taylor's bound K on the remainder at t about s. *)
+Ltac remainder K s t :=
+  apply (bound_is K); cbn [series fact Nat.add Nat.mul INR]; [| rewrite ?(Rabs_minus_sym s t);
+  unfold Rabs; repeat destruct Rcase_abs]; try lra.

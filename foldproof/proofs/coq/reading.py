@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ from foldproof.proofs.coq.terms import (
     number,
     product,
     total,
+    unchained,
 )
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.steps import (
@@ -65,8 +67,6 @@ _FUNCTIONS = {getattr(sympy, name): name for name in _SAME} | {
     Relu: "relu",
 }
 _CONNECTIVES = {sympy.And: AND, sympy.Or: OR, sympy.Implies: IMPLIES}
-_ABOUT = {facts.Lipschitz: facts.f, facts.Within: facts.x}
-"""The arbitrary function of which each condition speaks."""
 _FREE = re.compile(r"(?![RSOI]$|[HV]\d)[A-Za-z]\d*")
 """Names that mean nothing to Coq or to our proofs. Nor do Greek letters, or any with a prime."""
 
@@ -83,6 +83,17 @@ class Sentence:
     def formula(self) -> Term:
         return chained(IMPLIES, *self.given, self.says)
 
+    @property
+    def lines(self) -> str:
+        """The formula, laid out for a reader."""
+        given = [f"{c.within(98)} ->" for c in self.given]
+        *first, last = unchained(AND, self.says)
+        parts = (given, [*(f"{c.within(79)} /\\" for c in first), last.within(80)])
+        # Lines break between conditions alone, for textwrap does not break at this space.
+        joined = (" ".join(x.replace(" ", "\N{NBSP}") for x in part) for part in parts)
+        lines = (x for text in joined for x in textwrap.wrap(text, 98, break_long_words=False))
+        return "\n".join(f"  {line}" for line in lines).replace("\N{NBSP}", " ")
+
     def at(self, values: Mapping[Term, Term]) -> Sentence:
         names = {symbol: name for symbol, name in self.names.items() if name not in values}
         return Sentence(names, tuple(c.at(values) for c in self.given), self.says.at(values))
@@ -93,7 +104,7 @@ class Reader:
     """Gives each symbol and function of one file a name of its own."""
 
     names: dict[Any, Term] = field(default_factory=dict)
-    definitions: dict[Definition, str] = field(default_factory=dict)
+    definitions: dict[Definition | Statement, str] = field(default_factory=dict)
     """The text of each, after those that it uses."""
 
     def name(self, thing: Any, wish: str) -> Term:
@@ -115,9 +126,22 @@ class Reader:
             if isinstance(node, Defined):
                 found |= self.arbitrary((*node.definition.first, *node.definition.following))
             else:
-                function = _ABOUT.get(type(node), type(node))
-                found[self.name(function, function.__name__).text] = "R -> R"
+                found |= self._about(node)
         return dict(sorted(found.items()))
+
+    def _about(self, e: Any) -> dict[str, str]:
+        """The arbitrary functions of which a call or a condition speaks."""
+        if isinstance(e, facts.Smooth):
+            return self._about(facts.derivative(1)(INDEX)) | self._about(facts.f(INDEX))
+        if isinstance(e, facts.Lipschitz | facts.LipschitzOn):
+            return self._about(facts.f(*[INDEX] * (len(e.args) // 2)))
+        if isinstance(e, facts.Within):
+            return self._about(facts.x(INDEX))
+        if not isinstance(e, AppliedUndef):
+            raise NoReplayError(f"Coq is not told what {e} means")
+        if facts.order_of(e):
+            return {self.name(facts.derivative, "D").text: "nat -> R -> R"}
+        return {self.name((e.func, len(e.args)), e.name).text: "R -> " * len(e.args) + "R"}
 
     def sentence(self, statement: Statement) -> Sentence:
         symbols = sorted(statement.symbols, key=lambda s: (not s.is_integer, s.name, s.sort_key()))
@@ -143,10 +167,22 @@ class Reader:
             return call(NOT, self.condition(e.args[0]))
         if type(e) in _CONNECTIVES:
             return chained(_CONNECTIVES[type(e)], *map(self.condition, e.args))
-        if type(e) in _ABOUT:
-            about = self.name(_ABOUT[type(e)], _ABOUT[type(e)].__name__)
-            return call(f"{type(e).__name__} {about}", *map(self.term, e.args))
+        if isinstance(e, Condition):
+            head = self._lipschitz_on(e) if isinstance(e, facts.LipschitzOn) else type(e).__name__
+            return call(" ".join([head, *self._about(e)]), *map(self.term, e.args))
         raise NoReplayError(f"Coq is not told what {e} means")
+
+    def _lipschitz_on(self, e: facts.LipschitzOn) -> str:
+        """Define the class in this dimension by the fact that says what it means."""
+        fact, name = facts.lipschitz(len(e.args) // 2), f"Lipschitz_on_{len(e.args) // 2}d"
+        (condition, *given), says = fact.given, fact.says
+        if fact not in self.definitions:
+            box = binding(map(self.term, condition.args), "R")
+            meaning = self.sentence(Statement(tuple(given), says))
+            points = (x for s, x in meaning.names.items() if s not in condition.args)
+            head = f"Definition {name}{typed(self._about(e))}{box} := forall{binding(points, 'R')},"
+            self.definitions[fact] = f"{head}\n{meaning.lines}."
+        return name
 
     def term(self, e: Any) -> Term:
         if e.is_Symbol:
@@ -169,8 +205,9 @@ class Reader:
         args = [self.term(arg) for arg in e.args]
         if isinstance(e, Defined):
             return self._call(type(e), args)
-        if isinstance(e, AppliedUndef) and len(args) == 1:
-            return call(self.name(type(e), e.name).text, *args)
+        if isinstance(e, AppliedUndef):
+            (name,), order = self._about(e), facts.order_of(e)
+            return call(f"{name} {order}%nat" if order else name, *args)
         if isinstance(e, sympy.Mod):
             return args[0] - args[1] * call("floor", call("/", *args))
         if isinstance(e, sympy.Max | sympy.Min):

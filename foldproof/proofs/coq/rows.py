@@ -136,12 +136,18 @@ class Ring:
     positive: dict[int, Known] = field(default_factory=dict)
     """These unknowns alone may have negative powers."""
     rules: tuple[_Rule, ...] = ()
+    expanded: dict[Term, Polynomial] = field(default_factory=dict)
 
     @property
     def solved(self) -> set[int]:
         return {rule.v for rule in self.rules if rule.power == 1}
 
     def multiplied_out(self, term: Term) -> Polynomial:
+        if term not in self.expanded:
+            self.expanded[term] = self._multiplied_out(term)
+        return self.expanded[term]
+
+    def _multiplied_out(self, term: Term) -> Polynomial:
         if term.head.isdigit():
             return Polynomial.number(int(term.head))
         if term.head not in ("+", "-", "*", "/", "^", OPPOSITE):
