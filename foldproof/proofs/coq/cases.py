@@ -186,7 +186,10 @@ class Refutation:
             if not any(map(value, context.gaps(a, b)))
             and (holds(a) != holds(b) if a in context.conditions else value(context.value(a - b)))
         ]
-        if self._add(clashes) or self._learn(case):
+        splits: list[Polynomial] = []
+        if self._add(clashes) or self._learn(case, splits):
+            return
+        if any(self._add([_trichotomy(context.written(p), number(0))]) for p in splits):
             return
 
         def cuts(gaps: Iterable[Polynomial]) -> Iterator[Lemma]:
@@ -202,11 +205,6 @@ class Refutation:
             cuts([*gaps.values(), *map(context.normal, gaps.values()), *whole]),
             self._enclosures(),
             cuts(p - q for p, q in combinations(whole, 2)),
-            (
-                _trichotomy(*x.args)
-                for x, p in gaps.items()
-                if x.head == "<=" and not value(context.normal(p))
-            ),
         )
         if not any(map(self._add, last_resorts)):
             raise NoReplayError("no certificate was found for one of its cases")
@@ -218,7 +216,7 @@ class Refutation:
             self.context.know(formula, proof, *needs)
         return bool(new)
 
-    def _learn(self, case: Sequence[Term]) -> bool:
+    def _learn(self, case: Sequence[Term], splits: list[Polynomial]) -> bool:
         """Rule out some of these comparisons, by their products."""
         context = self.context
         always = {known.formula: known for known in context.facts}
@@ -226,7 +224,7 @@ class Refutation:
         named = (
             x.args[0] for c in case for x in c.parts() if x.head == "^" and x.args[1].head == "2"
         )
-        found = conflict(context, [*map(context.row, given)], map(context.multiplied_out, named))
+        found = conflict(context, [*map(context.row, given)], [*map(context.multiplied_out, named)], splits)
         if found:
             script = context.contradiction(found)
             used = [x for x in script.rests_on() if x in given]

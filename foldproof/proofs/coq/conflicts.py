@@ -15,6 +15,7 @@ from functools import cache
 from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
+from flint import fmpq, fmpq_mpoly_ctx
 from scipy.optimize import linprog
 from scipy.sparse import coo_array
 
@@ -41,8 +42,13 @@ _BITS = 12
 """A monomial is packed into one whole number, with so many bits for each exponent."""
 
 
-def conflict(ring: Ring, rows: Sequence[Row], named: Iterable[Polynomial]) -> list[Product] | None:
-    """Products of the rows that contradict each other. The squares of `named` may help."""
+def conflict(
+    ring: Ring, rows: Sequence[Row], named: Sequence[Polynomial], splits: list[Polynomial]
+) -> list[Product] | None:
+    """Products of the rows that contradict each other. The squares of `named` may help.
+
+    If the rows conflict and none are found, `splits` gets polynomials whose sign might help.
+    """
     ring, rows = _eliminated(ring, rows)
     rows += [rule.equation for rule in ring.rules if rule.power > 1]
     hints = [ring.normal(p) for p in named]
@@ -66,8 +72,14 @@ def conflict(ring: Ring, rows: Sequence[Row], named: Iterable[Polynomial]) -> li
         return None
     if answer == "unsat":
         core = _shrunk(rows, lambda fewer: _real(ring, fewer) == "unsat")
-        if found := attempt(core, (2, 1), (2, 2), (3, 1), (3, 2), (4, 1), (4, 2)):
-            return found
+        if pinched := _pinched(ring, core):
+            return conflict(ring, pinched, named, splits)
+        present = set().union(*(unknowns(row.p) for row in core))
+        near = [row for row in rows if unknowns(row.p) <= present]
+        sizes = (2, 1), (2, 2), (3, 1), (3, 2), (4, 1), (4, 2)
+        found = attempt(core, *sizes) or (attempt(near, *sizes) if near != core else None)
+        splits += [] if found else _splits(ring, core)
+        return found
     return attempt(rows, (2, 0), (2, 1), (2, 2), (3, 0), (3, 1))
 
 
@@ -76,24 +88,54 @@ def _eliminated(ring: Ring, rows: Sequence[Row]) -> tuple[Ring, list[Row]]:
     ring, left = replace(ring), list(rows)
     while True:
         left = sorted(map(ring.reduced, left), key=lambda row: (degree(row.p), len(row.p.terms)))
-        if any(row.sign == "=" and ring.eliminate(row) for row in left):
-            continue
-        bounds = {_scaled(row.p): row for row in left if row.sign == "<=" and row.p.terms}
-        if pinched := next(((row, bounds[-p]) for p, row in bounds.items() if -p in bounds), ()):
-            left = [*(row for row in left if row not in pinched), _pinched(ring, pinched)]
-        else:
+        if not any(row.sign == "=" and ring.eliminate(row) for row in left):
             distinct = {(row.p, row.sign): row for row in reversed(left)}
             return ring, [row for row in reversed(distinct.values()) if not _is_plain(ring, row)]
 
 
-def _scaled(p: Polynomial) -> Polynomial:
-    return p * Polynomial.number(1 / Fraction(abs(p.terms[0][1])))
+def _content_free(ring: Ring, p: Polynomial) -> Polynomial:
+    """The same for all multiples of p by a number and by positive unknowns."""
+    present = unknowns(p) & ring.positive.keys()
+    p *= single((v, -min(power_of(v, m) for m, _ in p.terms)) for v in present)
+    return p * single((), 1 / Fraction(p.terms[0][1]))
 
 
-def _pinched(ring: Ring, rows: Sequence[Row]) -> Row:
-    """0 = p, from 0 <= p and 0 <= −p."""
-    formula, script = ring.vanishing(*rows)
-    return ring.row(Known(formula, f"(ltac:({script.text[:-1]}) : {formula})", script.needs))
+def _pinched(ring: Ring, rows: Sequence[Row]) -> list[Row] | None:
+    """The rows with 0 = p in the place of 0 <= p, where that and others add up to nothing."""
+    weak = (row for row in rows if row.sign == "<=")
+    strict = {replace(row, sign="<"): row for row in weak}
+    found = combined(ring, [*strict], [], 1, 1) or []
+    parts = [Product(x.factor, (strict[x.rows[0]],)) for x in found if x.rows and x.rows[0] in strict]
+    if not parts:
+        return None
+    formula, script = ring.vanishing(*parts)
+    equation = Known(formula, f"(ltac:({script.text[:-1]}) : {formula})", script.needs)
+    return [ring.row(equation), *(row for row in rows if row is not parts[0].rows[0])]
+
+
+def _splits(ring: Ring, rows: Sequence[Row]) -> list[Polynomial]:
+    """The factors of the rows, their unknowns, and the factors of x² − y² for two squares."""
+    present = set().union(*(unknowns(row.p) for row in rows)) - ring.positive.keys()
+    found = [q for row in rows for q in _factors(_content_free(ring, row.p))]
+    found += map(Polynomial.unknown, sorted(present))
+    for row in rows:
+        squared = [single(((v, k // 2) for v, k in m)) for m, _ in row.p.terms if _is_square(m)]
+        found += [q for x, y in combinations(squared, 2) for q in (x - y, x + y)]
+    return sorted(dict.fromkeys(_content_free(ring, p) for p in found), key=degree)
+
+
+def _is_square(monomial: Monomial) -> bool:
+    return all(k % 2 == 0 for _, k in monomial)
+
+
+def _factors(p: Polynomial) -> list[Polynomial]:
+    present = sorted(unknowns(p))
+    terms = {tuple(power_of(v, m) for v in present): fmpq(*c.as_integer_ratio()) for m, c in p.terms}
+    _, factors = fmpq_mpoly_ctx.get(("v", len(present))).from_dict(terms).factor()
+    return [
+        Polynomial.of((zip(present, map(int, m), strict=True), int(c)) for m, c in q.terms())
+        for q, _ in factors
+    ]
 
 
 def _is_plain(ring: Ring, row: Row) -> bool:
@@ -131,8 +173,7 @@ def _roots(ring: Ring, rows: Sequence[Row], named: Sequence[Polynomial]) -> list
             scale = single(m, -c) * inverse(single(n, d))
             if m and ring.is_positive_term(scale) and not ring.is_positive_term(single(m)):
                 found.append(p - scale * q)
-    scaled = (_scaled(p) for p in found if not p.is_number)
-    return list(dict.fromkeys(p if p.terms[0][1] > 0 else -p for p in scaled))
+    return list(dict.fromkeys(_content_free(ring, p) for p in found if not p.is_number))
 
 
 def combined(

@@ -41,6 +41,7 @@ from foldproof.proofs.trusted.polynomials import ONE, Polynomial
 _WHOLE = {"+": "add", "-": "sub", "*": "mul", OPPOSITE: "opp"}
 _EXTREMES = {"relu": "relu", "Rabs": "abs", "Rmax": "max", "Rmin": "min"}
 _REWRITTEN = ("exp", "ln", "floor", "power", "Rpower")
+_AT_ZERO = {"sin": 0, "cos": 1, "tan": 0, "asin": 0, "atan": 0, "sinh": 0, "cosh": 1}
 BY_CASES = {*_EXTREMES, "if_less", "if_equal"}
 """The functions whose value is settled by their cases."""
 
@@ -195,15 +196,16 @@ class Context(Ring):
         if len(needs) < len(conditions):
             return False
         text = " ".join(["exact", f"({proof}", *(known.proof for known in needs)])
-        known = self.asserted(equation, Script(f"{text}).", tuple(needs)))
-        row = self.row(known)
+        self._equate(self.asserted(equation, Script(f"{text}).", tuple(needs))))
+        return True
+
+    def _equate(self, known: Known) -> None:
+        first, row = next(t for t in known.formula.parts() if t in self.numbers), self.row(known)
         if len(row.multiples) > 1 and row.p.terms:  # say it once in the simplest unknowns
-            known = self.asserted(*self.vanishing(row))
+            known = self.asserted(*self.vanishing(Product(ONE, (row,))))
             row = self.row(known)
-        first = next(t for t in equation.parts() if t in self.numbers)
         if not self.eliminate(row, self.numbers[first]) and row.p.terms:
             self.facts.append(known)
-        return True
 
     def unknown(self, term: Term) -> int:
         if term not in self.numbers:
@@ -236,10 +238,7 @@ class Context(Ring):
     def _explain(self, me: Term) -> None:
         head, t, s = me.head, (me.args or [me])[0], (me.args or [me])[-1]
         if head in _EXTREMES:
-            a, b = {"relu": (t, number(0)), "Rabs": (t, -t)}.get(head, (t, s))
-            bounds = (le(me, x) if head == "Rmin" else le(x, me) for x in (a, b))
-            cases = chained(AND, *bounds, call(OR, eq(me, a), eq(me, b)))
-            self.know(cases, applied(f"{_EXTREMES[head]}_cases", *me.args))
+            self._extreme(me)
         elif head in BY_CASES:
             test = call("<" if head == "if_less" else "=", *me.args[:2])
             yes, no = call(AND, test, eq(me, me.args[2])), call(AND, call(NOT, test), eq(me, s))
@@ -266,8 +265,27 @@ class Context(Ring):
             self._exp(me, t)
         elif head == "ln":
             self._ln(me, t)
+        elif head in _AT_ZERO and not self.value(t).terms:
+            self.define(eq(me, _AT_ZERO[head]), f"at_zero {head} {t.within(0)} {head}_0", eq(t, 0))
         elif head == "PI":
             self.know(call(AND, lt(3, me), le(me, 4)), "PI_range")
+
+    def _extreme(self, me: Term) -> None:
+        """Two maxima or minima whose cases go together, as for σ(t) and |t|, are one unknown."""
+        (a, b), known = _sides(me), self.asserted(*_cases(me))
+        gap = self.value(a - b)
+        for other in self.terms[: self.numbers[me]]:
+            if other.head not in _EXTREMES or (self.whole(me) and not self.whole(other)):
+                continue
+            c, d = _sides(other)
+            if (k := _ratio(gap, self.value(c - d))) and (same := self.plain(eq(a - b, number(k) * (c - d)))):
+                sign = 1 if (me.head == "Rmin") == (other.head == "Rmin") else -1
+                spread = number(sign * abs(k)) * (number(2) * other - c - d)
+                needs = (known, self.asserted(*_cases(other)), same)
+                script = Script(f"linear {' '.join(x.proof for x in needs)}.", needs)
+                self._equate(self.asserted(eq(me + me, a + b + spread), script))
+                return
+        self.add(known)
 
     def _floor(self, me: Term, t: Term) -> None:
         p = self.value(t)
@@ -356,6 +374,24 @@ class Context(Ring):
             self._is_positive(me, f"({applied('ln_positive', t)} {above.proof})", above)
             if c == 2:
                 self.know(call(AND, lt(Fraction(1, 2), me), lt(me, 1)), "ln_2_range")
+
+
+def _sides(extreme: Term) -> tuple[Term, Term]:
+    """The two terms of which it is the larger, or for Rmin the smaller."""
+    t, s = extreme.args[0], extreme.args[-1]
+    return t, {"relu": number(0), "Rabs": -t}.get(extreme.head, s)
+
+
+def _cases(me: Term) -> tuple[Term, Script]:
+    bounds = (le(me, x) if me.head == "Rmin" else le(x, me) for x in _sides(me))
+    cases = chained(AND, *bounds, call(OR, *(eq(me, x) for x in _sides(me))))
+    return cases, Script(f"exact {applied(f'{_EXTREMES[me.head]}_cases', *me.args)}.", ())
+
+
+def _ratio(p: Polynomial, q: Polynomial) -> Fraction | None:
+    """The number k with p = k·q, if there is one but 0."""
+    k = Fraction(p.terms[0][1], q.terms[0][1]) if p.terms and q.terms else None
+    return k if k and p == q * single((), k) else None
 
 
 def congruence(a: Term, b: Term, same: Callable[[Term, Term], Term] = eq) -> tuple[list[Term], str]:

@@ -199,6 +199,9 @@ Proof. split; [apply sqrt_pos | apply sqrt_sqrt]. Qed.
 Lemma sqrt_exp t : 0 < t -> sqrt t = exp (1 / 2 * ln t).
 Proof. intro. rewrite <- Rpower_sqrt by easy. unfold Rpower. f_equal. lra. Qed.
 
+Lemma at_zero (F : R -> R) {c} t : F 0 = c -> t = 0 -> F t = c.
+Proof. now intros <- ->. Qed.
+
 Lemma exp_zero t : t = 0 -> exp t = 1.
 Proof. intros ->. apply exp_0. Qed.
 

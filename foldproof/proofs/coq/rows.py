@@ -234,11 +234,15 @@ class Ring:
             self.rules = tuple(sorted((*self.rules, best), key=lambda r: r.power))
         return bool(rules)
 
-    def vanishing(self, *rows: Row) -> tuple[Term, Script]:
-        """0 = p and its proof, from a row that says so, or from 0 <= p and 0 <= −p."""
-        factor = denominator(q for row in rows for q in (row.p, *row.multiples.values()))
-        script = self.contradiction([Product(factor, (row,)) for row in rows])
-        return eq(0, self.written(rows[0].p * factor)), script
+    def vanishing(self, *parts: Product) -> tuple[Term, Script]:
+        """0 = p and its proof, where p is the first of some rows that add up to nothing."""
+        factor = denominator(
+            part.factor * q
+            for part in parts
+            for q in (ONE, part.rows[0].p, *part.rows[0].multiples.values())
+        )
+        script = self.contradiction([Product(factor * x.factor, x.rows) for x in parts])
+        return eq(0, self.written(parts[0].p * factor)), script
 
     def contradiction(self, products: Sequence[Product]) -> Script:
         """The tactic for products of which some linear combination is absurd."""
