@@ -43,8 +43,8 @@ from foldproof.proofs.trusted.polynomials import ONE, Monomial, Polynomial
 _ROUNDS = 600
 """The most solutions that are ruled out for one step."""
 _CASES = 4000
-_EFFORT = 30_000_000
-"""Z3's limit for one linear question."""
+_EFFORT = 500_000
+"""Z3's limit for a question on whole numbers."""
 _ENCLOSED = {"ln": arb.log, "PI": arb.pi} | {
     name: getattr(arb, name) for name in ("exp", "sqrt", "sin", "cos", "tan", "atan")
 }
@@ -61,7 +61,6 @@ class Refutation:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.solver = z3.SimpleSolver(z3.Context())
-        self.solver.set("core.minimize", True, "rlimit", _EFFORT)
         self.integral = z3.FreshBool(ctx=self.solver.ctx)
         """Whether Z3 is told which monomials are whole. Coq learns of that by cuts alone."""
         self.monomials: dict[Monomial, Any] = {}
@@ -78,8 +77,8 @@ class Refutation:
         assumed = list(conjuncts(replace(fails, line="")))
         for _ in range(_ROUNDS):
             facts = [*context.facts, *assumed]
-            if core := self._core(facts, integral=True):
-                script = self._split(self._with_cuts(core))
+            if (core := self._core(facts, integral=True)) and (core := self._with_cuts(core)):
+                script = self._split(core)
                 text = f"apply NNPP; intro {fails.proof}. {fails.line}\n{script.text}"
                 return context.asserted(goal, Script(text, script.needs))
             self._rule_out(facts)
@@ -117,16 +116,18 @@ class Refutation:
             self.solver.add(z3.Implies(self.switches[formula], meaning))
         return self.switches[formula]
 
-    def _conflict(self, formulas: Iterable[Term], integral: bool = False) -> bool:
+    def _answer(self, formulas: Iterable[Term], integral: bool = False) -> Any:
         switches = [*map(self._switch, formulas), self.integral if integral else ~self.integral]
-        if (answer := self.solver.check(switches)) == z3.unknown:
-            raise NoReplayError("its cases are too hard for Z3")
-        return bool(answer == z3.unsat)
+        self.solver.set("core.minimize", not integral, "rlimit", _EFFORT if integral else 0)
+        return self.solver.check(switches)
+
+    def _conflict(self, formulas: Iterable[Term]) -> bool:
+        return bool(self._answer(formulas) == z3.unsat)
 
     def _core(self, facts: Sequence[Known], integral: bool = False) -> list[Known]:
-        """Some of the facts that conflict, or none."""
-        if not self._conflict((known.formula for known in facts), integral):
-            return []
+        """Some of the facts that conflict, or none. Where Z3 cannot tell, it is all of them."""
+        if (answer := self._answer((known.formula for known in facts), integral)) != z3.unsat:
+            return [] if answer == z3.sat else [*facts]
         used = {x.get_id() for x in self.solver.unsat_core()}
         first = {known.formula: known for known in reversed(facts)}
         core = (known for x, known in first.items() if self.switches[x].get_id() in used)
@@ -156,7 +157,7 @@ class Refutation:
         return [*dict.fromkeys(x for known in facts for x in chosen(known.formula))], value, holds
 
     def _with_cuts(self, facts: list[Known]) -> list[Known]:
-        """From facts that conflict for whole numbers, some that conflict for all."""
+        """If the facts conflict for whole numbers, some facts and cuts that conflict for all."""
         context = self.context
         for _ in range(_ROUNDS):
             if core := self._core(facts):
@@ -166,6 +167,8 @@ class Refutation:
             monomials = {m: single(m) for p in gaps for m, _ in p.terms if m and self._is_whole(m)}
             gaps += [*monomials.values(), *(p - q for p, q in combinations(monomials.values(), 2))]
             broken = [x for x in self._whole_amounts(gaps) if value(x[0]).denominator > 1]
+            if not broken:
+                return []
             broken.sort(key=lambda x: abs(value(x[0]) + x[1]))
             left: dict[Lemma, int] = {}
             for cut in (self._cut(p, math.floor(value(p))) for p, _ in broken):

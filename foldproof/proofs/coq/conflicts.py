@@ -58,7 +58,7 @@ def conflict(
         for row in rows:
             if (
                 row.sign != "="
-                or len(unknowns(row.p)) == 1
+                or len(row.unknowns) == 1
                 or ((row := lowered.reduced(row)).p.terms and not lowered.lower(row))
             ):
                 left.append(row)
@@ -74,8 +74,8 @@ def conflict(
         core = _shrunk(rows, lambda fewer: _real(ring, fewer) == "unsat")
         if pinched := _pinched(ring, core):
             return conflict(ring, pinched, named, splits)
-        present = set().union(*(unknowns(row.p) for row in core))
-        near = [row for row in rows if unknowns(row.p) <= present]
+        present = set().union(*(row.unknowns for row in core))
+        near = [row for row in rows if row.unknowns <= present]
         sizes = (2, 1), (2, 2), (3, 1), (3, 2), (4, 1), (4, 2)
         found = attempt(core, *sizes) or (attempt(near, *sizes) if near != core else None)
         splits += [] if found else _splits(ring, core)
@@ -115,7 +115,7 @@ def _pinched(ring: Ring, rows: Sequence[Row]) -> list[Row] | None:
 
 def _splits(ring: Ring, rows: Sequence[Row]) -> list[Polynomial]:
     """The factors of the rows, their unknowns, and the factors of x² − y² for two squares."""
-    present = set().union(*(unknowns(row.p) for row in rows)) - ring.positive.keys()
+    present = set().union(*(row.unknowns for row in rows)) - ring.positive.keys()
     found = [q for row in rows for q in _factors(_content_free(ring, row.p))]
     found += map(Polynomial.unknown, sorted(present))
     for row in rows:
@@ -156,11 +156,11 @@ def _shrunk(rows: Sequence[Row], conflicts: Callable[[Sequence[Row]], bool]) -> 
 
 def _roots(ring: Ring, rows: Sequence[Row], named: Sequence[Polynomial]) -> list[Polynomial]:
     """The polynomials whose squares are tried."""
-    present = set().union(*(unknowns(row.p) for row in rows))
+    present = set().union(*(row.unknowns for row in rows))
     found = [p for p in named if unknowns(p) <= present]
     found += [Polynomial.unknown(v) for v in sorted(present - ring.positive.keys())]
     for row in rows:  # to complete a square
-        for v in sorted(unknowns(row.p)):
+        for v in sorted(row.unknowns):
             powers = [power_of(v, monomial) for monomial, _ in row.p.terms]
             if max(powers) - (low := min(powers)) == 2:
                 terms = zip(row.p.terms, powers, strict=True)
@@ -185,7 +185,7 @@ def combined(
     """
     lowering = [rule for rule in ring.rules if rule.power > 1 and rule.v not in ring.positive]
     everything = (*rows, *squares, *(rule.equation for rule in lowering))
-    places = sorted(set().union(*(unknowns(row.p) for row in everything)))
+    places = sorted(set().union(*(row.unknowns for row in everything)))
     digit = {v: 1 << _BITS * k for k, v in enumerate(places)}
     half = 1 << _BITS - 1
     middle = half * sum(digit.values())
@@ -296,7 +296,7 @@ def _real(ring: Ring, rows: Sequence[Row]) -> str:
     def name(monomial: Monomial) -> str:
         return " ".join(f"v{v}" for v, k in monomial for _ in range(int(k))) or "1"
 
-    present = sorted(set().union(*(unknowns(row.p) for row in rows)))
+    present = sorted(set().union(*(row.unknowns for row in rows)))
     conditions = [compared(row.p * denominator([row.p]), row.sign, name) for row in rows]
     conditions += [f"(< 0 v{v})" for v in present if v in ring.positive]
     return solve(_problem((f"v{v}" for v in present), conditions), "real", _EFFORT)

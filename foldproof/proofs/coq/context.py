@@ -291,6 +291,9 @@ class Context(Ring):
         p = self.value(t)
         if self.whole(t):
             self.define(eq(me, t), applied("floor_whole", t), call("whole", t))
+        elif p.is_number:
+            k = math.floor(p.constant)
+            self.define(eq(me, k), f"{applied('floor_is', t)} ({k})", le(k, t), lt(t, number(k) + 1))
         elif k := math.floor(p.constant):
             rest = self.written(p - Polynomial.number(k))
             shifted = eq(me, call("floor", rest) + k)

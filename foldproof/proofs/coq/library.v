@@ -148,6 +148,12 @@ Qed.
 Lemma whole_floor t : floor t = t -> whole t.
 Proof. intros <-. apply whole_number. Qed.
 
+Lemma floor_is t k : IZR k <= t -> t < IZR k + 1 -> floor t = IZR k.
+Proof.
+  intros. destruct (floor_range t), (whole_cut _ k (whole_number (Int_part t))),
+  (whole_cut _ (k - 1) (whole_number (Int_part t))); rewrite ?minus_IZR in *; unfold floor in *; lra.
+Qed.
+
 Lemma floor_shift t a k : t = a + IZR k -> floor t = floor a + IZR k.
 Proof.
   intros E. destruct (floor_range t), (floor_range a).

@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import count
 
 from foldproof.proofs.coq.terms import OPPOSITE, Term, call, eq, le, number, product, total
@@ -53,6 +53,10 @@ class Row:
     sign: str
     inequality: Known | None
     multiples: Mapping[Known, Polynomial]
+
+    @cached_property
+    def unknowns(self) -> set[int]:
+        return unknowns(self.p)
 
     def plus(self, factor: Polynomial, equation: Row) -> Row:
         multiples = dict(self.multiples)
@@ -193,7 +197,9 @@ class Ring:
         return self.row(Known(le(0, t * t), f"(square {t.within(0)})"))
 
     def reduced(self, row: Row) -> Row:
-        return reduce(lambda row, rule: rule.applied(row), self.rules, row)
+        for rule in self.rules:
+            row = rule.applied(row) if rule.v in row.unknowns else row
+        return row
 
     def normal(self, p: Polynomial) -> Polynomial:
         return self.reduced(replace(NOTHING, p=p)).p
