@@ -19,7 +19,7 @@ from flint import arb, ctx
 
 from foldproof.numbers.exact import to_fraction
 from foldproof.proofs.coq.conflicts import conflict
-from foldproof.proofs.coq.context import BY_CASES, Context, applied, congruence, conjuncts
+from foldproof.proofs.coq.context import Context, applied, congruence, conjuncts
 from foldproof.proofs.coq.rows import Known, Product, Script, single
 from foldproof.proofs.coq.terms import (
     AND,
@@ -260,9 +260,7 @@ class Refutation:
         """Calls of one function whose arguments might be equal."""
         context = self.context
         solved = context.solved
-        calls = [
-            t for v, t in enumerate(context.terms) if v not in solved and t.head not in BY_CASES
-        ]
+        calls = [t for v, t in enumerate(context.terms) if v not in solved or t.head == "Rabs"]
         for a, b in combinations([*calls, *context.conditions], 2):
             if a.head == b.head != "whole" and not any(
                 gap.is_number and gap.terms for gap in context.gaps(a, b)
@@ -310,28 +308,34 @@ class Refutation:
         plain = [known for known in facts if known.formula.head != OR]
         if plain == facts:
             return self._closed(plain)
-        chosen = self._narrowest([known for known in facts if known not in plain], plain)
-        name, scripts = next(self.context.names), []
-        for case in (Known(x, name) for x in unchained(OR, chosen.formula)):
-            parts = [*plain, *conjuncts(case)]
-            others = [x for x in facts if x is not chosen and x not in plain]
-            scripts.append(self._split(self._core(parts) or self._core([*parts, *others])))
+        choices, name = [known for known in facts if known not in plain], next(self.context.names)
+
+        @cache
+        def branches(chosen: Known) -> list[tuple[Known, list[Known]]]:
+            """Each of its cases, with what then conflicts."""
+            found, others = [], [known for known in choices if known is not chosen]
+            for case in (Known(x, name) for x in unchained(OR, chosen.formula)):
+                parts = [*plain, *conjuncts(case)]
+                found.append((case, self._core(parts) or self._core([*parts, *others])))
+            return found
+
+        def is_forced(known: Known) -> bool:
+            cases = unchained(OR, known.formula)
+            return sum(not self._conflict([*(k.formula for k in plain), x]) for x in cases) <= 1
+
+        def work(known: Known) -> int:
+            return sum(sum(x.formula.head == OR for x in core) ** 2 for _, core in branches(known))
+
+        chosen, scripts = next(filter(is_forced, choices), None) or min(choices, key=work), []
+        for case, core in branches(chosen):
+            scripts.append(self._split(core))
             if case not in scripts[-1].rests_on():
                 return scripts[-1]
         pattern = f"[{name} | " * (len(scripts) - 1) + name + "]" * (len(scripts) - 1)
         *first, last = (script.text for script in scripts)
         lines = [f"pose proof {chosen.proof} as {pattern}.", *(f"{{ {x} }}" for x in first), last]
-        return Script("\n".join(lines), (chosen, *(x for s in scripts for x in s.needs)))
-
-    def _narrowest(self, choices: Sequence[Known], plain: Sequence[Known]) -> Known:
-        """The distinction that leaves the fewest cases open."""
-        counts: dict[Known, int] = {}
-        for known in choices:
-            cases = unchained(OR, known.formula)
-            counts[known] = sum(not self._conflict([*(k.formula for k in plain), x]) for x in cases)
-            if counts[known] <= 1:
-                break
-        return min(counts, key=counts.__getitem__)
+        needs = dict.fromkeys((chosen, *(x for s in scripts for x in s.needs)))
+        return Script("\n".join(lines), tuple(needs))
 
     def _closed(self, core: list[Known]) -> Script:
         self.cases += 1
