@@ -133,7 +133,9 @@ class Refutation:
         core = (known for x, known in first.items() if self.switches[x].get_id() in used)
         return sorted(core, key=lambda known: known.serial)
 
-    def _solution(self, facts: Sequence[Known]) -> tuple[list[Term], Values, Callable[[Term], bool]]:
+    def _solution(
+        self, facts: Sequence[Known]
+    ) -> tuple[list[Term], Values, Callable[[Term], bool]]:
         """The comparisons that Z3's last solution chose, its values, and what holds in it."""
         model = self.solver.model()
 
@@ -227,7 +229,9 @@ class Refutation:
         named = (
             x.args[0] for c in case for x in c.parts() if x.head == "^" and x.args[1].head == "2"
         )
-        found = conflict(context, [*map(context.row, given)], [*map(context.multiplied_out, named)], splits)
+        found = conflict(
+            context, [*map(context.row, given)], [*map(context.multiplied_out, named)], splits
+        )
         if found:
             script = context.contradiction(found)
             used = [x for x in script.rests_on() if x in given]

@@ -105,7 +105,9 @@ def _pinched(ring: Ring, rows: Sequence[Row]) -> list[Row] | None:
     weak = (row for row in rows if row.sign == "<=")
     strict = {replace(row, sign="<"): row for row in weak}
     found = combined(ring, [*strict], [], 1, 1) or []
-    parts = [Product(x.factor, (strict[x.rows[0]],)) for x in found if x.rows and x.rows[0] in strict]
+    parts = [
+        Product(x.factor, (strict[x.rows[0]],)) for x in found if x.rows and x.rows[0] in strict
+    ]
     if not parts:
         return None
     formula, script = ring.vanishing(*parts)
@@ -130,7 +132,9 @@ def _is_square(monomial: Monomial) -> bool:
 
 def _factors(p: Polynomial) -> list[Polynomial]:
     present = sorted(unknowns(p))
-    terms = {tuple(power_of(v, m) for v in present): fmpq(*c.as_integer_ratio()) for m, c in p.terms}
+    terms = {
+        tuple(power_of(v, m) for v in present): fmpq(*c.as_integer_ratio()) for m, c in p.terms
+    }
     _, factors = fmpq_mpoly_ctx.get(("v", len(present))).from_dict(terms).factor()
     return [
         Polynomial.of((zip(present, map(int, m), strict=True), int(c)) for m, c in q.terms())

@@ -278,7 +278,9 @@ class Context(Ring):
             if other.head not in _EXTREMES or (self.whole(me) and not self.whole(other)):
                 continue
             c, d = _sides(other)
-            if (k := _ratio(gap, self.value(c - d))) and (same := self.plain(eq(a - b, number(k) * (c - d)))):
+            if (k := _ratio(gap, self.value(c - d))) and (
+                same := self.plain(eq(a - b, number(k) * (c - d)))
+            ):
                 sign = 1 if (me.head == "Rmin") == (other.head == "Rmin") else -1
                 spread = number(sign * abs(k)) * (number(2) * other - c - d)
                 needs = (known, self.asserted(*_cases(other)), same)
@@ -293,7 +295,9 @@ class Context(Ring):
             self.define(eq(me, t), applied("floor_whole", t), call("whole", t))
         elif p.is_number:
             k = math.floor(p.constant)
-            self.define(eq(me, k), f"{applied('floor_is', t)} ({k})", le(k, t), lt(t, number(k) + 1))
+            self.define(
+                eq(me, k), f"{applied('floor_is', t)} ({k})", le(k, t), lt(t, number(k) + 1)
+            )
         elif k := math.floor(p.constant):
             rest = self.written(p - Polynomial.number(k))
             shifted = eq(me, call("floor", rest) + k)

@@ -31,7 +31,9 @@ def derivative(term: Term, x: Term, needs: dict[Term, None]) -> tuple[Term, str]
     if head == "/":
         return derivative(a * call("Rinv", b), x, needs)
     if head == "^":
-        return derivative(number(1) if b.head == "0" else a * call("^", a, int(b.head) - 1), x, needs)
+        return derivative(
+            number(1) if b.head == "0" else a * call("^", a, int(b.head) - 1), x, needs
+        )
     if head == "Rpower":
         return derivative(call("exp", b * call("ln", a)), x, needs)
     rate, proof = derivative(a, x, needs)

@@ -206,7 +206,10 @@ class Lemmas:
             return f"({lemma}{' ltac:(easy)' * len(needs.given)})"
 
         orders = range(1, n + 1)
-        rates = [reader.term(e) for e in (step.formula, *(step.formula.diff(VARIABLE, k) for k in orders))]
+        rates = [
+            reader.term(e)
+            for e in (step.formula, *(step.formula.diff(VARIABLE, k) for k in orders))
+        ]
         size = [(needs.formula, self.applied(f"{name}_size", needs.names.values()))]
         checks = []
         for k in orders:
@@ -236,7 +239,9 @@ class Lemmas:
         ]
         raw = replace(sentence, says=bound)
         self._state(f"{name}_bound", raw, "\n".join(lines))
-        return _derived(sentence, [(raw.formula, self.applied(f"{name}_bound", raw.names.values()))])
+        return _derived(
+            sentence, [(raw.formula, self.applied(f"{name}_bound", raw.names.values()))]
+        )
 
     def _equation(self, step: Equation, _: str, sentence: Sentence) -> str:
         made = step.says[0].lhs.definition
