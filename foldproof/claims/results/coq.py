@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from foldproof.errors import InputError
 from foldproof.proofs.coq.document import document
 from foldproof.proofs.coq.terms import NoReplayError
-from foldproof.proofs.trusted.meaning import is_about_a_network
 
 if TYPE_CHECKING:
     from foldproof.claims.results.result import Result
+    from foldproof.proofs.trusted.steps import Step
+
+_COVERED = ("error", "relative_error", "min_output", "max_output", "lipschitz")
 
 
 def exported(result: Result) -> str:
@@ -20,15 +22,10 @@ def exported(result: Result) -> str:
         raise InputError(f"{refusal}: it is {result.verdict}, and only `proved` has a proof")
     if not (result.proof and result.proof.conclusions):
         raise InputError(f"{refusal}: its steps are not at hand; check it alone, with jobs=1")
-    parts = {
-        quantity: [x.step for x in result.proof.conclusions if x.quantity == quantity]
-        for quantity in result.bounds or [None]
-    }
-    covered = {
-        f"{quantity}_bound" if quantity else "the_claim": steps
-        for quantity, steps in parts.items()
-        if not quantity or any(is_about_a_network(c) for x in steps for c in x.says)
-    }
+    covered: dict[str, list[Step]] = {}
+    for x in result.proof.conclusions:
+        if not result.bounds or (x.quantity in _COVERED and x.counted is None):
+            covered.setdefault(f"{x.quantity}_bound" if x.quantity else "claim", []).append(x.step)
     if not covered:
         raise InputError(f"{refusal}: it has no bound on the error or on outputs")
     theorems = {

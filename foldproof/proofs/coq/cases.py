@@ -7,6 +7,7 @@ whole numbers or on functions, or by a conflict among products. Then the cases a
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -40,8 +41,8 @@ from foldproof.proofs.coq.terms import (
 )
 from foldproof.proofs.trusted.polynomials import ONE, Monomial, Polynomial
 
-_ROUNDS = 600
-"""The most solutions that are ruled out for one step."""
+_SECONDS = 120
+"""The most processor time for one step."""
 _CASES = 4000
 _EFFORT = 500_000
 """Z3's limit for a question on whole numbers."""
@@ -67,7 +68,7 @@ class Refutation:
         self.switches: dict[Term, Any] = {}
         self.learnt: list[Known] = []
         self.tried: set[Term] = set()
-        self.cases = 0
+        self.cases, self.deadline = 0, time.process_time() + _SECONDS
 
     def proved(self, goal: Term) -> Known:
         """Assume that the goal fails, and refute that."""
@@ -75,14 +76,13 @@ class Refutation:
         fails = context.opened(Known(call(NOT, goal), next(context.names)))
         context.read(fails.formula)
         assumed = list(conjuncts(replace(fails, line="")))
-        for _ in range(_ROUNDS):
+        while True:
             facts = [*context.facts, *assumed]
             if (core := self._core(facts, integral=True)) and (core := self._with_cuts(core)):
                 script = self._split(core)
                 text = f"apply NNPP; intro {fails.proof}. {fails.line}\n{script.text}"
                 return context.asserted(goal, Script(text, script.needs))
             self._rule_out(facts)
-        raise NoReplayError(f"it has more than {_ROUNDS} cases that are not linear")
 
     def _linear(self, p: Polynomial) -> Any:
         where = self.solver.ctx
@@ -117,6 +117,8 @@ class Refutation:
         return self.switches[formula]
 
     def _answer(self, formulas: Iterable[Term], integral: bool = False) -> Any:
+        if time.process_time() > self.deadline:
+            raise NoReplayError(f"its cases were not done after {_SECONDS} seconds")
         switches = [*map(self._switch, formulas), self.integral if integral else ~self.integral]
         self.solver.set("core.minimize", not integral, "rlimit", _EFFORT if integral else 0)
         return self.solver.check(switches)
@@ -161,9 +163,7 @@ class Refutation:
     def _with_cuts(self, facts: list[Known]) -> list[Known]:
         """If the facts conflict for whole numbers, some facts and cuts that conflict for all."""
         context = self.context
-        for _ in range(_ROUNDS):
-            if core := self._core(facts):
-                return core
+        while not (core := self._core(facts)):
             case, value, _ = self._solution(facts)
             gaps = [context.normal(context.gap(x)) for x in case]
             monomials = {m: single(m) for p in gaps for m, _ in p.terms if m and self._is_whole(m)}
@@ -179,7 +179,7 @@ class Refutation:
                     break
             formula, proof, needs = min(left, key=left.__getitem__)
             facts = [*facts, context.asserted(formula, Script(f"exact {proof}.", needs))]
-        raise NoReplayError(f"it has more than {_ROUNDS} cases of whole numbers")
+        return core
 
     def _rule_out(self, facts: Sequence[Known]) -> None:
         context = self.context

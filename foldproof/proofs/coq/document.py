@@ -46,7 +46,7 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
         _comment(*remarks),
         'Require Import Reals.\nOpen Scope R_scope.\nSet Warnings "-non-full-mutual".',
         *notions,
-        *trusted,
+        *map(_wrapped, trusted),
         _comment("That is all that a reader has to trust. Coq checks the rest."),
         f"Require Import Lra Lia Classical_Prop{' Interval.Tactic' if by_intervals else ''}.",
         *tools,
@@ -69,6 +69,11 @@ def _needed(blocks: Sequence[str], users: Iterable[str]) -> list[str]:
             wanted |= _words(block)
             found.append(block)
     return found[::-1]
+
+
+def _wrapped(block: str) -> str:
+    wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent=" " * 8, break_long_words=False)
+    return "\n".join(map(wrapper.fill, block.splitlines()))
 
 
 def _comment(*paragraphs: str) -> str:

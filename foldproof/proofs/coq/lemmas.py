@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
+import sympy
 from sympy.core.function import AppliedUndef
 
 from foldproof.proofs.coq.cases import Refutation
@@ -17,6 +19,7 @@ from foldproof.proofs.coq.reading import Reader, Sentence, binding, typed
 from foldproof.proofs.coq.rows import Known, Script
 from foldproof.proofs.coq.terms import (
     AND,
+    TRUE,
     NoReplayError,
     Term,
     call,
@@ -55,11 +58,26 @@ _FACTS = {
     facts.COSINE_FALLS: "apply cos_decr_1; lra",
     facts.ARCCOSINE: "subst; rewrite cos_acos by lra; pose proof (acos_bound {t}); lra",
     facts.TANH: "apply tanh_range",
+    facts.ODD[sympy.atan]: "apply atan_opp",
+    facts.ODD[sympy.sinh]: "unfold sinh. rewrite Ropp_involutive. lra",
+    facts.ODD[sympy.tanh]: "unfold tanh, sinh, cosh. rewrite Ropp_involutive, Rplus_comm. lra",
     facts.SLOPE: "apply H1",
     facts.FLAT: "apply H1",
     facts.COORDINATE: "apply H1",
 }
 """The proof of each cited fact, once its conditions are H1, H2, and so on."""
+
+_BISECTED = """intros. unfold tanh, sinh, cosh. repeat split; (apply Rminus_le || apply Rminus_lt);
+interval with (i_bisect {x}, i_depth 30, i_prec 90)."""
+_RATE = """destruct turn as [| turn]. {{ pose proof ({lemma}) as [same needs].
+  decompose [and] needs. pose proof {proof} as rate. exact (within_set _ (rate_is rate same)). }}
+"""
+_TAYLOR = """intros. pose (rates turn {x} := match turn : nat with {rates}| _ => {last} end).
+epose proof (taylor rates {n} {ends} {s} {t} _ _ ltac:(lra) ltac:(lra)) as bound.
+subst rates. remainder bound {s} {t}. Unshelve. all: subst rates.
+{{ intros turn {x} few [? ?].
+{checks}lia. }}
+intros {x} [? ?]. pose proof ({size}). apply Rabs_le. lra."""
 
 Premise = tuple[Term, str]
 """A formula and its proof."""
@@ -83,11 +101,12 @@ class Lemmas:
         self._state(name, sentence, REPLAYS[type(step)](self, step, name, sentence))
         self.proved[step] = name, sentence
 
-    def _state(self, name: str, sentence: Sentence, script: str, *more: str) -> None:
+    def _state(self, name: str, sentence: Sentence, script: str, *more: str) -> Premise:
         binders = typed(self.arbitrary) + binding(sentence.names.values(), "R")
         body = script.replace("\n", "\n  ")
         head = f"Lemma {name}{binders}{''.join(more)} :\n  {sentence.formula}."
         self.texts.append(f"{head}\nProof.\n  {body}\nQed.")
+        return sentence.formula, self.applied(name, sentence.names.values())
 
     def statement(self, name: str, step: Step) -> str:
         """What a step says, under a name."""
@@ -174,13 +193,13 @@ class Lemmas:
         return "\n".join(lines)
 
     def _fact(self, step: Fact, _: str, sentence: Sentence) -> str:
-        hypotheses = _numbered(sentence.given)
+        hypotheses, kind = _numbered(sentence.given), next(iter(step.given), None)
         letters = {s.name: name for s, name in sentence.names.items()}
         if step in _FACTS:
             script = _FACTS[step].format(**letters)
-        elif isinstance(step.given[0], facts.LipschitzOn):
+        elif isinstance(kind, facts.LipschitzOn):
             script = "now apply H1"
-        elif isinstance(step.given[0], facts.Smooth):
+        elif isinstance(kind, facts.Smooth):
             start = min(facts.order_of(x) or 0 for x in step.says[0].atoms(AppliedUndef))
             order, s, t = step.given[1].rhs - start, letters.get("s", letters["t"]), letters["t"]
             bound = f"smooth_taylor {start} {order} {s} {t} H2 ltac:(simpl; lra)"
@@ -191,57 +210,31 @@ class Lemmas:
 
     def _taylor(self, step: Taylor, name: str, sentence: Sentence) -> str:
         """Bound the last derivative, check each of the others, and cite the library's theorem."""
-        reader, n, x = self.reader, step.order, self.reader.term(VARIABLE)
-        needs = reader.sentence(step.needs)
+        read, n, needs = self.reader.term, step.order, self.reader.sentence(step.needs)
+        x, s, t = read(VARIABLE), read(facts.s if n else facts.t), read(facts.t)
+        later = (step.formula.diff(VARIABLE, k + 1) for k in range(n))
+        rates = [read(e) for e in (step.formula, *later)]
         if follows((step.needs, ()), [(use.step, use.values) for use in step.by]):
             script = _derived(needs, self._premises(step.by, needs))
         else:
-            script = "intros. unfold tanh, sinh, cosh. repeat split; "
-            script += "(apply Rminus_le || apply Rminus_lt); "
-            script += f"interval with (i_bisect {x}, i_depth 30, i_prec 90)."
-        self._state(f"{name}_size", needs, script)
-
-        def cited(part: str) -> str:
-            lemma = self.applied(f"{name}_{part}", needs.names.values())
-            return f"({lemma}{' ltac:(easy)' * len(needs.given)})"
-
-        orders = range(1, n + 1)
-        rates = [
-            reader.term(e)
-            for e in (step.formula, *(step.formula.diff(VARIABLE, k) for k in orders))
-        ]
-        size = [(needs.formula, self.applied(f"{name}_size", needs.names.values()))]
-        checks = []
-        for k in orders:
+            script = _BISECTED.format(x=x)
+        size = self._state(f"{name}_size", needs, script)
+        given, checks = " ltac:(easy)" * len(needs.given), []
+        for k in range(n):
             conditions: dict[Term, None] = {}
-            rate, proof = derivative(rates[k - 1], x, conditions)
-            same = replace(needs, says=chained(AND, *conditions, eq(rate, rates[k])))
-            self._state(f"{name}_rate_{k}", same, _derived(same, size))
-            pattern = "(" + "? & " * len(conditions) + "same)" if conditions else "same"
-            checks.append(
-                f"destruct turn as [| turn]. {{ pose proof {cited(f'rate_{k}')} as {pattern}.\n"
-                f"  pose proof {proof} as rate. exact (within_set _ (rate_is rate same)). }}"
-            )
-
-        t = reader.term(facts.t)
-        s = reader.term(facts.s) if n else t
+            rate, proof = derivative(rates[k], x, conditions)
+            same = replace(needs, says=chained(AND, eq(rate, rates[k + 1]), *conditions, TRUE))
+            _, lemma = self._state(f"{name}_rate_{k}", same, _derived(same, [size]))
+            checks.append(_RATE.format(lemma=lemma + given, proof=proof))
         terms = (call("/", rates[k].at({x: s}) * (t - s) ** k, math.factorial(k)) for k in range(n))
-        bound = le(call("Rabs", rates[0].at({x: t}) - total(terms)), sentence.says.args[1])
-        cases = "".join(f"| {k}%nat => {rate} " for k, rate in enumerate(rates[:-1]))
-        ends = " ".join(reader.term(e).within(0) for e in (step.size, *step.interval))
-        lines = [
-            f"intros. epose proof (taylor (fun (turn : nat) {x} => match turn with {cases}| _ => {rates[-1]} end)",
-            f"  {n} {ends} {s} {t} _ _ ltac:(lra) ltac:(lra)) as bound. remainder bound {s} {t}. Unshelve.",
-            f"{{ intros turn {x} few [? ?].",
-            *checks,
-            "lia. }",
-            f"intros {x} [? ?]. pose proof {cited('size')}. apply Rabs_le. lra.",
-        ]
-        raw = replace(sentence, says=bound)
-        self._state(f"{name}_bound", raw, "\n".join(lines))
-        return _derived(
-            sentence, [(raw.formula, self.applied(f"{name}_bound", raw.names.values()))]
-        )
+        remainder = call("Rabs", rates[0].at({x: t}) - total(terms))
+        script = _TAYLOR.format(
+            rates="".join(f"| {k}%nat => {rate} " for k, rate in enumerate(rates[:-1])),
+            ends=" ".join(read(e).within(0) for e in (step.size, *step.interval)),
+            checks="".join(checks), size=size[1] + given, last=rates[-1], n=n, x=x, s=s, t=t,
+        )  # fmt: skip
+        bound = replace(sentence, says=le(remainder, sentence.says.args[1]))
+        return _derived(sentence, [self._state(f"{name}_bound", bound, script)])
 
     def _equation(self, step: Equation, _: str, sentence: Sentence) -> str:
         made = step.says[0].lhs.definition
@@ -249,10 +242,8 @@ class Lemmas:
             return "intros. repeat split."
         if step is made.start:
             return "intros. rewrite count_0. repeat split."
-        i, names = (
-            sentence.names[INDEX],
-            " ".join(self.reader.names[f].text for f in made.functions),
-        )
+        i = sentence.names[INDEX]
+        names = " ".join(self.reader.names[f].text for f in made.functions)
         return (
             f"intros. destruct (counted {i}) as [turn ->]; try assumption.\n"
             f"rewrite count_next. cbn [{names}]. rewrite count_INR. repeat split."
@@ -273,16 +264,24 @@ def _numbered(given: Sequence[Term]) -> list[str]:
 
 
 def _derived(goal: Sentence, premises: Sequence[Premise]) -> str:
-    """The proof of a goal by arithmetic: assume that it fails, and refute that."""
+    """The proof of a goal by arithmetic."""
+    proofs = dict(premises)
+    script = _refuted(goal.given, goal.says, tuple(proofs))
+    return re.sub(r"#(\d+)", lambda place: [*proofs.values()][int(place[1])], script)
+
+
+@lru_cache(1024)  # the proofs of one source share most of their steps
+def _refuted(conditions: tuple[Term, ...], says: Term, premises: tuple[Term, ...]) -> str:
+    """Assume that the goal fails, and refute that. #k stands for the proof of the k-th premise."""
     context = Context()
-    given = [Known(context.short(c), next(context.names)) for c in goal.given]
+    given = [Known(context.short(c), next(context.names)) for c in conditions]
     # The signs come first, for they decide how powers and logarithms are read.
     for known in sorted(given, key=lambda x: any(arg.args for arg in x.formula.args)):
         context.assume(known)
-    for formula, proof in dict(premises).items():
-        context.know(context.short(formula), proof)
+    for k, formula in enumerate(premises):
+        context.know(context.short(formula), f"#{k}")
     refutation, parts = Refutation(context), []
-    for part in unchained(AND, context.short(goal.says)):  # each may help with the next
+    for part in unchained(AND, context.short(says)):  # each may help with the next
         parts.append(refutation.proved(part))
         context.add(context.asserted(part, Script(f"exact {parts[-1].proof}.", (parts[-1],))))
     whole = reduce(lambda rest, x: f"(conj {x} {rest})", reversed([x.proof for x in parts]))

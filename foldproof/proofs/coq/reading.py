@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
+from itertools import chain, count
 from typing import Any
 
 import sympy
@@ -67,7 +68,7 @@ _FUNCTIONS = {getattr(sympy, name): name for name in _SAME} | {
     Relu: "relu",
 }
 _CONNECTIVES = {sympy.And: AND, sympy.Or: OR, sympy.Implies: IMPLIES}
-_FREE = re.compile(r"(?![RSOI]$|[HV]\d)[A-Za-z]\d*")
+_FREE = re.compile(r"(?![RSOI]$|[HV]\d)[A-Za-z]_?\d*")
 """Names that mean nothing to Coq or to our proofs. Nor do Greek letters, or any with a prime."""
 
 
@@ -114,9 +115,8 @@ class Reader:
             name = re.sub("[^A-Za-z0-9]+", "_", "".join(spelled)).strip("_")
             name = name if name[:1].isalpha() else f"v{name}"
             name += "" if _FREE.fullmatch(name) or name in greeks else "'"
-            while Term(name) in self.names.values():
-                name += "'"
-            self.names[thing] = Term(name)
+            names = map(Term, chain([name], (f"{name}_{k}" for k in count(2))))
+            self.names[thing] = next(x for x in names if x not in self.names.values())
         return self.names[thing]
 
     def arbitrary(self, formulas: Iterable[Any]) -> dict[str, str]:
