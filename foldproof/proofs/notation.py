@@ -6,18 +6,20 @@ What is written has the value of what was checked. Only its form changes, as fro
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import chain, count
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 
 from foldproof.display import escapes, formulas
 from foldproof.display.escapes import joined
 from foldproof.network.outline import Carries
 from foldproof.proofs.trusted import facts
-from foldproof.proofs.trusted.meaning import WHOLES
+from foldproof.proofs.trusted.meaning import WHOLES, is_about_a_network
 from foldproof.proofs.trusted.steps import INDEX, Condition, Defined, Definition, Relu, letter
 
 _SIGNS = {"positive": "> 0", "negative": "< 0", "nonnegative": "≥ 0", "nonpositive": "≤ 0"}
@@ -32,7 +34,9 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _MANY = 4
 """A sum of more terms is multiplied out if some then cancel."""
 _WIDE = 50
-"""A fraction cannot be broken between lines, so one of more letters is written with a stroke."""
+"""A fraction that is longer, or has storeys of its own, is written with a stroke."""
+_LONG, _OFTEN = 12, 4
+"""A sum in the parameters of so many operations gets a letter, if it stands so often."""
 
 
 class _Written(sympy.Symbol):
@@ -151,6 +155,7 @@ class Notation:
         self._short: frozenset[Any] = frozenset()
         self._abbreviations: dict[Any, Any] = {}
         self._known: dict[Any, Any] = {}
+        self._spelt_out = self._name_long_sums({*fixed})
 
     def without_arguments(self, call: Any) -> Notation:
         """The notation in which the state of this call's recursion shows its index alone."""
@@ -207,7 +212,7 @@ class Notation:
             head, side = _applied(_word("pieces"), [h, a, b]), _filled("[a, b]", "[a, b]")
             told = [" counts the linear pieces of ", _typeset(h), " on ", _typeset(side)]
             found.append(joined([_typeset(head), *told]))
-        return found
+        return found + self._spelt_out
 
     def conditions(self, conditions: Iterable[Any], word: str = "and") -> str:
         """A list, in which a ≤ b and b ≤ c are written as one chain."""
@@ -233,8 +238,10 @@ class Notation:
 
     def _in_words(self, c: Any) -> str:
         if isinstance(c, Condition):
-            words = re.split(r"\{(\d+)\}", c.words.replace("every x(j)", "every coordinate of x"))
-            return joined(self.formula(c.args[int(w)]) if k % 2 else w for k, w in enumerate(words))
+            words = re.split(r"(\{\d+\}|\b[fx]\b)", c.words.replace("x(j)", "coordinate of x"))
+            parts = {f"{{{k}}}": self.formula(e) for k, e in enumerate(c.args)}
+            parts |= {name: _typeset(_letter(name)) for name in "fx"}
+            return joined(parts.get(word, word) for word in words)
         if isinstance(c, sympy.Implies):
             premise, conclusion = (self.conditions([x]) for x in c.args)
             return joined(["(", conclusion, " if ", premise, ")"])
@@ -290,7 +297,7 @@ class Notation:
         if e.is_Add:
             return _Terms(*args, evaluate=False)
         if e.is_Mul or e.is_Pow:
-            args = [_bracketed(x) if x.has(_Stroke) and not x.is_Add else x for x in args]
+            args = [_bracketed(x) if _is_stroke(x) else x for x in args]
         if e.is_Pow and e.base.is_Integer and e.base > 1:
             times, exponent = args[1].as_coeff_Mul()
             if times.is_Integer and 1 < abs(times) <= 4:
@@ -315,9 +322,27 @@ class Notation:
         shown = [self._written(e) for p, e in values.items() if p not in self.hidden[made]]
         if (made, call.args[1:]) in self._short:
             shown = []
-        elif not made.following and not made.variables and _reads_input(made):
+        elif not made.following and not made.variables and is_about_a_network(call):
             shown.insert(0, _letter("x"))
         return _applied(self._functions[call.func], shown, index)
+
+    def _name_long_sums(self, fixed: set[Any]) -> list[str]:
+        """Give them letters, and say what each stands for."""
+        nodes = Counter(x for e in self._said for x in sympy.postorder_traversal(e) if x.is_Add)
+        taken = set(map(str, (*self._letters.values(), *self._functions.values())))
+        free = (name for name in map(_letter, "KΛΓ") if str(name) not in taken)
+        said = []
+        named: list[Any] = []
+        for e, times in nodes.items():
+            is_plain = e.free_symbols <= fixed and not e.has(Defined, AppliedUndef, *named)
+            if times < _OFTEN or not is_plain or sympy.count_ops(e) < _LONG:
+                continue
+            if (name := next(free, None)) is None:
+                break
+            said.append(joined([_typeset(name), " stands for ", self.formula(e)]))
+            named.append(e)
+            self._abbreviations, self._known = self._abbreviations | {self._written(e): name}, {}
+        return said
 
     def _named(self, outermost_first: Sequence[Definition]) -> dict[Any, Any]:
         """A function keeps its name if that is free and its own. The others get capitals."""
@@ -388,21 +413,21 @@ def paired(e: Any) -> Any:
     return e
 
 
+def _is_stroke(e: Any) -> bool:
+    return any(isinstance(factor, _Stroke) for factor in sympy.Mul.make_args(e))
+
+
 def _bracketed(e: Any) -> Any:
     return _filled("(%s)", "(%s)", e)
 
 
 def _magnitude(e: Any) -> Any:
-    return _filled("|%s|", r"\lvert %s \rvert", e)
+    is_tall = e.has(sympy.Piecewise)
+    return _filled("|%s|", r"\left| %s \right|" if is_tall else r"\lvert %s \rvert", e)
 
 
 def _word(name: str) -> Any:
     return _filled(name, rf"\operatorname{{{name}}}")
-
-
-def _reads_input(made: Definition) -> bool:
-    inner = (made, *definitions(made.first))
-    return any(e.has(facts.x) for x in inner for e in (*x.first, *x.following))
 
 
 def _is_norm(e: Any) -> bool:
@@ -415,7 +440,10 @@ def _is_norm(e: Any) -> bool:
 def _product(factors: Sequence[Any]) -> Any:
     product = sympy.Mul(*factors)
     top, bottom = sympy.fraction(product)
-    if bottom == 1 or len(formulas.text(top)) <= _WIDE:
+    bottom, base = bottom.as_independent(sympy.log(2), as_Add=False)
+    top /= base  # it belongs to a logarithm above the line
+    is_tall = re.search(r"\^|\\frac|\\sqrt", formulas.latex(top) + formulas.latex(bottom))
+    if bottom == 1 or not (is_tall or len(formulas.text(top)) > _WIDE):
         return product
     sign = -1 if product.could_extract_minus_sign() else 1
     top = _bracketed(sign * top) if top.is_Add else sign * top

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from foldproof.display.escapes import joined
+from foldproof.display.escapes import html, joined, latex, typeset
 from foldproof.display.formulas import prose
 from foldproof.proofs.notation import ARGUMENT, Notation, join_of, listed, sign_of
 from foldproof.proofs.record import Conclusion, Line, Proof
@@ -128,6 +128,14 @@ def _capital(text: str) -> str:
     return prose(text[0].upper() + text[1:] if is_word or text[:2] == "a " else text)
 
 
+def _run_in(title: str) -> str:
+    """A title in italics, before the statement that it names."""
+    if not title:
+        return ""
+    text = joined([_capital(title), "."])
+    return typeset(f"{text} ", html=f"<i>{html(text)}</i> ", latex=rf"\emph{{{latex(text)}}} ")
+
+
 class _Author:
     """Writes one proof. A hypothesis is stated once, for all the lines that rest on it."""
 
@@ -229,7 +237,7 @@ class _Author:
         *others, last = step.says
         if amount is None or not (last.is_Relational and last.lhs == amount):
             says = _implication(notation, given, news(step) or _unless_true(step.says))
-            return joined([_capital(title), ". ", says]) if title else says
+            return joined([_run_in(title), says])
         said = [prose(title) if given else _capital(title), " is "]
         if amount != last.rhs and (found := notation.formula(amount)) != title:
             said += [found, ", which is "]
@@ -310,7 +318,9 @@ class _Author:
         """Take up the section's letters until it ends, and say what they stand for."""
         said, taken = [], set(map(self.notation.name, self.parameters))
         letters = self.sections.abbreviations(head).items()
-        for symbol, value in sorted(letters, key=lambda pair: sympy.count_ops(pair[1])):
+        for symbol, value in sorted(
+            letters, key=lambda x: (len(x[1].atoms(sympy.Function)), x[0].name)
+        ):
             if self.notation.name(symbol) not in taken:
                 said.append(self.notation.conditions([equal(symbol, value)]))
                 self.notation = self.notation.abbreviating(value, symbol)
@@ -353,7 +363,7 @@ class _Author:
 
     def _line(self, step: Step, head: Step | None) -> Line:
         title = _named(step)[0]
-        said = joined([*([_capital(title), ". "] if title else []), self._statement(step, head)])
+        said = joined([_run_in(title), self._statement(step, head)])
         self.numbers[step] = next(self._next)
         return self._reasoned(step, said, f"({self.numbers[step]})", "step")
 

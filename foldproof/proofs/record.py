@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from foldproof.proofs.trusted.steps import Step, Use
 
-_OPENING = r"\begingroup\raggedright\parskip=3pt\lineskiplimit=2pt\lineskip=2pt"
+_OPENING = r"\begingroup\raggedright\parindent=0pt\parskip=3pt\lineskiplimit=2pt\lineskip=2pt"
 _LATEX = {
     "head": r"\medbreak\textbf{%s} %s\par\nobreak",
     "proof": r"\emph{%s} %s\par\nobreak",
@@ -130,7 +130,7 @@ class Proof:
         blocks = (
             _LATEX[kind] % (latex(label), latex(text)) for kind, label, text in self._paragraphs()
         )
-        return "\n".join([_OPENING, *blocks, r"\endgroup", ""])
+        return "\n".join([_OPENING, *blocks, r"\endgroup", ""]).replace(r"\emph{} ", "")
 
     def html(self) -> str:
         """An element for a page, which needs no style sheet."""

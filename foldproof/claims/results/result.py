@@ -145,15 +145,10 @@ class Result:
         }
         if self.proof and self.verdict == "proved":  # its theorem says the rest
             parts = {"Note": parts["Note"]}
-        said = (f"{label}{': ' * bool(label)}{latex(x)}" for label, x in parts.items() if x)
-        steps = [self.proof.latex()] if self.proof else []
-        return "\n\n".join([rf"\paragraph{{{latex(self.id)}}}", *said, *steps])
-
-    def coq(self) -> str:
-        """A Coq file that proves the bounds on the error and on outputs, or raise InputError."""
-        from foldproof.claims.results.coq import exported
-
-        return exported(self)
+        said = [f"{label}{': ' * bool(label)}{latex(x)}" for label, x in parts.items() if x]
+        if self.proof:
+            said.insert(0 if self.verdict == "proved" else len(said), self.proof.latex())
+        return "\n\n".join([rf"\subsection*{{{latex(self.id)}}}", *said])
 
     def _witness_text(self) -> str:
         if self.witness and not self.instances:
