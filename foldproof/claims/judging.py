@@ -225,7 +225,7 @@ class Judge:
         }
         replay = self.request.replay({}) if verdict == "refuted" else None
         notes, brief = tried.notes if tried else (), self.options.brief
-        steps, title = tried.steps if tried else (), claim.title if verdict == "proved" else ""
+        steps, title = tried.steps if tried else (), claim.title if verdict == "proved" else summary
         if failure and UNBUILT not in failure.notes:
             replay = self.request.replay(failure.parameters, failure.point)
             notes = () if brief else tuple(self._on_replay(claim, failure, replay))

@@ -199,7 +199,7 @@ class _Author:
             told = [", whose dependence on ", names, " is not written"] if left_out else []
             yield Line(joined(["Define these functions", *told, "."]), kind="text")
             yield from chain(*map(self._definition, defined))
-        if defined or self.standing:
+        if defined or not all(map(_is_declared, self.standing)):
             yield Line("Then the following holds.", kind="text")
         for step, conclusion in self.claims.items():
             label = self.labels[step].removeprefix("part ") if len(self.claims) > 1 else ""

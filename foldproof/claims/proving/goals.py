@@ -149,7 +149,7 @@ class Goals:
         """Steps that make up the bound, and whether each is about every input."""
         case, bound = self.case, self.case.claim.bounds[name]
         fixed = described({n: x for n, x in case.chosen.items() if not symbolic(x)})
-        title = f"the number of {name}" if name in SIZES and name != "width" else name
+        title = f"the {'' if name == 'width' else 'number of '}{name}" if name in SIZES else name
         title = title.replace("_", " ") + (f" for {fixed}" if fixed else "")
         formula = case.at(bound.formula)
         if bound.relation != "O":
