@@ -20,7 +20,7 @@ from foldproof.proofs.trusted.facts import between
 from foldproof.proofs.trusted.statements import gap, related
 from foldproof.proofs.trusted.steps import Condition, Defined, Relu, Statement, Step, Use, letter
 from foldproof.proofs.trusted.taylor import VARIABLE
-from foldproof.proofs.writing import accepted, collected, show, substituted
+from foldproof.proofs.writing import Reason, accepted, collected, show, substituted
 
 _NO_LEMMA = (
     "no formula e and bound b were found for this part; give its invariant, or a Claim on it "
@@ -121,7 +121,7 @@ def _spread(terms: functions.Terms, given: tuple[Any, ...]) -> tuple[Any, list[U
             raise RejectedError(inside, "it needs the function outside its domain")
         value = tidy(remainder.value)
         says, used = between(-size, size, value), (*inside.given, *kinds)
-        by = [remainder.reason, inside, *functions.symmetries([remainder.value])]
+        by: list[Reason] = [remainder.reason, inside, *functions.symmetries([remainder.value])]
         small = collected(says, used, by, "a remainder")
         signed = letters.step(between(-factor, factor, weight), "the size of a weight")
         reasons += [

@@ -28,8 +28,8 @@ def load(path: str) -> dict[str, Claim]:
         with Origin(path, imports=imports).blamed():
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     finally:
-        for token in tokens:
-            token.var.reset(token)
+        MADE.reset(tokens[0])
+        IMPORTS.reset(tokens[1])
     # One whose variable was used again, as in a loop, must not pass for having been checked.
     found = [
         x for x in made if x.origin.statement and x.origin.statement[0] == Path(path).resolve()
