@@ -26,7 +26,7 @@ from foldproof.proofs.trusted.facts import between, coordinates, order_of, remai
 from foldproof.proofs.trusted.statements import gap, related
 from foldproof.proofs.trusted.steps import Defined, Step, Use, equal, letter
 from foldproof.proofs.trusted.taylor import VARIABLE, Taylor, taylor
-from foldproof.proofs.writing import Reason, accepted, show
+from foldproof.proofs.writing import Reason, Spare, accepted, show
 
 _ORDERS = (2, 1, 3, 4)
 _GRID = 200
@@ -87,7 +87,8 @@ def symmetries(formulas: Sequence[Any]) -> list[Use]:
     found += [_half_turn().at(t=angle) for angle in sorted(turned, key=str)]
     odd = sorted({x for e in formulas for x in e.atoms(*facts.ODD)}, key=str)
     found += [facts.ODD[x.func].at(t=tidy(x.args[0])) for x in odd]
-    return found + ([facts.RIGHT_ANGLE.at(t=pi / 2), facts.HALF_TURN.at(t=pi)] if turned else [])
+    found += [facts.RIGHT_ANGLE.at(t=pi / 2), facts.HALF_TURN.at(t=pi)] if turned else []
+    return [Spare(use.step, use.values) for use in found]
 
 
 def in_class(e: Any, target: Any, given: Sequence[Any]) -> Iterator[tuple[Any, Terms]]:

@@ -38,6 +38,7 @@ from foldproof.proofs.writing import (
 )
 
 _ON_A_CELL = "the error on a cell: bound each source of error by itself, and add the bounds"
+_TOO_WEAK = "the invariant that was found does not give it; a stronger `invariant` or a lemma may"
 _UNBOUNDED = "the inputs of one of its parts have no known range; give the domain as a Box"
 
 
@@ -145,7 +146,7 @@ class Prover:
                     return settle(goal, [*known, *more], name)
             except RejectedError as failure:
                 failures.append(failure)
-        raise failures[0]
+        raise RejectedError(failures[0].step, _TOO_WEAK) if tried else failures[0]
 
     def reach(
         self,

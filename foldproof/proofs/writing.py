@@ -38,6 +38,10 @@ QUICK = EFFORT // 3
 _DEADLINE = ContextVar("deadline", default=math.inf)
 
 
+class Spare(Use):
+    """A reason that is seldom needed, and that would then only hinder a reader."""
+
+
 def uses(reasons: Reasons) -> tuple[Use, ...]:
     return tuple(dict.fromkeys(r if isinstance(r, Use) else Use(r) for r in reasons))
 
@@ -151,7 +155,11 @@ def accepted(step: Step, effort: int = QUICK) -> bool:
 
 
 def checked(step: Derived) -> Derived:
-    """The step, or RejectedError."""
+    """The step, without its spare reasons if it needs none, or RejectedError."""
+    kinds = ("by", "base") if isinstance(step, Induction) else ("by",)
+    needed: Any = {k: uses(x for x in getattr(step, k) if type(x) is not Spare) for k in kinds}
+    if (lean := replace(step, **needed)).cited != step.cited and accepted(lean, QUICK // 4):
+        return lean
     if not accepted(step):
         raise RejectedError(step, "arithmetic does not give it")
     return step

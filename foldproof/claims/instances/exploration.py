@@ -179,7 +179,8 @@ class Exploration:
     def _shrunk(self, failure: Instance) -> Iterator[Instance]:
         for axis in self._open:
             for simpler in axis.simpler(failure.parameters[axis.name]):
-                yield self.visit({**failure.parameters, axis.name: simpler})
+                if not axis.objection(simpler):
+                    yield self.visit({**failure.parameters, axis.name: simpler})
 
     def _refuted(self) -> list[Instance]:
         return [found for found in self._seen.values() if found.verdict == "refuted"]
