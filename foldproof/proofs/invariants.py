@@ -94,17 +94,19 @@ def supplied(runs: Runs, invariant: Invariant, hints: Sequence[Use]) -> Step:
     return step
 
 
-def found(runs: Runs, compared: bool, prove: Prove) -> Step | None:
+def found(runs: Runs, compared: bool, prove: Prove, more: Sequence[Any] = ()) -> Step | None:
     """The guesses that are invariant. `compared` adds inequalities between the variables.
 
-    `prove` serves for a stage that holds a recursion itself, such as a series.
+    `prove` serves for a stage that holds a recursion itself, such as a series or a product.
+    There `more` guesses are tried too.
     """
-    nested = any(call.definition.following for call in inner_calls(runs.state()[0]))
-    return _found(runs, compared, prove if nested else None)
+    if not any(call.definition.following for call in inner_calls(runs.state()[0])):
+        return _found(runs, compared, None, ())
+    return _found(runs, compared, prove, tuple(more))
 
 
 @lru_cache(256)
-def _found(runs: Runs, compared: bool, prove: Prove | None) -> Step | None:
+def _found(runs: Runs, compared: bool, prove: Prove | None, more: tuple[Any, ...]) -> Step | None:
     data = _Data(runs)
     if not data.rows:
         return None
@@ -114,7 +116,7 @@ def _found(runs: Runs, compared: bool, prove: Prove | None) -> Step | None:
         best = max(best, (equations, base), key=lambda pair: len(pair[0]))
         if any(c.has(base**INDEX, base ** (2 * INDEX)) for c in equations):
             break
-    guesses = [*best[0], *data.bounds(best[1], compared)]
+    guesses = [*best[0], *data.bounds(best[1], compared), *more]
     return _largest_invariant(runs, guesses + list(data.drifts(best[0]) if compared else ()), prove)
 
 
@@ -151,7 +153,7 @@ def _largest_invariant(runs: Runs, guesses: list[Any], prove: Prove | None = Non
     turn = next_turn(runs.state()[0])
     if not prove and accepted(step := _induction(runs, guesses, [turn])):
         return step
-    state = dict(zip(runs.state(), coordinates("s", len(runs.state())), strict=True))
+    state = dict(zip(runs.state(), coordinates("v", len(runs.state())), strict=True))
     equations = (substituted(c, dict(turn.values)) for c in turn.step.says)
     stage = {c.lhs: c.rhs.xreplace(state) for c in equations}
     new = dict(zip(stage, coordinates("t", len(stage)), strict=True))

@@ -248,7 +248,8 @@ class Prover:
                 step = invariants.near_the_start(runs) if near and not compared else None
                 if self.invariant:
                     step = step or invariants.supplied(runs, self.invariant, self.hints)
-                step = step or invariants.found(runs, compared, _plainly)
+                more = [] if general else _at_each_turn(goal, call.args[0])
+                step = step or invariants.found(runs, compared, _plainly, more)
             if step is None:
                 part = "series" if series.is_series(call) else "repeat"
                 reason = f"no invariant of its {part} was found; give one as `invariant`"
@@ -272,6 +273,13 @@ def _without_coordinates(goal: Statement) -> tuple[Statement, dict[Any, Any], li
     says = tuple(substituted(c, dict(zip(places, point, strict=True))) for c in goal.says)
     reasons = [facts.COORDINATE.at(t=x.args[0], a=a, b=b) for x in places for a, b in boxes]
     return Statement(tuple(given), says), dict(zip(point, places, strict=True)), reasons
+
+
+def _at_each_turn(goal: Statement, count: Any) -> list[Any]:
+    """The goal itself with i for the number of stages, and that its target stays in [0, 1]."""
+    says = [substituted(c, {g: body(g) for g in calls([c])}) for c in goal.says]
+    guesses = [*says, *facts.between(0, 1, _target(goal))]
+    return [substituted(c, {count: INDEX}) for c in guesses] if count.is_Symbol else []
 
 
 def _target(goal: Statement) -> Any:

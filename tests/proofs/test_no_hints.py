@@ -45,6 +45,12 @@ def cube(m):
     return chain(fp.branch(fp.identity(1), square(m)), product(m))
 
 
+def power(m, n):
+    clip = chain(fp.relu([[1], [1]], [0, -1]), fp.affine([[1, -1]]))
+    stage = fp.branch(fp.affine([[1, 0]]), chain(product(m), clip))
+    return chain(fp.affine([[1], [0]], [0, 1]), fp.repeat(stage, n), fp.affine([[0, 1]]))
+
+
 def hat(n, i):
     return chain(fp.relu([[n], [-n]], [-i, i]), fp.relu([[-1, -1]], [1]))
 
@@ -101,6 +107,7 @@ THEOREMS = {
         ),
         0.2,
     ),
+    "power": (claim({m: EVERY, n: EVERY}, power, lambda n: f"x^{n}", n / 4 ** (m + 1)), 0.25),
     "distance": (
         claim(
             {m: EVERY, d: EVERY},
