@@ -14,7 +14,7 @@ from foldproof.display.escapes import spreadsheet
 from foldproof.drkn.data import examples, labels
 from foldproof.drkn.data.columns import Column, Columns
 from foldproof.drkn.model.kernel_sum import Model, probabilities
-from foldproof.files import AnyPath, replacing
+from foldproof.files import AnyPath, write_text
 from foldproof.files.cells import number
 from foldproof.files.sniffing import Format
 from foldproof.network.core import Floats
@@ -64,8 +64,7 @@ class Predictions:
 
     def to_csv(self, path: AnyPath) -> None:
         """Write `as_csv` to a file."""
-        with replacing(path) as file:
-            file.write(self.as_csv().encode())
+        write_text(path, self.as_csv())
 
 
 def predict_chunks(

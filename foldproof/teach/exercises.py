@@ -16,7 +16,7 @@ from foldproof.certificates import certify, count_pieces
 from foldproof.constructions import build
 from foldproof.display import escapes
 from foldproof.display.formulas import prose
-from foldproof.files import AnyPath, make_folder, replacing
+from foldproof.files import AnyPath, make_folder, write_text
 from foldproof.network import Layer, Network
 from foldproof.teach import square
 from foldproof.teach.steps import enclosure
@@ -36,8 +36,7 @@ def write_exercises(directory: AnyPath) -> list[Path]:
     sheet = [Exercise(*map(_typeset, each())) for each in _EXERCISES]
     files = {folder / "exercises.html": False, folder / "answers.html": True}
     for path, answered in files.items():
-        with replacing(path) as file:
-            file.write(render("sheet.html", sheet=sheet, answered=answered).encode())
+        write_text(path, render("sheet.html", sheet=sheet, answered=answered))
     return list(files)
 
 

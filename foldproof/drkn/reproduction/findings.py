@@ -23,7 +23,7 @@ from foldproof.display.style import (
 )
 from foldproof.drkn.reproduction.datasets import DATASETS, PAPER_SETS
 from foldproof.drkn.training.descent import REFIT
-from foldproof.files import replacing
+from foldproof.files import write_text
 from foldproof.network.core import Floats
 from foldproof.numbers.exact import decimal_up
 
@@ -114,8 +114,7 @@ class Reproduction:
     def write(self, folder: Path) -> None:
         firsts = {name: runs[0] for name, runs in self.runs.items()}
         save_figure(figure5(firsts, METHODS), folder / "figure5.png", dpi=100)
-        with replacing(folder / "README.md") as file:
-            file.write(self.markdown().encode())
+        write_text(folder / "README.md", self.markdown())
 
     def _repr_markdown_(self) -> str:
         return repr(self)

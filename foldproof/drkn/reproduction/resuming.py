@@ -15,7 +15,7 @@ from foldproof.drkn.reproduction.experiment import Split, divide
 from foldproof.drkn.reproduction.findings import METHODS, WHOLE, Reproduction
 from foldproof.drkn.svm.tuning import Progress
 from foldproof.errors import InputError
-from foldproof.files import AnyPath, check_folder, make_folder, replacing
+from foldproof.files import AnyPath, check_folder, make_folder, write_text
 
 VERSION = 3
 """Version 2 changed our method. Version 3 keeps copies together, and mutes constant columns."""
@@ -74,8 +74,7 @@ def reproduce(
             curves = index == 0 and method not in WHOLE
             split = Split(*parts, seed + index, trials, epochs, n_jobs, curves)
             known[method] = split.run(WHOLE.get(method, method), known)
-            with replacing(folder / "results.json") as file:
-                file.write(json.dumps(stored, separators=(",", ":")).encode() + b"\n")
+            write_text(folder / "results.json", json.dumps(stored, separators=(",", ":")) + "\n")
         if progress:
             progress(done, len(jobs))
     result = Reproduction(stored)
