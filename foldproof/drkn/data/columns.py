@@ -98,7 +98,9 @@ def match(
 
 def _refuse_shift(table: FileTable, columns: Columns, places: dict[int, int], classes: Any) -> None:
     """A file with no label is as wide as one that lacks a column which training left out."""
-    rival = sorted({*columns.features, columns.label} if columns.label is not None else ())
+    if columns.label is None:
+        return
+    rival = sorted({*columns.features, columns.label})
     if len(rival) != table.width or all(rival[here] == there for there, here in places.items()):
         return
     label = rival.index(columns.label)
