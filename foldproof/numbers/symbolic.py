@@ -38,6 +38,8 @@ _PRECISIONS = (256, 1024, 4096, 16384)
 _MAX_BITS = 10**6
 """A power with more bits than this is enclosed, not written out."""
 _UNDEFINED = arb("nan")
+_SIGNS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
+"""The signs of left − right at which each comparison holds."""
 
 
 def log2(x: Any) -> Expr:
@@ -181,7 +183,7 @@ class Scope:
             return bool(condition)
         if condition.is_Relational:
             side = self.sign(condition.lhs, condition.rhs)
-            return None if side is None else bool(condition.func(side, 0))
+            return None if side is None else side in _SIGNS[condition.rel_op]
         if condition.func in (sympy.Not, sympy.Implies):
             return self.holds(condition.to_nnf(simplify=False))
         if condition.func not in (sympy.And, sympy.Or):

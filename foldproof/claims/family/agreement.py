@@ -109,8 +109,12 @@ def spread(case: Case, steps: Iterable[int], rungs: int = 2) -> Iterator[dict[st
 def _examples(case: Case) -> Iterator[Values]:
     """Values in this case that meet the hypotheses."""
     random, axes = Random(0), [a for a in case.claim.axes if symbolic(case.chosen[a.name])]
+    reals = [a for a in axes if isinstance(a.values, Reals)]
+    for point in islice(spread(case, STEPS, 3), _TRIES):
+        # A hypothesis may rule out every corner of the real ranges, however far the counts grow.
+        yield from _covered(case, [point, point | {a.name: a.random(random) for a in reals}])
     drawn = ({**case.chosen, **{a.name: a.random(random) for a in axes}} for _ in range(_TRIES))
-    return _covered(case, chain(islice(spread(case, STEPS, 3), _TRIES), drawn))
+    yield from _covered(case, drawn)
 
 
 def _covered(case: Case, points: Iterable[Values]) -> Iterator[Values]:

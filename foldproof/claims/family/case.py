@@ -110,7 +110,8 @@ class Case:
         for call in formula.atoms(AppliedUndef):
             if call.name.rstrip("'") in (f.name for f in self.claim.functions):
                 formula = formula.replace(call.func, facts.derivative(call.name.count("'")))
-        return formula.xreplace({s: as_sympy(x) for s, x in used.items()})
+        # A symbol that stays is left out, or SymPy would try to decide each comparison again.
+        return formula.xreplace({s: as_sympy(x) for s, x in used.items() if x is not s})
 
     def numbers(self, values: Values) -> dict[Any, Any]:
         """The values of an instance, for the symbols of this case."""

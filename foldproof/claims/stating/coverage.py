@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy
@@ -13,6 +14,9 @@ from foldproof.display.escapes import joined
 from foldproof.display.formulas import formula, text
 from foldproof.errors import InputError
 from foldproof.numbers.symbolic import expression, holds, value
+
+_text = lru_cache(256)(text)
+"""A search for values meets the same hypothesis thousands of times, and SymPy prints slowly."""
 
 
 class Coverage(NamedTuple):
@@ -38,7 +42,7 @@ def coverage(claim: Claim, given: Values) -> Coverage:
             waiting.remove(ready)
             if not (met := holds(ready, values)):
                 how = "cannot decide" if met is None else "outside"
-                return Coverage(values, f"{how} the hypothesis {text(ready)}", met is False)
+                return Coverage(values, f"{how} the hypothesis {_text(ready)}", met is False)
         if symbol is not None and (lack := unassumed(symbol, values[symbol.name])):
             found = shown(values[symbol.name])
             return Coverage(values, f"{lack}, but is {found}; add a hypothesis that rules this out")
