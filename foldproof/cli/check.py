@@ -64,6 +64,7 @@ def command(
     own = claims and not everything and all(".py" in name.lower() for name in claims)
     if not own:  # built-in claims fill the cores with processes, where threads would only compete
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("SYMPY_CACHE_SIZE", "50000")  # proofs outgrow its 1,000 formulas
 
     from rich.text import Text
 

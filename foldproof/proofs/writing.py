@@ -52,14 +52,16 @@ def conditions(given: Any) -> tuple[Any, ...]:
     return tuple(as_sympy(part) for part in parts)
 
 
-def show(says: Any, given: Any = (), by: Reasons = (), name: str = "") -> Arithmetic:
-    """A step that follows from earlier ones by arithmetic."""
-    return Arithmetic(conditions(given), conditions(says), uses(by), name)
+def show(
+    says: Any, given: Any = (), by: Reasons = (), name: str = "", *, linear: bool = False
+) -> Arithmetic:
+    """A step that follows from earlier ones by arithmetic. If `linear`, it only adds them up."""
+    return Arithmetic(conditions(given), conditions(says), uses(by), name, linear)
 
 
 def collected(says: Any, given: Any, by: Reasons, name: str = "") -> Arithmetic:
     """A checked step that only adds up what earlier ones say."""
-    return checked(Arithmetic(conditions(given), conditions(says), uses(by), name, linear=True))
+    return checked(show(says, given, by, name, linear=True))
 
 
 def induction(

@@ -11,6 +11,7 @@ from foldproof.constructions.folds import turning_block
 from foldproof.proofs import Reason, facts, show
 from foldproof.sources._pieces import after, beside, entry
 from foldproof.sources.paper import folding, tree
+from foldproof.sources.paper.algebra import RELATIVE
 from foldproof.sources.paper.folding import PHI, nu
 
 
@@ -28,7 +29,7 @@ _TREE = tree.Tree(lambda: norm(nu, d), folding.turning_ratio, PHI, magnitudes=Fa
 
 
 def _relative() -> list[Reason]:
-    at = tree.relative().at(c=cos(PHI), r=folding.LENGTH, v=folding.turning_block())
+    at = RELATIVE.at(c=cos(PHI), r=folding.LENGTH, v=folding.turning_block())
     return [folding.turning_ratio(), tree.wedge(_TREE), at]
 
 

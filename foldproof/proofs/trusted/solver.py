@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from functools import lru_cache
 
 _WORKERS: dict[tuple[int, int], subprocess.Popen[str]] = {}
 """One for each process and thread. It ends when its input is closed."""
@@ -20,6 +21,14 @@ def solve(script: str, solver: str, effort: int) -> str:
     The solver "real" is complete for real numbers. "whole" knows whole numbers too, and "linear"
     also takes each product for an unknown of its own. `effort` is in Z3's units of work.
     """
+    with suppress(TimeoutError):
+        return _answer(script, solver, effort)
+    return "unknown"
+
+
+@lru_cache(512)
+def _answer(script: str, solver: str, effort: int) -> str:
+    """Steps that differ only in their letters are one problem. A lost answer is not remembered."""
     key = os.getpid(), threading.get_ident()
     if key not in _WORKERS:
         pipe = subprocess.PIPE
@@ -39,7 +48,9 @@ def solve(script: str, solver: str, effort: int) -> str:
         if not answer:  # a late answer must never be taken for that of the next problem
             with suppress(BrokenPipeError), _WORKERS.pop(key):
                 worker.kill()
-    return answer or "unknown"
+    if not answer:
+        raise TimeoutError
+    return answer
 
 
 def _serve() -> None:

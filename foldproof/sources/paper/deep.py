@@ -1,6 +1,6 @@
 """The proof of Theorem 1 and Corollary 2, for the design `paper` of the kind `radial`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -15,8 +15,9 @@ from foldproof.network.calculus import compose
 from foldproof.numbers.symbolic import log2
 from foldproof.proofs import Reason, Step, Subject, assuming, body, equal, facts, show, unfolded
 from foldproof.sources.paper import radial, tree
+from foldproof.sources.paper.algebra import PRODUCT, SCALED
 from foldproof.sources.paper.folding import POSITIVE, THETA, enough_folds, n, x
-from foldproof.sources.paper.profiles import HEAD, RADIAL, a, c, f, h, r, t, v, w
+from foldproof.sources.paper.profiles import HEAD, RADIAL, c, f, h, r, t, v, w
 from foldproof.sources.paper.radial import NORM
 from foldproof.sources.paper.tree import FOLDING, LEVELS, SHRINKS, k
 from foldproof.targets import Space
@@ -28,6 +29,7 @@ SPAN = log2(_REACH)
 
 _COUNTS, _COARSE = choices("radial", "paper")
 _CELLS = {w: _COUNTS["m"], h: R / w}
+_NARROW = *map(equal, _CELLS, _CELLS.values()), ~_COARSE
 _PAPER = equal(n, _COUNTS["n"])
 _FINE = R * k * THETA**2 / 2 <= sqrt(delta)
 
@@ -47,23 +49,24 @@ def _homogeneity() -> Step:
     """For a v that is between c·r and r."""
     shrunk = [c * r <= v, v <= r, v >= 0, c >= 0, R * (1 - c) <= t, t > 0]
     near = show(v >= Min(r, R) - t, shrunk, name="inside the ball, and outside")
-    return show(abs(f(v) - f(r)) <= L * t, [RADIAL, *shrunk], [near, radial.moved()])
+    return show(
+        abs(f(v) - f(r)) <= L * t, [RADIAL, *shrunk], [near, radial.moved()], "a relative error"
+    )
 
 
-def _head(estimate: Any, cells: dict[Any, Any], miss: Any) -> list[Reason]:
+def _head(estimate: Any, given: Sequence[Any], miss: Any) -> list[Reason]:
     """The last layer is within `miss` of f at the estimate of the norm."""
-    given = [RADIAL, *map(equal, cells, cells.values()), *[~_COARSE] * (cells is _CELLS)]
-    narrow = show([HEAD.fits, HEAD.miss <= miss], given, name="the cells are narrow")
+    narrow = show([HEAD.fits, HEAD.miss <= miss], [RADIAL, *given], name="the cells are narrow")
     return [narrow, HEAD.error.at({x: estimate}), unfolded(HEAD.g.xreplace({x: estimate}))]
 
 
-def _error(enough: Callable[[], Step], cells: dict[Any, Any], miss: Any) -> list[Reason]:
+@cache
+def _error(enough: Callable[[], Step], cells: tuple[Any, ...], miss: Any) -> list[Reason]:
     """`enough` says that the folds bring the norm within √δ on the ball."""
     with assuming({d: 2}):
         (whole,) = Subject.of(network(f, d, n, h, w)).outputs
     (g,) = tree.subject(FOLDING).outputs
-    given = [1 - c <= a, R * a <= t]
-    scaled = show(R * (1 - c) <= t, given).at(c=SHRINKS, a=k * THETA**2 / 2, t=sqrt(delta))
+    scaled = SCALED.at(a=R, p=1 - SHRINKS, q=k * THETA**2 / 2)
     by: list[Reason] = [
         enough(),
         tree.small_loss(FOLDING),
@@ -73,15 +76,18 @@ def _error(enough: Callable[[], Step], cells: dict[Any, Any], miss: Any) -> list
     ]
     by.append(_homogeneity().at(c=SHRINKS, r=NORM, v=body(g), t=sqrt(delta)))
     says = [abs(f(body(g)) - f(NORM)) <= L * sqrt(delta), body(g) >= 0]
-    moved = show(says, dict.fromkeys([RADIAL, *LEVELS, *enough().given]), by)
+    moved = show(
+        says, dict.fromkeys([RADIAL, *LEVELS, *enough().given]), by, "f at the tree's output"
+    )
     return [moved, unfolded(whole), *_head(body(g), cells, miss)]
 
 
+@cache
 def _on_the_line() -> list[Reason]:
     """For d = 1, two units give ‖x‖ itself."""
     (whole,), (g,) = (Subject.of(e).outputs for e in (_on_one_input(f, h, w), folds.tree(1, 0)))
     exact = show(equal(body(g), abs(x)), name="two units give |x|")
-    return [exact, unfolded(whole), *_head(body(g), _CELLS, delta / 3)]
+    return [exact, unfolded(whole), *_head(body(g), _NARROW, delta / 3)]
 
 
 @cache
@@ -92,7 +98,7 @@ def _enough() -> Step:
     by.append(facts.EXP_RISES.at(s=log(8), t=n * log(2)))
     many = show([n >= 3, 2**n >= 8, 2**n >= least], _PAPER, by, "the paper's folds are many")
     fine = show(_FINE, [*many.says[1:], k <= d], name="so the wedge is narrow")
-    return show([n >= 2, _FINE], [_PAPER, *LEVELS], [many, fine, tree.few_levels()])
+    return show([n >= 2, _FINE], [_PAPER, *LEVELS], [many, fine, tree.few_levels()], "enough folds")
 
 
 @cache
@@ -113,19 +119,27 @@ def _units() -> Step:
     return show(w <= 3 * R * L / delta, [equal(w, _CELLS[w]), ~_COARSE], name="the head's units")
 
 
+@cache
 def _sizes() -> list[Reason]:
     """Each size is a multiple of the folds, and the head."""
     factors = (k, 2 * log2(d)), (d - 1, d), (k - 1, d)
-    products = (tree.product().at(a=low, b=high, p=n, q=SPAN + 4 * d) for low, high in factors)
+    products = (PRODUCT.at(a=low, b=high, p=n, q=SPAN + 4 * d) for low, high in factors)
     return [_few_folds(), tree.few_levels(), _units(), *tree.carries(), *products]
 
 
+def _shared() -> list[Reason]:
+    """The weights of a fold are stored once, if any block has that fold."""
+    occurs = (Min(1, (d - 1) * count, evaluate=False) for count in (n, n - 1))
+    return [_few_folds(), _units(), *(SCALED.at(a=n, p=e, q=1) for e in occurs)]
+
+
+@cache
 def _no_sizes() -> list[Reason]:
     """The orders are not negative."""
     signs = [facts.LOG_RISES.at(s=1, t=e) for e in (d, _REACH)]
     factors = (log2(d), d), (log2(d), SPAN), (d, SPAN)
-    products = (tree.product().at(a=0, b=left, p=0, q=right) for left, right in factors)
-    return [*signs, *products, tree.product().at(a=1, b=d, p=1, q=d), _units()]
+    products = (SCALED.at(a=left, p=0, q=right) for left, right in factors)
+    return [*signs, *products, PRODUCT.at(a=1, b=d, p=1, q=d), _units()]
 
 
 def _proof(error: Any, sizes: Any) -> dict[str, Any]:
@@ -146,12 +160,14 @@ CASES = (
         network,
         derived={k: LEVELS[1].rhs, n: _PAPER.rhs} | _CELLS,
         lemmas=[tree.SOME_LEVEL, tree.large_bracket().at(k=d)],
-        proof=_proof(partial(_error, _enough, _CELLS, delta / 3), _sizes),
+        proof=_proof(partial(_error, _enough, _NARROW, delta / 3), _sizes)
+        | {"shared_weights": _shared},
     ),
 )
 
 _FEWER = equal(n, 3 + ceiling(log2(k * _REACH) / 2))
 _FEWER_CELLS = {w: ceiling(R * L / delta), h: R / w}
+_WIDER = tuple(map(equal, _FEWER_CELLS, _FEWER_CELLS.values()))
 
 
 @cache
@@ -159,7 +175,7 @@ def _fewer_are_enough() -> Step:
     by: list[Reason] = [facts.LOG_RISES.at(s=e, t=k * _REACH) for e in (1, k * R / sqrt(delta))]
     many = show([n >= 2, n >= 3 + log2(k * R / sqrt(delta)) / 2], _FEWER, by)
     fine = show(_FINE, many.says[1], [enough_folds(8 * sqrt(k * R / sqrt(delta)))])
-    return show([n >= 2, _FINE], _FEWER, [many, fine])
+    return show([n >= 2, _FINE], _FEWER, [many, fine], "enough folds")
 
 
 FINDINGS = (
@@ -185,7 +201,7 @@ FINDINGS = (
         },
         lemmas=[tree.SOME_LEVEL, facts.LOG_RISES.at(s=1, t=k * _REACH)],
         proof={
-            "error": partial(_error, _fewer_are_enough, _FEWER_CELLS, delta / 2),
+            "error": partial(_error, _fewer_are_enough, _WIDER, delta / 2),
             "neurons": tree.carries,
             "weights": tree.carries,
         },

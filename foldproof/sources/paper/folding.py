@@ -23,6 +23,7 @@ from foldproof.proofs import (
     show,
     unfolded,
 )
+from foldproof.sources.paper.algebra import ABSOLUTE, INSIDE, ROOTS, SCALED
 from foldproof.targets import Ball, Space
 
 n = sympy.Symbol("n", integer=True, positive=True)
@@ -65,8 +66,8 @@ def _lemma_2() -> list[Reason]:
     mirror = x - 2 * ly * side, y + 2 * lx * side
     unit, by = equal(lx**2 + ly**2, 1), [unfolded(outputs[0])]
     return [
-        show(map(equal, outputs, (x, y)), [unit, side >= 0], by),
-        show(map(equal, outputs, mirror), [unit, side <= 0], by),
+        show(map(equal, outputs, (x, y)), [unit, side >= 0], by, "on one side, a point stays"),
+        show(map(equal, outputs, mirror), [unit, side <= 0], by, "on the other, it is reflected"),
     ]
 
 
@@ -81,7 +82,7 @@ def _folded() -> Step:
     outputs = map(body, Subject.of(folds.fold(c, s)).outputs)
     given = [equal(W, e.xreplace({x: u, y: v})) for W, e in zip((U, V), outputs, strict=True)]
     says = [equal(U, c * _ALONG + s * _ACROSS), equal(V, s * _ALONG - c * _ACROSS)]
-    return show(says, given, name="one fold")
+    return show(says, given, name="one fold: σ(t) − σ(−t) = t and σ(t) + σ(−t) = |t|")
 
 
 @cache
@@ -91,13 +92,15 @@ def acute() -> Step:
     says.append(equal(cos(2 * t), cos(t) ** 2 - sin(t) ** 2))
     by: list[Reason] = [facts.PYTHAGORAS.at(t=t), facts.SINE.at(t=t), facts.ANGLE_SUM.at(s=t, t=t)]
     by += [facts.COSINE_FALLS.at(s=t, t=pi / 2), facts.RIGHT_ANGLE.at(t=pi / 2)]
-    return show(says, [t >= 0, t <= pi / 2], by)
+    return show(says, [t >= 0, t <= pi / 2], by, "an acute angle")
 
 
 @cache
 def cosine_gap() -> Step:
     by: list[Reason] = [acute().at(t=t / 2), facts.SINE.at(t=t / 2)]
-    return show(1 - cos(t) <= t**2 / 2, [t >= 0, t <= pi], by)
+    return show(
+        1 - cos(t) <= t**2 / 2, [t >= 0, t <= pi], by, "the gap of the cosine: it is 2·sin²(t/2)"
+    )
 
 
 def _wedge(u: Any, v: Any, cosine: Any) -> list[Any]:
@@ -111,8 +114,13 @@ _LINE = equal(c**2 + s**2, 1), c >= 0, s >= 0, r >= 0
 @cache
 def _turned() -> Step:
     """Along and across the middle line (c, s) of a wedge, a point has coordinates in its half."""
-    given = [*_LINE, equal(t, c**2 - s**2), *_wedge(u, v, t), equal(p, _ALONG), equal(q, _ACROSS)]
-    return show(_wedge(p, q, c), given, name="near the line")
+    wedge = [*_LINE, equal(t, c**2 - s**2), *_wedge(u, v, t)]
+    by = [ROOTS.at(a=u, b=r), SCALED.at(a=r - u, p=0, q=u - r * t)]
+    why = "its height: the two sides differ by (r − u)·(u − r·t)"
+    high = show((c * (r - u)) ** 2 <= (s * v) ** 2, wedge, by, why)
+    by = [high, ROOTS.at(a=c * (r - u), b=s * v), SCALED.at(a=s, p=0, q=v)]
+    given = [*wedge, equal(p, _ALONG), equal(q, _ACROSS)]
+    return show(_wedge(p, q, c), given, by, "near the middle line: turning keeps the length")
 
 
 @cache
@@ -131,9 +139,13 @@ def turning_ratio() -> Step:
         by=[next_turn(now[0]), _turned().at(names | turned), acute().at(t=half)],
         name="after i turns",
     )
-    return show(
-        [cos(PHI) * LENGTH <= g, g <= LENGTH], by=[every.at({i: nu, r: LENGTH}), unfolded(g)]
-    )
+    return _read_out(g, PHI, every.at({i: nu, r: LENGTH}))
+
+
+def _read_out(g: Any, angle: Any, in_wedge: Reason) -> Step:
+    by = [in_wedge, unfolded(g), ROOTS.at(a=g, b=LENGTH)]
+    name = "the ratio of a block: its output is the first coordinate of a point in the wedge"
+    return show([cos(angle) * LENGTH <= g, g <= LENGTH], by=by, name=name)
 
 
 @cache
@@ -141,7 +153,11 @@ def ratio() -> Step:
     """cos θ·‖x‖ ≤ g(x) ≤ ‖x‖, on the whole plane."""
     before = [*_LINE, equal(t, c**2 - s**2), *_wedge(u, v, t)]
     back = [equal(U, c * p + s * q), equal(V, s * p - c * q)]
-    below = show(_wedge(U, V, c), [*_LINE, *_wedge(p, q, c), *back], name="below the line")
+    below = show(
+        _wedge(U, V, c),
+        [*_LINE, *_wedge(p, q, c), *back],
+        name="below the line: turning back keeps the length",
+    )
     by: list[Reason] = [_folded(), *(e.at(p=_ALONG, q=_ACROSS) for e in (_turned(), below))]
     halved = show(_wedge(U, V, c), [*before, *_folded().given], by, "a fold halves a wedge")
 
@@ -156,9 +172,7 @@ def ratio() -> Step:
         by=[next_turn(now[0]), halved.at(names, t=cos(2 * half)), acute().at(t=half)],
         name="after i + 1 folds",
     )
-    g = block()
-    by = [every.at({i: n - 1, r: LENGTH}), unfolded(g)]
-    return show([cos(THETA) * LENGTH <= g, g <= LENGTH], by=by)
+    return _read_out(block(), THETA, every.at({i: n - 1, r: LENGTH}))
 
 
 @cache
@@ -170,7 +184,9 @@ def _attained() -> Step:
         facts.SINE.at(t=p - t),
         facts.PYTHAGORAS.at(t=t),
     ]
-    side = show(sin(p) * cos(t) >= cos(p) * sin(t), [t >= 0, t <= p, p <= pi], by)
+    side = show(
+        sin(p) * cos(t) >= cos(p) * sin(t), [t >= 0, t <= p, p <= pi], by, ": sin(p − t) ≥ 0"
+    )
     given = [*_folded().given, equal(c**2 + s**2, 1), s * u >= c * v]
     stays = show([equal(U, u), equal(V, v)], given, [_folded()], "a point below the line stays")
     now, then = _state(i, x, y), _state(i + 1, x, y)
@@ -192,23 +208,19 @@ def _attained() -> Step:
     )
     g, edge = block(), [equal(x, R * cos(THETA)), equal(y, R * sin(THETA))]
     by = [every.at({i: n, t: THETA}), unfolded(g), facts.PYTHAGORAS.at(t=THETA)]
-    return show([equal(LENGTH, R), equal(g, R * cos(THETA))], edge, by)
+    return show([equal(LENGTH, R), equal(g, R * cos(THETA))], edge, by, "the worst point")
 
 
 @cache
 def _on_the_disc() -> Step:
     """The error is at most R·(1 − cos θ)."""
-    given = [c * r <= v, v <= r, r >= 0, r <= R, c <= 1]
-    scaled = show(abs(v - r) <= R * (1 - c), given, name="on the disc")
-    at_most_one = show(cos(t) <= 1, by=[facts.PYTHAGORAS.at(t=t)])
-    by: list[Reason] = [
-        ratio(),
-        scaled.at(c=cos(THETA), r=LENGTH, v=block()),
-        at_most_one.at(t=THETA),
-    ]
-    return show(abs(block() - LENGTH) <= R * (1 - cos(THETA)), x**2 + y**2 <= R**2, by)
+    at_most_one, loss = show(cos(t) <= 1, by=[facts.PYTHAGORAS.at(t=t)]), 1 - cos(THETA)
+    by: list[Reason] = [ratio(), at_most_one.at(t=THETA), INSIDE.at(p=LENGTH.base)]
+    by.append(ABSOLUTE.at(a=loss, c=cos(THETA), r=LENGTH, v=block()))
+    return show(abs(block() - LENGTH) <= R * loss, x**2 + y**2 <= R**2, by, "on the disc")
 
 
+@cache
 def _sharp() -> list[Reason]:
     inside = [x >= -R, x <= R, y >= -R, y <= R, x**2 + y**2 <= R**2]
     return [_on_the_disc(), _attained(), show(inside, equal(LENGTH, R), name="on the rim")]
@@ -223,7 +235,7 @@ def _errors() -> str:
 def angle_range() -> Step:
     """θ is at most π, and from two folds on at most π/2."""
     rises = [facts.EXP_RISES.at(s=k * sympy.log(2), t=n * sympy.log(2)) for k in (1, 2)]
-    return show([pi >= THETA, Implies(n >= 2, pi / 2 >= THETA)], by=rises)
+    return show([pi >= THETA, Implies(n >= 2, pi / 2 >= THETA)], by=rises, name="the range of θ")
 
 
 def enough_folds(least: Any) -> Any:
@@ -233,7 +245,7 @@ def enough_folds(least: Any) -> Any:
 
 def _within(*given: Any, by: Any) -> list[Reason]:
     """The error is at most δ on the disc, where the conditions give R·(1 − cos θ) ≤ δ."""
-    return [show(R * (1 - cos(THETA)) <= delta, given, by), _on_the_disc()]
+    return [show(R * (1 - cos(THETA)) <= delta, given, by, "the folds are enough"), _on_the_disc()]
 
 
 _ANGLE = acos(1 - delta / R)

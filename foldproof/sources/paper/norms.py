@@ -4,7 +4,7 @@ The paper's own folds exceed those sizes. The kind `norm` meets them with the bl
 is Ben-Tal and Nemirovski's.
 """
 
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from sympy import Implies, cos, floor, log, pi
@@ -28,9 +28,10 @@ from foldproof.proofs import (
     unfolded,
 )
 from foldproof.sources.paper import folding, tree
+from foldproof.sources.paper.algebra import ABSOLUTE, INSIDE, PRODUCT, SCALED
 from foldproof.sources.paper.folding import LENGTH, PHI, nu
 from foldproof.sources.paper.radial import NORM
-from foldproof.sources.paper.tree import LEVELS, Tree, a, b, c, k, r, v
+from foldproof.sources.paper.tree import LEVELS, Tree, b, c, k
 
 
 def network(d: Any, nu: Any) -> Any:
@@ -62,29 +63,23 @@ def _enough() -> Step:
 @cache
 def _logarithms() -> Step:
     by = [facts.LOG_RISES.at(s=2, t=R / delta)]
-    says = [log2(R / delta) >= 1, 100 * log2(pi) >= 165, 100 * log2(pi) <= 166]
-    return show(says, _FINE, by, "the logarithms in the turns")
+    return show(log2(R / delta) >= 1, _FINE, by, "the tolerance is fine")
 
 
-def _half_the_radius(inputs: Any) -> list[Reason]:
-    subject = Subject.of(_middle(R, inputs))
-    reasons: list[Reason] = [unfolded(subject.outputs[0]), tree.inside().at(p=subject.norm.base)]
-    if subject.point:
-        return reasons
-    first = NORM.base.func(i, 0)
-    every = induction(i, first >= 0, base=[unfolded(first)], by=[next_turn(first)])
-    return [*reasons, every.at({i: d - 1})]
+def _half_the_radius() -> list[Reason]:
+    (g,), first = Subject.of(_middle(R, d)).outputs, NORM.base.func(i, 0)
+    base, by = [unfolded(first)], [next_turn(first)]
+    every = induction(i, first >= 0, base=base, by=by, name="a sum of squares")
+    return [unfolded(g), INSIDE.at(p=NORM.base), every.at({i: d - 1})]
 
 
 def _on_the_disc() -> list[Reason]:
-    g, known = folding.turning_block(), [1 - c <= a, a >= 0, c * r <= v, v <= r, r >= 0, r <= R]
-    scaled = show(abs(v - r) <= R * a, known, name="on the disc")
     return [
         _enough().at(k=1),
         folding.turning_ratio(),
         tree.wedge(_TREE),
-        tree.inside().at(p=LENGTH.base),
-        scaled.at(c=cos(PHI), a=PHI**2 / 2, r=LENGTH, v=g),
+        INSIDE.at(p=LENGTH.base),
+        ABSOLUTE.at(a=PHI**2 / 2, c=cos(PHI), r=LENGTH, v=folding.turning_block()),
     ]
 
 
@@ -93,7 +88,6 @@ LEMMA_3 = (
         ~_FINE,
         _middle,
         lemmas=[facts.LOG_RISES.at(s=1, t=pi * R / delta)],
-        proof={"error": partial(_half_the_radius, 2)},
     ),
     Where(
         _FINE,
@@ -122,9 +116,9 @@ def _three_quarters() -> Step:
     return show(says, [equal(nu, _TURNS), _FINE, *LEVELS], by, "the layers of a block")
 
 
+@cache
 def _sizes() -> list[Reason]:
-    product, count = tree.product(), Carries(d)
-    odd = d - 2 * floor(d / 2)
+    count, odd = Carries(d), d - 2 * floor(d / 2)
     given = [d >= 2, c >= 0, c <= k - 1, 2 * (k - 1) <= d - 1, Implies(k >= 2, nu >= 2)]
     given += [b <= 1, b <= d - 2, Implies(d >= 3, k >= 2)]
     says = 3 * ((2 * nu + 3) * c + 2 * b) <= 5 * (d - 1) * (nu + 1)
@@ -133,21 +127,19 @@ def _sizes() -> list[Reason]:
         _three_quarters(),
         tree.few_levels(),
         facts.CARRIES.at(d=d),
-        show(
-            [odd <= 1, odd <= d - 2, Implies(d >= 3, k >= 2)],
-            LEVELS,
-            [facts.LOG_RISES.at(s=3, t=d)],
-        ),
+        tree.ODD,
+        show([odd <= d - 2, Implies(d >= 3, k >= 2)], LEVELS, [facts.LOG_RISES.at(s=3, t=d)]),
         carried.at(c=count, b=odd),
-        product.at(a=3 * k, b=4 * log2(d), p=4 * (nu + 1), q=3 * _PRINTED),
-        product.at(a=d - 1, b=d - 1, p=4 * (nu + 1), q=3 * _PRINTED),
+        PRODUCT.at(a=3 * k, b=4 * log2(d), p=4 * (nu + 1), q=3 * _PRINTED),
+        SCALED.at(a=d - 1, p=4 * (nu + 1), q=3 * _PRINTED),
     ]
 
 
+@cache
 def _no_sizes() -> list[Reason]:
     """The printed sizes are not negative."""
     signs = [facts.LOG_RISES.at(s=1, t=e) for e in (d, R * pi * amplification(d) / delta)]
-    products = (tree.product().at(a=0, b=e, p=0, q=_PRINTED) for e in (log2(d), d - 1))
+    products = (SCALED.at(a=e, p=0, q=_PRINTED) for e in (log2(d), d - 1))
     return [tree.large_bracket().at(k=d), *signs, *products]
 
 
@@ -156,7 +148,7 @@ LEMMA_4 = (
     Where(
         ~_FINE,
         _middle,
-        proof={"error": partial(_half_the_radius, d)} | dict.fromkeys(_SIZES, _no_sizes),
+        proof={"error": _half_the_radius} | dict.fromkeys(_SIZES, _no_sizes),
     ),
     Where(
         _FINE,

@@ -26,6 +26,7 @@ from foldproof.proofs import (
     show,
     unfolded,
 )
+from foldproof.sources.paper.algebra import ROOTS, SCALED, SQUARE
 from foldproof.sources.paper.folding import x, y
 
 f = facts.f
@@ -70,6 +71,22 @@ def _bend() -> Step:
     """A line from the knot p with the slope a gains a unit at the knot q, and so the slope b."""
     given = [equal(v, u + (s - p) * a), equal(c, u + (q - p) * a), equal(t, s - q)]
     return show(equal(v + (b - a) * t, c + t * b), given, name="a unit bends the line")
+
+
+@cache
+def _root_chord() -> Step:
+    """At the share u of cell j in x, the share of it in x² is t."""
+    given = [j >= 0, u >= 0, u <= 1, equal((2 * j + 1) * t, u * (2 * j + u))]
+    between = show([t >= u**2, t <= u], given, name=": (2·j + 1)·(u − t) = u·(1 − u)")
+    top = sympy.Rational(76, 125)  # next to the worst u, (1 + √7)/6
+    early = [SCALED.at(a=u - t, p=0, q=1 - 2 * u), SQUARE.at(a=2 * u - 1, b=1)]
+    late = [
+        SCALED.at(a=t - u**2, p=0, q=2 * u - 1),
+        SQUARE.at(a=u - top, b=2 * u + 4 * top - 1),
+    ]
+    says = [t >= 0, t <= 1, (1 - t) * u + t * (1 - u) <= ROOT_SHARE]
+    name = "a chord in the square: the worst t is u for u ≤ 1/2, and u² from there on"
+    return show(says, given, [between, SQUARE.at(a=u, b=1), *early, *late], name)
 
 
 @dataclass(frozen=True)
@@ -144,21 +161,26 @@ class Line:
         within = [past >= 0, past <= self.gap(i)]
         lies = [near >= 0, far >= 0, share >= 0, share <= 1]
         says = [*lies, (1 - share) * L * near + share * L * far <= self.miss]
-        cell = show(says, [*self._given[1:], *within], self._shares(), "the chord of a cell")
+        given = [*self._given[1:], *within]
+        cell = show(says, given, self._shares(given), "the chord of a cell", linear=self.squared)
         sides = ((last, x), (x, following)) if self.way > 0 else ((x, last), (following, x))
         by: list[Reason] = [self.ahead, cell, *(rising(*ends, self.fits) for ends in sides)]
         ends = {p: f(last), q: f(following), a: L * near, b: L * far}
         by.append(_mean().at(ends, v=total, u=f(x), t=share))
-        return show(abs(total - f(x)) <= self.miss, [*self._given, *within], by)
+        close = abs(total - f(x)) <= self.miss
+        return show(close, [*self._given, *within], by, "on one cell", linear=True)
 
-    def _shares(self) -> list[Reason]:
-        """At the share u of cell j in x, the share of it in x² is t."""
+    def _shares(self, given: list[Any]) -> list[Reason]:
         if not self.squared:
-            return []
-        given = [j >= 0, u >= 0, u <= 1, equal((2 * j + 1) * t, u * (2 * j + u))]
-        worst = show((1 - t) * u + t * (1 - u) <= ROOT_SHARE, given, name="a chord in the square")
-        cell = w - i
-        return [worst.at(j=cell, u=x / h - cell, t=(x**2 / h**2 - cell**2) / (2 * cell + 1))]
+            return [SQUARE.at(a=2 * self.way * (x - self.knot(i)) + h, b=L / h)]
+        cell, low, high = w - i, self.knot(i), self.knot(i - 1)
+        shares = {u: x / h - cell, t: 1 - (high**2 - x**2) / self.gap(i)}
+        by = [ROOTS.at(a=low, b=x), ROOTS.at(a=x, b=high)]
+        inside = show([x >= low, x <= high, shares[u] >= 0, shares[u] <= 1], given, by)
+        related = _root_chord().given[-1].xreplace(shares | {j: cell})
+        mean = _root_chord().says[-1].lhs.xreplace(shares)
+        scaled = SCALED.at(a=L * h, p=mean, q=ROOT_SHARE)
+        return [inside, show(related, i <= w), _root_chord().at(shares, j=cell), scaled]
 
     @cached_property
     def error(self) -> Step:
@@ -166,13 +188,14 @@ class Line:
         so_far, past = self.sum(i, x), self.place(x) - self.place(self.knot(i - 1))
         close = abs(f(self.knot(0)) + so_far - f(x)) <= self.miss
         base, by = [unfolded(so_far), flat(x, self.fits)], [next_turn(so_far), self._cell]
-        behind = induction(i, Implies(past <= 0, close), self._given, base=base, by=by)
+        name = "behind the last knot: a new unit is 0 there"
+        behind = induction(i, Implies(past <= 0, close), self._given, base=base, by=by, name=name)
         units = {i: w + 1 if self.way > 0 else w}
         by = [behind.at(units), self._cell.at(units), unfolded(self.g)]
-        if self.way < 0:
-            return show(abs(self.g - f(x)) <= self.miss, [self.fits, x >= self.low], by)
-        by += [self.ahead.at(units), flat(x, self.fits), flat(self.knot(w + 1), self.fits)]
-        return show(abs(self.g - f(x)) <= self.miss, self.fits, by)
+        if self.way > 0:
+            by += [self.ahead.at(units), flat(x, self.fits), flat(self.knot(w + 1), self.fits)]
+        given = [self.fits] if self.way > 0 else [self.fits, x >= self.low]
+        return show(abs(self.g - f(x)) <= self.miss, given, by, "the error of the chords")
 
 
 _LINE = Line(-R, 1)
@@ -193,6 +216,7 @@ def _fitted() -> Step:
     return show([_LINE.fits, _LINE.miss <= delta], given, name="the cells are narrow")
 
 
+@cache
 def _steepness() -> list[Reason]:
     """The network is L-Lipschitz."""
     chord = [equal(h * (v - u), t * (q - p)), t >= 0, abs(q - p) <= L * h]
@@ -210,6 +234,7 @@ def _steepness() -> list[Reason]:
         base=[unfolded(total(i, e)) for e in (x, y)],
         by=[beyond, beyond.at({x: knot}), *(next_turn(total(i, e)) for e in (x, y, knot))],
         hypothesis=[{}, {y: knot}],
+        name="the slope of the first i units: split the way from x to y at the new knot",
     )
     return [_fitted(), every.at({i: w + 1}), *(unfolded(_LINE.g.xreplace({x: e})) for e in (x, y))]
 
@@ -218,15 +243,11 @@ def _bends() -> list[Reason]:
     return [slope(_LINE.knot(t + e), _LINE.knot(t), SIGNED) for e in (1, -1)]
 
 
+@cache
 def _spread() -> list[Reason]:
     """f(0) is within RL of f."""
     (g,) = Subject.of(_middle_value(f)).outputs
     return [unfolded(g), flat(x, SIGNED), *(slope(e, 0, SIGNED) for e in (x, R, -R))]
-
-
-def _level() -> list[Reason]:
-    (g,) = Subject.of(_middle_value(f)).outputs
-    return [unfolded(g.xreplace({x: e})) for e in (x, y)]
 
 
 def _middle_value(f: Any) -> Any:
@@ -243,7 +264,7 @@ LEMMA_5 = (
     Where(
         _COARSE,
         _middle_value,
-        proof={"error": _spread, "lipschitz": _level, "|α| of unit t": _bends},
+        proof={"error": _spread, "|α| of unit t": _bends},
     ),
     Where(
         ~_COARSE,

@@ -8,6 +8,7 @@ from sympy import Min, sqrt
 from foldproof.constructions import L, R, d, delta
 from foldproof.network.calculus import constant, total
 from foldproof.proofs import Reason, Step, Subject, show, unfolded
+from foldproof.sources.paper.algebra import SCALED
 from foldproof.sources.paper.profiles import RADIAL, f, flat, r, rising, t, v
 
 NORM = Subject.of(total(d)).norm
@@ -18,13 +19,9 @@ def moved() -> Step:
     """An estimate v of r may fall far short only where f is constant."""
     given = [RADIAL, t >= 0, v >= Min(r, R) - t, v <= r + t]
     by = [flat(r, RADIAL), flat(v, RADIAL), *(rising(*e, RADIAL) for e in ((v, r), (r, v), (v, R)))]
-    scaled = [_times_slope().at(v=e) for e in (r - v, v - r, R - v)]
-    return show(abs(f(v) - f(r)) <= L * t, given, [*by, *scaled], "the estimate moves f little")
-
-
-@cache
-def _times_slope() -> Step:
-    return show(L * v <= L * t, v <= t, name="a positive factor")
+    scaled = [SCALED.at(a=L, p=e, q=t) for e in (r - v, v - r, R - v)]
+    name = "the estimate moves f little: beyond R, compare v with R instead of r"
+    return show(abs(f(v) - f(r)) <= L * t, given, [*by, *scaled], name)
 
 
 def last_value(f: Any, d: Any, R: Any) -> Any:

@@ -30,12 +30,20 @@ from foldproof.proofs import (
     unfolded,
 )
 from foldproof.sources.paper import folding
+from foldproof.sources.paper.algebra import (
+    ABSOLUTE,
+    INSIDE,
+    RELATIVE,
+    ROOTS,
+    SCALED,
+    SQUARE,
+)
 from foldproof.sources.paper.folding import POSITIVE, THETA, enough_folds, n, x, y
 from foldproof.targets import Ball, Space
 
 k = sympy.Symbol("k", integer=True, positive=True)
-a, b, c, p, q, r, u, v, w = sympy.symbols("a b c p q r u v w", real=True)
-_LENGTHS = r >= 0, equal(r**2, a**2 + b**2), w >= 0, equal(w**2, u**2 + v**2)
+a, b, c, p, r, s, u, v = sympy.symbols("a b c p r s u v", real=True)
+_LENGTHS = r >= 0, equal(r**2, a**2 + b**2), s >= 0, equal(s**2, u**2 + v**2)
 
 LEVELS = d >= 2, equal(k, ceiling(log2(d)))
 """The tree has k levels."""
@@ -44,6 +52,7 @@ SOME_LEVEL = facts.LOG_RISES.at(s=2, t=d)
 SHRINKS = cos(THETA) ** k
 NEURONS = (4 * (d - 1) + k - 1) * n + 1
 """A value is carried on all levels but the last, at worst."""
+ODD = show(d - 2 * sympy.floor(d / 2) <= 1, name="at most one input has no partner")
 
 
 @dataclass(frozen=True)
@@ -79,8 +88,10 @@ def _invariant(tree: Tree, level: Any, leaves: Any, squares: Any, value: Any) ->
 def _two_children() -> Step:
     children = [p >= 0, a >= 0, b >= 0, p * a <= u, u <= a, p * b <= v, v <= b]
     squared = show([p**2 * a**2 <= u**2, u**2 <= a**2], children[:2] + children[3:5])
-    by: list[Reason] = [squared, squared.at(a=b, u=v)]
-    return show([p * r <= w, w <= r], [*children, *_LENGTHS], by, "two children")
+    given = [*children, *_LENGTHS]
+    added = show([p**2 * r**2 <= s**2, s**2 <= r**2], given, [squared, squared.at(a=b, u=v)])
+    by: list[Reason] = [added, ROOTS.at(a=p * r, b=s), ROOTS.at(a=s, b=r)]
+    return show([p * r <= s, s <= r], given, by, "two children: add their squares", linear=True)
 
 
 def _keeps(tree: Tree, goal: Any, name: str) -> Step:
@@ -88,9 +99,10 @@ def _keeps(tree: Tree, goal: Any, name: str) -> Step:
     at = {symbol.name: symbol for symbol in goal.symbols}
     if "v2" not in at:
         return show(goal.says, goal.given, name=name)
-    both = show(c * p * r <= u, [c >= 0, p * r <= w, c * w <= u], name="two factors")
+    given = [c >= 0, p * r <= s, s >= 0, c * s <= u]
+    both = show([c * p * r <= u, u >= 0], given, name="two factors")
     e1, e2, v1, v2 = (at[name] for name in ("e1", "e2", "v1", "v2"))
-    shared = {p: c**i, r: sqrt(e1 + e2), w: sqrt(v1**2 + v2**2)}
+    shared = {p: c**i, r: sqrt(e1 + e2), s: sqrt(v1**2 + v2**2)}
     block, (output,) = {x: v1, y: v2}, calls(tree.block_ratio().says)
     by: list[Reason] = [
         _two_children().at(shared, a=sqrt(e1), b=sqrt(e2), u=abs(v1), v=abs(v2)),
@@ -118,7 +130,7 @@ def ratio(tree: Tree) -> Step:
     root = over_levels(body(g), norm.base, partial(_invariant, tree), given, partial(_keeps, tree))
     by: list[Reason] = [root.at(c=cosine), wedge(tree), unfolded(g)]
     says = [g >= cosine**k * norm, g <= norm, g >= 0, norm**2 >= 0, cosine**k >= 0]
-    return show(says, [*tree.acute, *LEVELS], by)
+    return show(says, [*tree.acute, *LEVELS], by, "the ratio of the tree")
 
 
 @cache
@@ -130,54 +142,42 @@ def _bernoulli() -> Step:
 def small_loss(tree: Tree) -> Step:
     """1 − cosᵏ(angle) ≤ k·angle²/2."""
     by: list[Reason] = [_bernoulli().at({i: k, c: cos(tree.angle)}), wedge(tree)]
-    return show(k * tree.angle**2 / 2 >= 1 - cos(tree.angle) ** k, tree.acute, by)
+    return show(
+        k * tree.angle**2 / 2 >= 1 - cos(tree.angle) ** k, tree.acute, by, "the loss of k levels"
+    )
 
 
 @cache
 def on_the_ball(tree: Tree) -> Step:
     """The error is at most R·k·angle²/2."""
     (g,), norm, loss = subject(tree).outputs, subject(tree).norm, k * tree.angle**2 / 2
-    known = [1 - c <= w, w >= 0, c * r <= v, v <= r, v >= 0, r <= R]
-    scaled = show(abs(v - r) <= R * w, known, name="on the ball")
-    by: list[Reason] = [inside().at(p=norm**2), ratio(tree), small_loss(tree)]
-    by.append(scaled.at(c=cos(tree.angle) ** k, r=norm, v=g, w=loss))
-    return show(abs(g - norm) <= R * loss, [*tree.acute, *LEVELS, norm**2 <= R**2], by)
-
-
-@cache
-def inside() -> Step:
-    return show([sqrt(p) >= 0, sqrt(p) <= R], [p <= R**2, p >= 0], name="a length in the ball")
+    by: list[Reason] = [INSIDE.at(p=norm**2), ratio(tree), small_loss(tree)]
+    by.append(ABSOLUTE.at(a=loss, c=cos(tree.angle) ** k, r=norm, v=g))
+    return show(
+        abs(g - norm) <= R * loss,
+        [*tree.acute, *LEVELS, norm**2 <= R**2],
+        by,
+        "the error of the tree",
+    )
 
 
 def _within(*given: Any, by: Any) -> list[Reason]:
     """The error is at most δ on the ball, where the conditions give n ≥ 2 and R·k·θ²/2 ≤ δ."""
-    return [show([n >= 2, R * k * THETA**2 / 2 <= delta], given, by), on_the_ball(FOLDING)]
-
-
-@cache
-def relative() -> Step:
-    given = [c * r <= v, v <= r, v >= 0]
-    return show(abs(v - r) <= (1 - c) * abs(r), given, name="a relative error")
+    enough = show([n >= 2, R * k * THETA**2 / 2 <= delta], given, by, "the folds are enough")
+    return [enough, on_the_ball(FOLDING)]
 
 
 def _relative() -> list[Reason]:
     (g,), norm = subject(FOLDING).outputs, subject(FOLDING).norm
     powers = induction(i, [c**i >= 0, c**i <= 1], [c >= 0, c <= 1]).at({i: k, c: cos(THETA)})
-    return [ratio(FOLDING), relative().at(c=SHRINKS, r=norm, v=g), powers, wedge(FOLDING)]
-
-
-@cache
-def product() -> Step:
-    return show(a * p <= b * q, [a >= 0, a <= b, p <= q, q >= 0], name="a product")
+    return [ratio(FOLDING), RELATIVE.at(c=SHRINKS, r=norm, v=g), powers, wedge(FOLDING)]
 
 
 @cache
 def carries() -> list[Reason]:
     """Each level but the last may carry a value through its n layers."""
     count = Carries(d)
-    few = show(count <= k - 1, LEVELS, [facts.CARRIES.at(d=d)])
-    odd = show(d - 2 * sympy.floor(d / 2) <= 1)
-    return [few, odd, show(n * c <= n * p, c <= p).at(c=count, p=k - 1)]
+    return [facts.CARRIES.at(d=d), ODD, SCALED.at(a=n, p=count, q=k - 1)]
 
 
 _CORRECTED = n >= log2(pi) + log2(2 * k * R / delta) / 2
@@ -205,21 +205,23 @@ def _recurrence() -> Step:
 
 
 def _eq_32() -> list[Step]:
-    schwarz = show(a * u + b * v <= r * w, _LENGTHS, name="the Cauchy–Schwarz inequality")
-    apart = show((r - w) ** 2 <= (a - u) ** 2 + (b - v) ** 2, _LENGTHS, [schwarz])
+    by: list[Reason] = [SQUARE.at(a=a * v - b * u, b=1), ROOTS.at(a=a * u + b * v, b=r * s)]
+    name = "the Cauchy–Schwarz inequality: the squares of its sides differ by (a·v − b·u)²"
+    schwarz = show(a * u + b * v <= r * s, _LENGTHS, by, name)
+    apart = show((r - s) ** 2 <= (a - u) ** 2 + (b - v) ** 2, _LENGTHS, [schwarz])
     square = show(p**2 <= c**2, abs(p) <= c)
     root = show(abs(p) <= sqrt(2) * c, [c >= 0, p**2 <= 2 * c**2])
-    by: list[Reason] = [apart, square.at(p=a - u), square.at(p=b - v), root.at(p=r - w)]
-    moved = show(abs(r - w) <= sqrt(2) * c, [*_LENGTHS, abs(a - u) <= c, abs(b - v) <= c], by)
+    by = [apart, square.at(p=a - u), square.at(p=b - v), root.at(p=r - s)]
+    moved = show(abs(r - s) <= sqrt(2) * c, [*_LENGTHS, abs(a - u) <= c, abs(b - v) <= c], by)
     error, exact, fed = amplification(k) * delta, sqrt(a**2 + b**2), sqrt(u**2 + v**2)
     given = [abs(a - u) <= error, abs(b - v) <= error, abs(p - fed) <= delta]
-    by = [moved.at(r=exact, w=fed, c=error), _recurrence()]
-    return [show(abs(p - exact) <= amplification(k + 1) * delta, given, by)]
+    by = [moved.at(r=exact, s=fed, c=error), _recurrence()]
+    return [show(abs(p - exact) <= amplification(k + 1) * delta, given, by, "one more level")]
 
 
 @cache
 def large_bracket() -> Step:
-    return induction(k, amplification(k) >= k, by=[_recurrence()])
+    return induction(k, amplification(k) >= k, by=[_recurrence()], name="the bracket is large")
 
 
 @cache
