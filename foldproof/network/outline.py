@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -243,11 +243,16 @@ def at_least(a: Count, b: Count) -> bool:
     """Whether a ≥ b is known to hold at every value of the symbols."""
     if not symbolic(a - b):
         return bool(a - b >= 0)
+    return _is_not_negative(a - b, frozenset(_LEAST.get({}).items()))
+
+
+@lru_cache(1024)
+def _is_not_negative(gap: sympy.Expr, assumed: frozenset[tuple[Any, int]]) -> bool:
     # With n = 1 + k for k ≥ 0, SymPy sees the sign of a polynomial such as m·n − n.
-    least = {n: 1 for n in (a - b).free_symbols if n.is_integer and n.is_positive}
-    least |= _LEAST.get({})
+    least = {n: 1 for n in gap.free_symbols if n.is_integer and n.is_positive}
+    least |= dict(assumed)
     shifted = {n: low + sympy.Dummy(integer=True, nonnegative=True) for n, low in least.items()}
-    gap = sympy.expand(sympy.expand(a - b).xreplace(shifted))
+    gap = sympy.expand(sympy.expand(gap).xreplace(shifted))
     # Nor does it see that 2^k ≥ 1.
     powers = (p for p in gap.atoms(sympy.Pow) if p.base.is_Integer and p.base > 0)
     ones = {p: 1 + sympy.Dummy(nonnegative=True) for p in powers if p.exp.is_nonnegative}

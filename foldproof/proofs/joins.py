@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 
 from foldproof.proofs.inequalities import settle
+from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.checker import check
 from foldproof.proofs.trusted.meaning import WHOLES
 from foldproof.proofs.trusted.steps import INDEX, Statement, Step, Use, equal, letter
@@ -81,10 +82,9 @@ def over_levels(
     check(every)
     top = root.args[0]
     above = 2**top >= leaves, sympy.Ge(top, 0, evaluate=False)  # or SymPy would say just True
-    reach = settle(
-        Statement(tuple(given), above),
-        name="the root is above every leaf: rounding an exponent up does not lower the power",
-    )
+    grows = facts.EXP_RISES.at(s=sympy.log(leaves), t=top * sympy.log(2))
+    name = "the root is above every leaf: rounding an exponent up does not lower the power"
+    reach = settle(Statement(tuple(given), above), [grows, facts.LOG_RISES.at(s=1, t=leaves)], name)
     goal = Statement(tuple(given), holds(top, leaves, whole, root))
     return settle(goal, [every.at({i: top, _a: 0}), reach], "the root")
 

@@ -95,8 +95,9 @@ class Case:
         for symbol, rule in self.claim.derived.items():
             if is_function(rule):
                 raise NoProofError(f"{symbol} is derived by a function; give its formula")
-            amount = self._at(rule, values)
-            values.setdefault(symbol.name, int(amount) if amount.is_Integer else symbol)
+            if symbol.name not in values:  # an instance brings its own
+                amount = self._at(rule, values)
+                values[symbol.name] = int(amount) if amount.is_Integer else symbol
         return values
 
     def at(self, formula: Any) -> Any:
