@@ -42,6 +42,13 @@ def test_cases_that_cover_the_parameters_prove_the_claim():
     assert sizes == {False: 0, True: 2}
 
 
+def test_cases_with_symbols_of_their_own_share_a_table():
+    cases = coarse(e >= HALF), replace(fine(e < HALF), derived={sympy.Symbol("twice"): 2 * e})
+    for order in ([0.25, 1], [1, 0.25]):
+        (result,) = fp.check(magnitude(*cases), grid={"e": order, "m": 1})
+        assert ["e", "m", "twice"] in [line.split()[:3] for line in str(result).splitlines()]
+
+
 def test_one_value_that_no_case_covers_loses_the_proof():
     (result,) = fp.check(magnitude(coarse(e > HALF), fine(e < HALF)))
     assert result.verdict == "undecided" and "cover all parameters" in result.summary

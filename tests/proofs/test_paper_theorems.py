@@ -1,6 +1,6 @@
 """The proved statements of the paper are true, are about its networks, and survive no damage."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from fractions import Fraction
 from functools import cache
 from itertools import chain, islice, zip_longest
@@ -161,10 +161,14 @@ TWINS = [
     ("corollary-1", "shared_weights", sympy.S(99) / 100),  # there, 7 weights against 7
     ("lemma-3", "error", sympy.S(99) / 100),  # δ = R/2
     ("lemma-3", "layers", sympy.S.Half),  # δ just below R/2: 2 layers against 2.65
+    ("lemma-4", "error", sympy.S(99) / 100),  # δ = R/2
+    ("lemma-4", "layers", sympy.S.Half),  # d = 2, δ just below R/2: 2 layers against 3.92
+    ("lemma-4", "neurons", sympy.S(2) / 5),  # there, 7 against 15.7
     ("lemma-4", "weights", sympy.S.Half),  # d = 2, δ just below R/2: 18 against 31.4
     ("lemma-5", "error", sympy.S(99) / 100),  # δ = RL
     ("lemma-5", "neurons", sympy.S(2) / 3),  # δ just below RL: 3 units against 3
     ("lemma-5", "|α| of unit t", sympy.S(99) / 100),  # a zigzag
+    ("lemma-5-general", "neurons", sympy.S(99) / 100),  # it is the count itself
     ("theorem-1", "layers", sympy.S(99) / 100),  # d = 1
     ("theorem-1", "error", sympy.S.Half),  # δ just above 3RL, for a small L
     ("corollary-2", "shared_weights", sympy.S(1) / 64),  # 2 weights for each unit of the head
@@ -199,9 +203,12 @@ def damaged(monkeypatch):
     """Replace a function of the constructions, with no memory of the proofs about the old one."""
 
     def forget():
-        for module in (folding, tree, shallow, deep, norms):
+        for module in (folding, tree, profiles, shallow, deep, norms):
             for held in vars(module).values():
                 getattr(held, "cache_clear", lambda: None)()
+                if isinstance(held, profiles.Line):
+                    for name in vars(held).keys() - {x.name for x in fields(held)}:
+                        del vars(held)[name]
 
     def damage(module, name, function):
         forget()

@@ -1,6 +1,7 @@
 """The results of whole sources on one screen."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from foldproof.claims.results.result import Audit, Result
 from foldproof.claims.results.text import span, table, wrapped
@@ -26,7 +27,9 @@ def _source(source: Source, audit: Audit) -> Iterator[str]:
     findings = [audit[claim.id] for claim in source.claims if claim.id not in source.main]
     if source.main:
         head = ("statement", "verdict", "instances", "error / claimed", "size / claimed", "by")
-        yield from table([head, *(_row(audit[id]) for id in source.main)])
+        rows = [_row(audit[id]) for id in source.main]
+        filled = [any(column) for column in zip(*rows, strict=True)]
+        yield from table([[*compress(row, filled)] for row in (head, *rows)])
         yield from ["Findings on it"] * bool(findings)
 
     def kind(result: Result) -> str:

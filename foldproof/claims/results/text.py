@@ -73,11 +73,13 @@ def instance_table(instances: Sequence[Instance], witness: Any, most: int) -> li
 
     urgent = set(map(id, sorted(checked, key=calm)[:most]))
     kept = [instance for instance in checked if id(instance) in urgent]
-    names = [n for n in kept[0].parameters if any(x.parameters[n] is not None for x in kept)]
+    # Each of a claim's cases may derive symbols of its own.
+    names = dict.fromkeys(n for x in kept for n, v in x.parameters.items() if v is not None)
     designs = any(instance.design for instance in kept)
     rows = [[*names, *["design"] * designs, "quantity", "found", "claimed", "ratio", "verdict"]]
     for instance in kept:
-        lead = [*(shown(instance.parameters[n]) for n in names), *[str(instance.design)] * designs]
+        lead = [shown(instance.parameters.get(n, "")) for n in names]
+        lead += [str(instance.design)] * designs
         for i, c in enumerate(instance.comparisons):
             ratio = "" if c.ratio is None else _ratio(c.ratio)
             found, claimed = numbers(c)

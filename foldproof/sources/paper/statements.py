@@ -171,27 +171,30 @@ COROLLARY_1 = _stated(
     printed="At most (6dR² + 3RL)/δ weights, error below δ + L√δ",
 )
 
-LEMMA_3 = Claim(
+_TURNING = {"turning": builder("norm", "tight", block="turning")}
+
+LEMMA_3 = _stated(
     "lemma-3",
     "A narrow network approximates the length of a plane vector",
-    about="statement",
+    {"error": delta} | _printed("lemma-3", "layers", "width"),
+    on_ball(R=POSITIVE, delta=POSITIVE) | {"cases": norms.LEMMA_3},
+    on_ball(R=[1], delta=[0.1, 0.01, 1e-3]) | {"build": _designs("norm") | _TURNING},
     source="Lemma 3",
     printed="At most log₂(πR/δ) layers of 4 neurons, error at most δ on the disc",
     truth="It needs δ ≤ πR; see lemma-3-coarse. For the paper's own folds, see lemma-3-corrected",
     hypotheses=[delta <= pi * R],
-    cases=norms.LEMMA_3,
-    bounds={"error": delta} | _printed("lemma-3", "layers", "width"),
-    **on_ball(R=POSITIVE, delta=POSITIVE),
 )
+
+_SOME_FOLDS = delta <= pi * R * amplification(d)
 
 LEMMA_4 = _stated(
     "lemma-4",
     "A tree of those networks approximates the norm in d dimensions",
     {"error": delta} | _printed("lemma-4", "layers", "neurons", "weights"),
     on_ball(d=Integers(2), R=POSITIVE, delta=POSITIVE)
-    | {"cases": norms.LEMMA_4, "hypotheses": [delta <= pi * R * amplification(d)]},
+    | {"cases": norms.LEMMA_4, "hypotheses": [_SOME_FOLDS]},
     on_ball(d=[2, 3, 8, 64], R=[1], delta=[0.1, 0.01, 1e-3])
-    | {"build": _designs("norm"), "hypotheses": [d >= 2, delta < R]},
+    | {"build": _designs("norm") | _TURNING, "hypotheses": [d >= 2, _SOME_FOLDS]},
     source="Lemma 4",
     printed="At most log₂ d, 4(d − 1) and 8(d − 1) times log₂(πR·c_d/δ) layers, neurons and "
     "weights, where c_d is the bracket of Eq. 32; error at most δ on the ball",

@@ -208,11 +208,12 @@ def _eq_32() -> list[Step]:
     by: list[Reason] = [SQUARE.at(a=a * v - b * u, b=1), ROOTS.at(a=a * u + b * v, b=r * s)]
     name = "the Cauchy–Schwarz inequality: the squares of its sides differ by (a·v − b·u)²"
     schwarz = show(a * u + b * v <= r * s, _LENGTHS, by, name)
-    apart = show((r - s) ** 2 <= (a - u) ** 2 + (b - v) ** 2, _LENGTHS, [schwarz])
+    apart = show((r - s) ** 2 <= (a - u) ** 2 + (b - v) ** 2, _LENGTHS, [schwarz], linear=True)
     square = show(p**2 <= c**2, abs(p) <= c)
     root = show(abs(p) <= sqrt(2) * c, [c >= 0, p**2 <= 2 * c**2])
+    given = [*_LENGTHS, abs(a - u) <= c, abs(b - v) <= c]
     by = [apart, square.at(p=a - u), square.at(p=b - v), root.at(p=r - s)]
-    moved = show(abs(r - s) <= sqrt(2) * c, [*_LENGTHS, abs(a - u) <= c, abs(b - v) <= c], by)
+    moved = show(abs(r - s) <= sqrt(2) * c, given, by, "the length moves little", linear=True)
     error, exact, fed = amplification(k) * delta, sqrt(a**2 + b**2), sqrt(u**2 + v**2)
     given = [abs(a - u) <= error, abs(b - v) <= error, abs(p - fed) <= delta]
     by = [moved.at(r=exact, s=fed, c=error), _recurrence()]
