@@ -184,9 +184,7 @@ def squares(d: Count, half: Any, pairs: Count) -> Result:
 
 def open_squares(d: int, radius: Fraction, units: int) -> Network:
     """Those `squares` as floats, with an even number of units and one cell more in [−R, R]."""
-    knots = on_grid(np.arange(1, units + 2, 2) / (units + 1), radius)
-    gaps = np.diff(knots, prepend=-knots[0])
-    return even_sum(d, knots[:-1], gaps[1:] + gaps[:-1], round_up(Fraction(knots[0]) ** 2))
+    return chords_of_squares(d, on_grid(np.arange(1, units + 2, 2) / (units + 1), radius))
 
 
 def square_excess(radius: Fraction, units: int, *, clipped: bool, stored: bool) -> Fraction:
@@ -200,14 +198,17 @@ def square_excess(radius: Fraction, units: int, *, clipped: bool, stored: bool) 
     return (width + radius / 2**47) ** 2 / 4 + (radius if clipped else width) ** 2 / 2**47
 
 
-def even_sum(d: int, knots: Floats, alphas: Floats, floor: float) -> Network:
-    """Σ q(xᵢ) for q(x) = floor + Σ α (σ(x − β) + σ(−x − β))."""
-    return _even(d, knots.take, alphas.take, floor, len(knots), at_once=True)
+def chords_of_squares(d: int, knots: Floats) -> Network:
+    """Σ q(xᵢ), where q joins the values of x² at ± these knots. The middle cell is rounded up."""
+    gaps, floor = np.diff(knots, prepend=-knots[0]), round_up(Fraction(knots[0]) ** 2)
+    return _even(d, knots.take, (gaps[1:] + gaps[:-1]).take, floor, len(knots) - 1, at_once=True)
 
 
 def _even(
     d: Count, knot: Any, alpha: Any, floor: Any, pairs: Count, at_once: bool = False
 ) -> Result:
+    """Σ q(xᵢ) for q(x) = floor + Σ α (σ(x − β) + σ(−x − β))."""
+
     def unit(i: Any) -> tuple[Any, Any, Any]:
         return 1 - 2 * (i % 2), -knot(i // 2), alpha(i // 2)
 

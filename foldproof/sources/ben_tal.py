@@ -1,41 +1,28 @@
 """After Ben-Tal and Nemirovski: the length of a plane vector, by turning and reflecting it."""
 
-from typing import Any
-
 from sympy import cos, log
 
 import foldproof as fp
 from foldproof.claims import Citation
 from foldproof.constructions import R, d
-from foldproof.constructions.folds import turning_block
 from foldproof.proofs import Reason, facts, show
 from foldproof.sources._pieces import after, beside, entry
-from foldproof.sources.paper import folding, tree
+from foldproof.sources.paper import folding, norms, tree
 from foldproof.sources.paper.algebra import RELATIVE
 from foldproof.sources.paper.folding import PHI, nu
+from foldproof.sources.paper.norms import TURNING
 
-
-def length(nu: Any) -> Any:
-    """Between cos(π/2^(ν+1)) and 1 times the length of (x, y)."""
-    return turning_block(nu)
-
-
-def norm(nu: Any, d: Any) -> Any:
-    """‖x‖ in d dimensions, by a binary tree of those lengths."""
-    return fp.tree(length(nu), d)
-
-
-_TREE = tree.Tree(lambda: norm(nu, d), folding.turning_ratio, PHI, magnitudes=False)
+length, norm = norms.block, norms.network
 
 
 def _relative() -> list[Reason]:
     at = RELATIVE.at(c=cos(PHI), r=folding.LENGTH, v=folding.turning_block())
-    return [folding.turning_ratio(), tree.wedge(_TREE), at]
+    return [folding.turning_ratio(), tree.wedge(TURNING), at]
 
 
 def _positive() -> list[Reason]:
     narrow = facts.EXP_RISES.at(s=log(2), t=nu * log(2))
-    return [show(cos(PHI) > 0, by=[tree.wedge(_TREE), narrow], name="the wedge is acute")]
+    return [show(cos(PHI) > 0, by=[tree.wedge(TURNING), narrow], name="the wedge is acute")]
 
 
 SOURCE = after(
@@ -48,7 +35,7 @@ SOURCE = after(
         parameters={nu: fp.Integers(1)}, build=length, target="norm", domain=fp.Ball(1),
         **beside(1 - cos(PHI), quoted=1 / cos(PHI) - 1, quantity="relative_error",
                  layers=nu + 1, neurons=3 * nu + 4),
-        lemmas=[*_positive(), tree.wedge(_TREE)], proof={"relative_error": _relative},
+        lemmas=[*_positive(), tree.wedge(TURNING)], proof={"relative_error": _relative},
     ),
     entry(
         "ben-tal-2001-norm", "‖x‖ on the ball of radius R, by a tree of those lengths",
@@ -56,7 +43,7 @@ SOURCE = after(
         derived={tree.k: tree.LEVELS[1].rhs}, build=norm, target="norm",
         domain=lambda R: fp.Ball(R),
         bounds={"error": R * tree.k * PHI**2 / 2, "layers": (nu + 1) * tree.k},
-        lemmas=[tree.SOME_LEVEL], proof={"error": lambda: [tree.on_the_ball(_TREE)]},
+        lemmas=[tree.SOME_LEVEL], proof={"error": lambda: [tree.on_the_ball(TURNING)]},
     ),
     tables={"norm": fp.Design("ben-tal-2001-norm", {nu: range(1, 400)})},
 )  # fmt: skip

@@ -28,7 +28,7 @@ def _source(source: Source, audit: Audit) -> Iterator[str]:
     if source.main:
         head = ("statement", "verdict", "instances", "error / claimed", "size / claimed", "by")
         rows = [_row(audit[id]) for id in source.main]
-        filled = [any(column) for column in zip(*rows, strict=True)]
+        filled = [set(column) != {""} for column in zip(*rows, strict=True)]
         yield from table([[*compress(row, filled)] for row in (head, *rows)])
         yield from ["Findings on it"] * bool(findings)
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from foldproof.constructions.lean.last_layer import Fitter, Window
-from foldproof.constructions.splines import even_sum, on_grid
+from foldproof.constructions.splines import chords_of_squares, on_grid
 from foldproof.errors import TooLargeError
 from foldproof.network.core import Layer
 from foldproof.numbers.exact import round_down, round_up
@@ -93,7 +93,8 @@ class Squares:
         knots, radius = Interval.point(self._knots), Interval.around(self.radius)
         root = Interval.around(self.d).sqrt()
         inner, outer = self._envelopes(root, *map(Interval.point, self.excess))
-        lift = Fraction(self._floor) - Fraction(self._knots[0]) ** 2
+        floor = Fraction(round_up(Fraction(self._knots[0]) ** 2))
+        lift = floor - Fraction(self._knots[0]) ** 2
         left, right = knots[:-1] / radius, knots[1:] / radius
         width = (knots[1:] - knots[:-1]) / radius
 
@@ -103,20 +104,15 @@ class Squares:
             room = e1 * (left + right) * 2 + (e0 + e2 * (left * right + e0)) * 4
             return (width * width + e1 * e1).hi <= room.lo
 
-        middle = Fraction(self._floor) * self.d <= Fraction(self.excess[0]) * self.radius**2
+        middle = floor * self.d <= Fraction(self.excess[0]) * self.radius**2
         return middle and bool((fits(*inner) | fits(*outer) & ((left * root).lo >= 1)).all())
 
     def layers(self) -> list[Layer]:
-        gaps = np.diff(self._knots, prepend=-self._knots[0])
-        return even_sum(self.d, self._knots[:-1], gaps[1:] + gaps[:-1], self._floor).layers
+        return chords_of_squares(self.d, self._knots).layers
 
     @cached_property
     def _knots(self) -> Floats:
         return on_grid(self.shares, self.radius)
-
-    @property
-    def _floor(self) -> float:
-        return round_up(Fraction(self._knots[0]) ** 2)
 
     def _envelopes(self, root: Any, big_a: Any, big_b: Any, big_c: Any) -> tuple[Any, Any]:
         """E(x²) as a quadratic in x, up to 1/√d and beyond. The first is never above E."""

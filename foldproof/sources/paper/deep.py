@@ -49,9 +49,8 @@ def _homogeneity() -> Step:
     """For a v that is between c·r and r."""
     shrunk = [c * r <= v, v <= r, v >= 0, c >= 0, R * (1 - c) <= t, t > 0]
     near = show(v >= Min(r, R) - t, shrunk, name="inside the ball, and outside")
-    return show(
-        abs(f(v) - f(r)) <= L * t, [RADIAL, *shrunk], [near, radial.moved()], "a relative error"
-    )
+    by = [near, radial.moved()]
+    return show(abs(f(v) - f(r)) <= L * t, [RADIAL, *shrunk], by, "an estimate in proportion")
 
 
 def _head(estimate: Any, given: Sequence[Any], miss: Any) -> list[Reason]:
@@ -66,19 +65,12 @@ def _error(enough: Callable[[], Step], cells: tuple[Any, ...], miss: Any) -> lis
     with assuming({d: 2}):
         (whole,) = Subject.of(network(f, d, n, h, w)).outputs
     (g,) = tree.subject(FOLDING).outputs
-    scaled = SCALED.at(a=R, p=1 - SHRINKS, q=k * THETA**2 / 2)
-    by: list[Reason] = [
-        enough(),
-        tree.small_loss(FOLDING),
-        scaled,
-        tree.ratio(FOLDING),
-        unfolded(g),
-    ]
+    by: list[Reason] = [enough(), tree.small_loss(FOLDING), tree.ratio(FOLDING), unfolded(g)]
+    by.append(SCALED.at(a=R, p=1 - SHRINKS, q=k * THETA**2 / 2))
     by.append(_homogeneity().at(c=SHRINKS, r=NORM, v=body(g), t=sqrt(delta)))
     says = [abs(f(body(g)) - f(NORM)) <= L * sqrt(delta), body(g) >= 0]
-    moved = show(
-        says, dict.fromkeys([RADIAL, *LEVELS, *enough().given]), by, "f at the tree's output"
-    )
+    given = dict.fromkeys([RADIAL, *LEVELS, *enough().given])
+    moved = show(says, given, by, "f at the tree's output")
     return [moved, unfolded(whole), *_head(body(g), cells, miss)]
 
 

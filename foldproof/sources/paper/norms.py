@@ -39,8 +39,8 @@ def network(d: Any, nu: Any) -> Any:
     return folds.tree(d, nu, folds.turning_block)
 
 
-def _block(nu: Any) -> Any:
-    """Ben-Tal and Nemirovski's block with ν turns."""
+def block(nu: Any) -> Any:
+    """Ben-Tal and Nemirovski's block with ν turns, for the length of (x, y)."""
     return folds.turning_block(nu)
 
 
@@ -49,7 +49,7 @@ def _middle(R: Any, d: Any = 2) -> Any:
     return constant(d, R / 2)
 
 
-_TREE = Tree(lambda: network(d, nu), folding.turning_ratio, PHI)
+TURNING = Tree(lambda: network(d, nu), folding.turning_ratio, PHI)
 _COUNTS, _COARSE = choices("norm", "tight", block="turning")
 _TURNS, _FINE = _COUNTS["nu"], ~_COARSE
 
@@ -77,21 +77,17 @@ def _on_the_disc() -> list[Reason]:
     return [
         _enough().at(k=1),
         folding.turning_ratio(),
-        tree.wedge(_TREE),
+        tree.wedge(TURNING),
         INSIDE.at(p=LENGTH.base),
         ABSOLUTE.at(a=PHI**2 / 2, c=cos(PHI), r=LENGTH, v=folding.turning_block()),
     ]
 
 
 LEMMA_3 = (
-    Where(
-        ~_FINE,
-        _middle,
-        lemmas=[facts.LOG_RISES.at(s=1, t=pi * R / delta)],
-    ),
+    Where(~_FINE, _middle, lemmas=[facts.LOG_RISES.at(s=1, t=pi * R / delta)]),
     Where(
         _FINE,
-        _block,
+        block,
         derived={nu: _TURNS.subs(k, 1)},
         lemmas=[_logarithms()],
         proof={"error": _on_the_disc},
@@ -145,17 +141,13 @@ def _no_sizes() -> list[Reason]:
 
 _SIZES = "layers", "neurons", "weights"
 LEMMA_4 = (
-    Where(
-        ~_FINE,
-        _middle,
-        proof={"error": _half_the_radius} | dict.fromkeys(_SIZES, _no_sizes),
-    ),
+    Where(~_FINE, _middle, proof={"error": _half_the_radius} | dict.fromkeys(_SIZES, _no_sizes)),
     Where(
         _FINE,
         network,
         derived={k: LEVELS[1].rhs, nu: _TURNS},
         lemmas=[tree.SOME_LEVEL, _logarithms(), facts.LOG_RISES.at(s=1, t=k)],
-        proof={"error": lambda: [_enough(), tree.on_the_ball(_TREE)]}
+        proof={"error": lambda: [_enough(), tree.on_the_ball(TURNING)]}
         | dict.fromkeys(_SIZES, _sizes),
     ),
 )

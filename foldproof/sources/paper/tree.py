@@ -64,8 +64,6 @@ class Tree:
     angle: Any
     acute: tuple[Any, ...] = ()
     """The conditions under which that is at most a right angle."""
-    magnitudes: bool = True
-    """Whether a value that is carried loses its sign."""
 
 
 FOLDING = Tree(lambda: folds.tree(d, n), folding.ratio, THETA, (n >= 2,))
@@ -78,10 +76,10 @@ def subject(tree: Tree) -> Subject:
         return Subject.of(tree.network())
 
 
-def _invariant(tree: Tree, level: Any, leaves: Any, squares: Any, value: Any) -> list[Any]:
-    length, unsigned = sqrt(squares), level >= 1 if tree.magnitudes else leaves >= 2
+def _invariant(level: Any, leaves: Any, squares: Any, value: Any) -> list[Any]:
+    length = sqrt(squares)
     bounds = [c**level * length <= abs(value), abs(value) <= length]
-    return [squares >= 0, *bounds, Implies(unsigned, value >= 0)]
+    return [squares >= 0, *bounds, Implies(level >= 1, value >= 0)]
 
 
 @cache
@@ -127,7 +125,7 @@ def ratio(tree: Tree) -> Step:
     """cosᵏ(angle)·‖x‖ ≤ g(x) ≤ ‖x‖, on all of ℝ^d."""
     (g,), norm, cosine = subject(tree).outputs, subject(tree).norm, cos(tree.angle)
     given = [d >= 2, equal(c, cosine), c >= 0, c <= 1]
-    root = over_levels(body(g), norm.base, partial(_invariant, tree), given, partial(_keeps, tree))
+    root = over_levels(body(g), norm.base, _invariant, given, partial(_keeps, tree))
     by: list[Reason] = [root.at(c=cosine), wedge(tree), unfolded(g)]
     says = [g >= cosine**k * norm, g <= norm, g >= 0, norm**2 >= 0, cosine**k >= 0]
     return show(says, [*tree.acute, *LEVELS], by, "the ratio of the tree")
