@@ -2,7 +2,7 @@
 
 from dataclasses import fields, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice, zip_longest
 
 import pytest
@@ -26,6 +26,7 @@ THEOREMS = {claim.id: claim for claim in SOURCE.claims if isinstance(claim, fp.T
 CLAIMS = (*SOURCE.claims, *ben_tal.SOURCE.claims)
 BY_HAND = {claim.id: claim for claim in CLAIMS if getattr(claim, "is_proved_by_hand", False)}
 n, d, delta, C = folding.n, fp.d, fp.delta, sympy.Symbol("C", integer=True, positive=True)
+slow = partial(pytest.param, marks=pytest.mark.slow)
 
 
 @cache
@@ -63,7 +64,7 @@ def variants(step):
         yield replace(step, given=step.given[:j] + step.given[j + 1 :])
 
 
-@pytest.mark.parametrize("most", [3, pytest.param(40, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("most", [3, slow(40)])
 @pytest.mark.parametrize("id", [*THEOREMS, *BY_HAND])
 def test_each_statement_holds_on_samples_and_no_false_variant_is_proved(id, most, worlds):
     def false_variants(step):
@@ -162,9 +163,9 @@ TWINS = [
     ("lemma-3", "error", sympy.S(99) / 100),  # δ = R/2
     ("lemma-3", "layers", sympy.S.Half),  # δ just below R/2: 2 layers against 2.65
     ("lemma-4", "error", sympy.S(99) / 100),  # δ = R/2
-    ("lemma-4", "layers", sympy.S.Half),  # d = 2, δ just below R/2: 2 layers against 3.92
+    slow("lemma-4", "layers", sympy.S.Half),  # d = 2, δ just below R/2: 2 layers against 3.92
     ("lemma-4", "neurons", sympy.S(2) / 5),  # there, 7 against 15.7
-    ("lemma-4", "weights", sympy.S.Half),  # d = 2, δ just below R/2: 18 against 31.4
+    slow("lemma-4", "weights", sympy.S.Half),  # d = 2, δ just below R/2: 18 against 31.4
     ("lemma-5", "error", sympy.S(99) / 100),  # δ = RL
     ("lemma-5", "neurons", sympy.S(2) / 3),  # δ just below RL: 3 units against 3
     ("lemma-5", "|α| of unit t", sympy.S(99) / 100),  # a zigzag
@@ -232,13 +233,13 @@ def test_a_damaged_block_loses_every_proof(damaged, damage, id):
     assert attempt(Examiner.of(BY_HAND[id], 1), ()).verdict != "proved"
 
 
-@pytest.mark.parametrize("id", ["lemma-5", "lemma-1", "theorem-1"])
+@pytest.mark.parametrize("id", ["lemma-5", "theorem-1", slow("lemma-1")])
 def test_a_damaged_head_loses_its_proof(damaged, id):
     def shifted(knot, *rest, **options):
         return BROKEN_LINE(lambda j: knot(j + sympy.floor(j / 1000)), *rest, **options)
 
     damaged(splines, "broken_line", shifted)
-    assert "this step failed" in attempt(Examiner.of(BY_HAND[id], 1), ()).summary
+    assert attempt(Examiner.of(BY_HAND[id], 1), ()).verdict == "undecided"
 
 
 def test_a_damaged_square_loses_lemma_1(damaged):

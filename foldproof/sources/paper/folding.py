@@ -120,7 +120,8 @@ def _turned() -> Step:
     high = show((c * (r - u)) ** 2 <= (s * v) ** 2, wedge, by, why)
     by = [high, ROOTS.at(a=c * (r - u), b=s * v), SCALED.at(a=s, p=0, q=v)]
     given = [*wedge, equal(p, _ALONG), equal(q, _ACROSS)]
-    return show(_wedge(p, q, c), given, by, "near the middle line: turning keeps the length")
+    name = "near the line: with (c, s) at the angle α, an angle in [0, 2α] is within α of it"
+    return show(_wedge(p, q, c), given, by, name)
 
 
 @cache
@@ -156,7 +157,7 @@ def ratio() -> Step:
     below = show(
         _wedge(U, V, c),
         [*_LINE, *_wedge(p, q, c), *back],
-        name="below the line: turning back keeps the length",
+        name="below the line: (U, V) is (p, q) reflected",
     )
     by: list[Reason] = [_folded(), *(e.at(p=_ALONG, q=_ACROSS) for e in (_turned(), below))]
     halved = show(_wedge(U, V, c), [*before, *_folded().given], by, "a fold halves a wedge")

@@ -89,7 +89,13 @@ def _two_children() -> Step:
     given = [*children, *_LENGTHS]
     added = show([p**2 * r**2 <= s**2, s**2 <= r**2], given, [squared, squared.at(a=b, u=v)])
     by: list[Reason] = [added, ROOTS.at(a=p * r, b=s), ROOTS.at(a=s, b=r)]
-    return show([p * r <= s, s <= r], given, by, "two children: add their squares", linear=True)
+    return show(
+        [p * r <= s, s <= r],
+        given,
+        by,
+        "two children: add the squares, and take roots",
+        linear=True,
+    )
 
 
 def _keeps(tree: Tree, goal: Any, name: str) -> Step:
@@ -133,7 +139,8 @@ def ratio(tree: Tree) -> Step:
 
 @cache
 def _bernoulli() -> Step:
-    return induction(i, 1 - c**i <= i * (1 - c), [c >= 0, c <= 1], name="Bernoulli's inequality")
+    name = "Bernoulli's inequality: 1 − c^(i + 1) = c·(1 − c^i) + (1 − c), and c ≤ 1"
+    return induction(i, 1 - c**i <= i * (1 - c), [c >= 0, c <= 1], name=name)
 
 
 @cache
