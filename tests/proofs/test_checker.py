@@ -189,8 +189,8 @@ def test_a_solver_that_dies_answers_nothing_and_is_replaced():
     for worker in solver._WORKERS.values():
         worker.kill()
         worker.wait()
-    assert solver.solve(false, "real", 1000) == "unknown"
-    assert solver.solve(false, "real", 1000) == "unsat"
+    assert solver.solve(false, "real", 1001) == "unknown"  # a question that it has not answered yet
+    assert solver.solve(false, "real", 1001) == "unsat"
 
 
 def test_the_trusted_part_uses_no_prover_and_no_simplifier():
