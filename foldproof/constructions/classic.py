@@ -122,6 +122,7 @@ def _norm(request: Request) -> Plan:
         plan = replace(constant_plan(request, NORM, float(middle), asked), domain=Ball(radius))
         missed = max(middle, radius - middle)
         return replace(plan, _refusal=too_fine(asked)) if missed > asked else plan
+    block: Callable[[int], Any]
     if request.turning:
         name, block, count = "turns", folds.turning_block, values.whole(formulas.nu)
         missed = radius * folds.turning_error(d, min(count, MAX_FOLDS))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import (
@@ -30,7 +30,7 @@ from sympy import (
 )
 
 from foldproof.constructions.printed import lemma_4_folds
-from foldproof.constructions.request import Options, Request, read
+from foldproof.constructions.request import Request, read
 from foldproof.constructions.symbols import L, R, d, delta, epsilon
 from foldproof.numbers.symbolic import log2
 
@@ -101,12 +101,12 @@ def model(request: Request) -> SizeModel:
     return _model(request.kind, request.design == "paper", _Given(*given))
 
 
-def choices(kind: str, design: str, **options: Unpack[Options]) -> tuple[dict[str, Expr], Any]:
+def choices(kind: str, design: str, block: str | None = None) -> tuple[dict[str, Expr], Any]:
     """The formulas by which `build` chooses its counts for d ≥ 2, and when it takes a constant.
 
     The paper's proofs take theirs from here.
     """
-    chosen = model(read(kind, **Options(options, design=design, delta=1)))
+    chosen = model(read(kind, design=design, block=block, delta=1))
     known = {eta: sqrt(delta), Eq(d, 1): false, k: Symbol("k", integer=True, positive=True)}
     return {str(s): e.xreplace(known) for s, e in chosen.where.items()}, chosen.constant
 

@@ -108,7 +108,7 @@ class Squares:
         return middle and bool((fits(*inner) | fits(*outer) & ((left * root).lo >= 1)).all())
 
     def layers(self) -> list[Layer]:
-        return chords_of_squares(self.d, self._knots).layers
+        return [*chords_of_squares(self.d, self._knots).layers]
 
     @cached_property
     def _knots(self) -> Floats:

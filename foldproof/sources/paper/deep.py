@@ -15,7 +15,7 @@ from foldproof.network.calculus import compose
 from foldproof.numbers.symbolic import log2
 from foldproof.proofs import Reason, Step, Subject, assuming, body, equal, facts, show, unfolded
 from foldproof.sources.paper import radial, tree
-from foldproof.sources.paper.algebra import PRODUCT, SCALED
+from foldproof.sources.paper.algebra import LOG2_RISES, PRODUCT, SCALED
 from foldproof.sources.paper.folding import POSITIVE, THETA, enough_folds, n, x
 from foldproof.sources.paper.profiles import HEAD, RADIAL, c, f, h, r, t, v, w
 from foldproof.sources.paper.radial import NORM
@@ -85,9 +85,8 @@ def _on_the_line() -> list[Reason]:
 @cache
 def _enough() -> Step:
     least = R * pi * d / sqrt(delta)
-    by: list[Reason] = [tree.large_bracket().at(k=d), enough_folds(least)]
-    by.append(facts.LOG_RISES.at(s=least, t=R * pi * amplification(d) / sqrt(delta)))
-    by.append(facts.EXP_RISES.at(s=log(8), t=n * log(2)))
+    by: list[Reason] = [tree.large_bracket().at(k=d), enough_folds(8), enough_folds(least)]
+    by.append(LOG2_RISES.at(s=least, t=R * pi * amplification(d) / sqrt(delta)))
     many = show([n >= 3, 2**n >= 8, 2**n >= least], _PAPER, by, "the paper's folds are many")
     fine = show(_FINE, [*many.says[1:], k <= d], name="so the wedge is narrow")
     return show([n >= 2, _FINE], [_PAPER, *LEVELS], [many, fine, tree.few_levels()], "enough folds")
@@ -99,9 +98,9 @@ def _few_folds() -> Step:
     halves = [facts.EXP_RISES.at(s=floor(e / 2) * log(2), t=d * log(2)) for e in (d, d + 1)]
     by: list[Reason] = [tree.large_bracket().at(k=d), *halves]
     size = show([bracket >= 1, bracket <= 3 * 2**d], by=by, name="the size of the bracket")
-    by = [size, facts.LOG_RISES.at(s=R * pi * bracket / sqrt(delta), t=16 * R * 2**d / sqrt(delta))]
+    by = [size, LOG2_RISES.at(s=R * pi * bracket / sqrt(delta), t=16 * R * 2**d / sqrt(delta))]
     block = show(count <= log2(R / sqrt(delta)) + d + 4, by=by, name="Lemma 4's count")
-    by = [facts.LOG_RISES.at(s=low, t=_REACH) for low in (1, R / sqrt(delta))]
+    by = [LOG2_RISES.at(s=low, t=_REACH) for low in (1, R / sqrt(delta))]
     span = show([SPAN >= 0, log2(R / sqrt(delta)) <= SPAN], by=by, name="the span")
     return show([n <= SPAN + d + 5, SPAN >= 0], _PAPER, [block, span], "the folds of a block")
 
@@ -128,7 +127,7 @@ def _shared() -> list[Reason]:
 @cache
 def _no_sizes() -> list[Reason]:
     """The orders are not negative."""
-    signs = [facts.LOG_RISES.at(s=1, t=e) for e in (d, _REACH)]
+    signs = [LOG2_RISES.at(s=1, t=e) for e in (d, _REACH)]
     factors = (log2(d), d), (log2(d), SPAN), (d, SPAN)
     products = (SCALED.at(a=left, p=0, q=right) for left, right in factors)
     return [*signs, *products, PRODUCT.at(a=1, b=d, p=1, q=d), _units()]
@@ -164,7 +163,7 @@ _WIDER = tuple(map(equal, _FEWER_CELLS, _FEWER_CELLS.values()))
 
 @cache
 def _fewer_are_enough() -> Step:
-    by: list[Reason] = [facts.LOG_RISES.at(s=e, t=k * _REACH) for e in (1, k * R / sqrt(delta))]
+    by: list[Reason] = [LOG2_RISES.at(s=e, t=k * _REACH) for e in (1, k * R / sqrt(delta))]
     many = show([n >= 2, n >= 3 + log2(k * R / sqrt(delta)) / 2], _FEWER, by)
     fine = show(_FINE, many.says[1], [enough_folds(8 * sqrt(k * R / sqrt(delta)))])
     return show([n >= 2, _FINE], _FEWER, [many, fine], "enough folds")
@@ -191,7 +190,7 @@ FINDINGS = (
             "weights": (16 * (d - 1) + 2 * (k - 1)) * n + 2 * w,
             "shared_weights": 16 * n + 2 * w + 9,
         },
-        lemmas=[tree.SOME_LEVEL, facts.LOG_RISES.at(s=1, t=k * _REACH)],
+        lemmas=[tree.SOME_LEVEL, LOG2_RISES.at(s=1, t=k * _REACH)],
         proof={
             "error": partial(_error, _fewer_are_enough, _WIDER, delta / 2),
             "neurons": tree.carries,

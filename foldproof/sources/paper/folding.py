@@ -23,7 +23,7 @@ from foldproof.proofs import (
     show,
     unfolded,
 )
-from foldproof.sources.paper.algebra import ABSOLUTE, INSIDE, ROOTS, SCALED
+from foldproof.sources.paper.algebra import ABSOLUTE, INSIDE, POWER, ROOTS, SCALED, TIMES
 from foldproof.targets import Ball, Space
 
 n = sympy.Symbol("n", integer=True, positive=True)
@@ -65,6 +65,8 @@ def _lemma_2() -> list[Reason]:
     outputs, side = Subject.of(folds.fold(lx, ly)).outputs, ly * x - lx * y
     mirror = x - 2 * ly * side, y + 2 * lx * side
     unit, by = equal(lx**2 + ly**2, 1), [unfolded(outputs[0])]
+    by.append(_folded().at(c=lx, s=ly, u=x, v=y, U=outputs[0], V=outputs[1]))
+    by += [TIMES.at(a=e, p=unit.lhs, q=1) for e in (x, y)]
     return [
         show(map(equal, outputs, (x, y)), [unit, side >= 0], by, "on one side, a point stays"),
         show(map(equal, outputs, mirror), [unit, side <= 0], by, "on the other, it is reflected"),
@@ -115,7 +117,7 @@ _LINE = equal(c**2 + s**2, 1), c >= 0, s >= 0, r >= 0
 def _turned() -> Step:
     """Along and across the middle line (c, s) of a wedge, a point has coordinates in its half."""
     wedge = [*_LINE, equal(t, c**2 - s**2), *_wedge(u, v, t)]
-    by = [ROOTS.at(a=u, b=r), SCALED.at(a=r - u, p=0, q=u - r * t)]
+    by: list[Reason] = [ROOTS.at(a=u, b=r), SCALED.at(a=r - u, p=0, q=u - r * t)]
     why = "its height: the two sides differ by (r − u)·(u − r·t)"
     high = show((c * (r - u)) ** 2 <= (s * v) ** 2, wedge, by, why)
     by = [high, ROOTS.at(a=c * (r - u), b=s * v), SCALED.at(a=s, p=0, q=v)]
@@ -235,13 +237,13 @@ def _errors() -> str:
 @cache
 def angle_range() -> Step:
     """θ is at most π, and from two folds on at most π/2."""
-    rises = [facts.EXP_RISES.at(s=k * sympy.log(2), t=n * sympy.log(2)) for k in (1, 2)]
+    rises = [enough_folds(2), enough_folds(4)]
     return show([pi >= THETA, Implies(n >= 2, pi / 2 >= THETA)], by=rises, name="the range of θ")
 
 
 def enough_folds(least: Any) -> Any:
-    """The fact that turns n ≥ log₂(least) into 2^n ≥ least."""
-    return facts.EXP_RISES.at(s=sympy.log(least), t=n * sympy.log(2))
+    """The step that turns n ≥ log₂(least) into 2^n ≥ least."""
+    return POWER.at(s=least, t=n)
 
 
 def _within(*given: Any, by: Any) -> list[Reason]:
@@ -290,7 +292,7 @@ _ROUNDED = {
 @cache
 def _windows() -> list[Step]:
     known = [facts.HALF_TURN.at(t=pi), facts.RIGHT_ANGLE.at(t=pi / 2), acute().at(t=pi / 4)]
-    later = [cosine_gap().at(t=THETA / 2), facts.EXP_RISES.at(s=sympy.log(8), t=n * sympy.log(2))]
+    later = [cosine_gap().at(t=THETA / 2), enough_folds(8)]
     misses = 1 - cos(THETA) > _SHARE
     steps: list[Step] = []
     for rounding, coarse in _ROUNDED.items():

@@ -7,7 +7,7 @@ is Ben-Tal and Nemirovski's.
 from functools import cache
 from typing import Any
 
-from sympy import Implies, cos, floor, log, pi
+from sympy import Implies, cos, floor, pi
 
 from foldproof.claims import Where
 from foldproof.constructions import R, amplification, d, delta, folds, lemma_4_folds
@@ -24,11 +24,19 @@ from foldproof.proofs import (
     facts,
     induction,
     next_turn,
+    related,
     show,
     unfolded,
 )
 from foldproof.sources.paper import folding, tree
-from foldproof.sources.paper.algebra import ABSOLUTE, INSIDE, PRODUCT, SCALED
+from foldproof.sources.paper.algebra import (
+    ABSOLUTE,
+    INSIDE,
+    LOG2_RISES,
+    POWER,
+    PRODUCT,
+    SCALED,
+)
 from foldproof.sources.paper.folding import LENGTH, PHI, nu
 from foldproof.sources.paper.radial import NORM
 from foldproof.sources.paper.tree import LEVELS, Tree, b, c, k
@@ -56,14 +64,15 @@ _TURNS, _FINE = _COUNTS["nu"], ~_COARSE
 
 @cache
 def _enough() -> Step:
-    by = [facts.EXP_RISES.at(s=log(pi**2 * k * R / (8 * delta)), t=nu * log(4))]
+    by = [POWER.at(s=pi**2 * k * R / (8 * delta), t=2 * nu)]
     return show(R * k * PHI**2 / 2 <= delta, equal(nu, _TURNS), by, "the turns are enough")
 
 
 @cache
 def _logarithms() -> Step:
-    by = [facts.LOG_RISES.at(s=2, t=R / delta)]
-    return show(log2(R / delta) >= 1, _FINE, by, "the tolerance is fine")
+    by = [LOG2_RISES.at(s=s, t=t) for s, t in ((2, R / delta), (256, pi**5), (pi, 4))]
+    says = [log2(R / delta) >= 1, related(5 * log2(pi), "≥", 8), related(log2(pi), "≤", 2)]
+    return show(says, _FINE, by, "the logarithms in the turns: 2⁸ ≤ π⁵ and π ≤ 4")
 
 
 def _half_the_radius() -> list[Reason]:
@@ -84,7 +93,7 @@ def _on_the_disc() -> list[Reason]:
 
 
 LEMMA_3 = (
-    Where(~_FINE, _middle, lemmas=[facts.LOG_RISES.at(s=1, t=pi * R / delta)]),
+    Where(~_FINE, _middle, lemmas=[LOG2_RISES.at(s=1, t=pi * R / delta)]),
     Where(
         _FINE,
         block,
@@ -100,13 +109,13 @@ _PRINTED = lemma_4_folds(delta)
 @cache
 def _three_quarters() -> Step:
     """A block takes at most ¾ of the layers that Lemma 4 counts for it."""
-    large = facts.LOG_RISES.at(s=R * pi * d / delta, t=R * pi * amplification(d) / delta)
+    large = LOG2_RISES.at(s=R * pi * d / delta, t=R * pi * amplification(d) / delta)
     by: list[Reason] = [tree.large_bracket().at(k=d), large]
     count = show(log2(R * pi * d / delta) <= _PRINTED, by=by, name="the bracket is at least d")
     slow = induction(
-        k, log2(k) <= k - 1, by=[facts.LOG_RISES.at(s=k + 1, t=2 * k)], name="log₂ k is below k"
+        k, log2(k) <= k - 1, by=[LOG2_RISES.at(s=k + 1, t=2 * k)], name="log₂ k is below k"
     )
-    two = show(log2(k) >= 1, k >= 2, [facts.LOG_RISES.at(s=2, t=k)])
+    two = show(log2(k) >= 1, k >= 2, [LOG2_RISES.at(s=2, t=k)])
     by = [count, slow, two, _logarithms(), tree.few_levels()]
     says = [4 * (nu + 1) <= 3 * _PRINTED, Implies(k >= 2, nu >= 2)]
     return show(says, [equal(nu, _TURNS), _FINE, *LEVELS], by, "the layers of a block")
@@ -124,7 +133,7 @@ def _sizes() -> list[Reason]:
         tree.few_levels(),
         facts.CARRIES.at(d=d),
         tree.ODD,
-        show([odd <= d - 2, Implies(d >= 3, k >= 2)], LEVELS, [facts.LOG_RISES.at(s=3, t=d)]),
+        show([odd <= d - 2, Implies(d >= 3, k >= 2)], LEVELS, [LOG2_RISES.at(s=3, t=d)]),
         carried.at(c=count, b=odd),
         PRODUCT.at(a=3 * k, b=4 * log2(d), p=4 * (nu + 1), q=3 * _PRINTED),
         SCALED.at(a=d - 1, p=4 * (nu + 1), q=3 * _PRINTED),
@@ -134,7 +143,7 @@ def _sizes() -> list[Reason]:
 @cache
 def _no_sizes() -> list[Reason]:
     """The printed sizes are not negative."""
-    signs = [facts.LOG_RISES.at(s=1, t=e) for e in (d, R * pi * amplification(d) / delta)]
+    signs = [LOG2_RISES.at(s=1, t=e) for e in (d, R * pi * amplification(d) / delta)]
     products = (SCALED.at(a=e, p=0, q=_PRINTED) for e in (log2(d), d - 1))
     return [tree.large_bracket().at(k=d), *signs, *products]
 
@@ -146,7 +155,7 @@ LEMMA_4 = (
         _FINE,
         network,
         derived={k: LEVELS[1].rhs, nu: _TURNS},
-        lemmas=[tree.SOME_LEVEL, _logarithms(), facts.LOG_RISES.at(s=1, t=k)],
+        lemmas=[tree.SOME_LEVEL, _logarithms(), LOG2_RISES.at(s=1, t=k)],
         proof={"error": lambda: [_enough(), tree.on_the_ball(TURNING)]}
         | dict.fromkeys(_SIZES, _sizes),
     ),

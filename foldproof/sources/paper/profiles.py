@@ -187,7 +187,8 @@ class Line:
         """The mirrored line has no unit at its low end, and is for x from there on."""
         so_far, past = self.sum(i, x), self.place(x) - self.place(self.knot(i - 1))
         close = abs(f(self.knot(0)) + so_far - f(x)) <= self.miss
-        base, by = [unfolded(so_far), flat(x, self.fits)], [next_turn(so_far), self._cell]
+        base = [unfolded(so_far), flat(x, self.fits)]
+        by: list[Reason] = [next_turn(so_far), self._cell]
         name = "behind the last knot: a new unit is 0 there"
         behind = induction(i, Implies(past <= 0, close), self._given, base=base, by=by, name=name)
         units = {i: w + 1 if self.way > 0 else w}

@@ -170,7 +170,7 @@ def _sizes() -> Step:
     )
     says = [4 * m + d + 2 * w <= (6 * d * R**2 + 3 * R * L) / delta, w <= 3 * R * L / delta]
     says.append(2 * m <= 6 * d * R**2 / delta)
-    by = [_pairs(), few, large, first.at(a=ratio), head]
+    by: list[Reason] = [_pairs(), few, large, first.at(a=ratio), head]
     return show(says, [_IS[m], _IS[w], *_FINE], by, "the units are few")
 
 

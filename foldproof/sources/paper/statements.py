@@ -241,7 +241,7 @@ FEWER_UNITS = replace(
     LEMMA_5,
     id="lemma-5-general",
     title="Lemma 5 holds with ⌈RL/δ⌉ + 1 units, about a third of those it states",
-    bounds=LEMMA_5.bounds | {"neurons": sympy.ceiling(R * L / delta) + 1},
+    bounds={**LEMMA_5.bounds, "neurons": sympy.ceiling(R * L / delta) + 1},
     stored=None,
 )
 

@@ -33,6 +33,7 @@ from foldproof.sources.paper import folding
 from foldproof.sources.paper.algebra import (
     ABSOLUTE,
     INSIDE,
+    LOG2_RISES,
     RELATIVE,
     ROOTS,
     SCALED,
@@ -47,7 +48,7 @@ _LENGTHS = r >= 0, equal(r**2, a**2 + b**2), s >= 0, equal(s**2, u**2 + v**2)
 
 LEVELS = d >= 2, equal(k, ceiling(log2(d)))
 """The tree has k levels."""
-SOME_LEVEL = facts.LOG_RISES.at(s=2, t=d)
+SOME_LEVEL = LOG2_RISES.at(s=2, t=d)
 """It gives k ≥ 1."""
 SHRINKS = cos(THETA) ** k
 NEURONS = (4 * (d - 1) + k - 1) * n + 1
@@ -227,20 +228,21 @@ def _eq_32() -> list[Step]:
 
 @cache
 def large_bracket() -> Step:
-    return induction(k, amplification(k) >= k, by=[_recurrence()], name="the bracket is large")
+    by: list[Reason] = [_recurrence(), SCALED.at(a=amplification(k), p=1, q=sqrt(2))]
+    return induction(k, amplification(k) >= k, by=by, name="the bracket is large")
 
 
 @cache
 def few_levels() -> Step:
     """The number of levels, beside log₂ d and beside d."""
-    by: list[Reason] = [facts.LOG_RISES.at(s=low, t=d) for low in (2, 3, 5)]
-    by += [facts.LOG_RISES.at(s=d, t=high) for high in (2, 4)]
+    pairs = (2, d), (3, d), (5, d), (d, 2), (d, 4), (8, 9), (512, 625)
+    by = [LOG2_RISES.at(s=low, t=high) for low, high in pairs]
     small = [Implies(d <= high, log2(d) <= top) for high, top in ((2, 1), (4, 2))]
-    large = [Implies(d >= low, 100 * log2(d) >= e) for low, e in ((2, 100), (3, 158), (5, 232))]
-    values = show([*small, *large], by=by, name="the logarithms of small numbers")
+    large = [Implies(d >= low, 4 * log2(d) >= e) for low, e in ((2, 4), (3, 6), (5, 9))]
+    values = show([*small, *large], by=by, name="small logarithms: 2³ ≤ 3² and 2⁹ ≤ 5⁴")
     slow = show(2 * log2(d) <= d, d >= 4, [facts.LOG_CONCAVE.at(s=4, t=d)], "log₂ d is small")
-    says = [3 * k <= 4 * log2(d), 3 * k + 1 <= 9 * log2(d) / 2, 2 * (k - 1) <= d - 1]
-    return show(says, LEVELS, [values, slow], "the levels are few")
+    says = [3 * k <= 4 * log2(d), 2 * (k - 1) <= d - 1]
+    return show(says, LEVELS, [values, slow], "the levels are few", linear=True)
 
 
 _BY_DEPTH = 2 * delta <= R, n >= lemma_4_folds(delta).subs(d, k)
@@ -250,7 +252,7 @@ _BY_DEPTH = 2 * delta <= R, n >= lemma_4_folds(delta).subs(d, k)
 def _depth() -> list[Reason]:
     least = R * pi * k / delta
     by: list[Reason] = [
-        facts.LOG_RISES.at(s=least, t=R * pi * amplification(k) / delta),
+        LOG2_RISES.at(s=least, t=R * pi * amplification(k) / delta),
         large_bracket(),
         enough_folds(least),
     ]
