@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
-
-import numpy as np
 
 from foldproof.certificates.certificate import SIGNED, Certificate
 from foldproof.certificates.driver import Progress
 from foldproof.certificates.margins import SLOPES, Aim, Margin, is_run, margin_at, moved
 from foldproof.certificates.measures import MEASURES
-from foldproof.certificates.posing import Targets, problems
 from foldproof.certificates.problem import Problem
-from foldproof.network import Network
 from foldproof.numbers.budget import WITHIN, Budget
-from foldproof.numbers.exact import round_down, to_fraction
-from foldproof.targets import Box
+from foldproof.numbers.exact import round_down
 from foldproof.verdict import Verdict
 
 _QUOTABLE, _MORE_WORK = 0.1, (5e8, 1e10)
@@ -48,27 +41,6 @@ def enclose(
     if limit is not None and (why := _obstacle(found, limit)):
         return found.noting(f"{why} --exact-arithmetic judges the weights alone.")
     return found
-
-
-def deployed_lower_at(
-    network: Network, target: Targets, point: Sequence[Any], measure: str, **question: Any
-) -> float | None:
-    """The least that a measure can be at a point when a file runs, or None if there is no file.
-
-    The arguments are those that `error_at` has accepted.
-    """
-    exact, how = [*map(to_fraction, point)], MEASURES[measure]
-    question["domain"] = question["domain"] or Box.at(exact)
-    asked = problems(network, target, measure=measure, **question)
-    if not any(map(is_run, asked)) or how.at is None:
-        return None
-    if measure in SLOPES:
-        return 0.0
-    if not asked[0].domain.contains(exact):  # a float stands for a side that is fixed at 0.1
-        exact = [*map(to_fraction, asked[0].domain.inside(np.array(point, float)))]
-    margins = (margin_at(x, exact, Budget()) if is_run(x) else 0.0 for x in asked)
-    lower = max(moved(how.at(x, exact)[0], -m) for x, m in zip(asked, margins, strict=True))
-    return round_down(lower if measure in SIGNED else max(lower, 0))
 
 
 @dataclass

@@ -95,8 +95,7 @@ def _gain(problem: Problem, region: Domain, budget: Budget) -> float:
     """The most that the measure changes for each unit by which the outputs change."""
     measure = problem.measure
     if measure == "l2_error":
-        volume = math.prod(hi - lo for lo, hi in problem.sides if lo < hi)
-        return float(Interval.around(volume).sqrt().hi)
+        return float(Interval.around(problem.volume).sqrt().hi)
     if measure == "relative_error":
         inverse = mean_value(lambda x, _: Jet.constant(1.0) / problem.target.on_boxes(x))
         whole = Interval.between(region.sides_in(problem.d))[None]

@@ -10,14 +10,18 @@ from typing import Any
 import numpy as np
 
 from foldproof.arguments import Real, one_of, whole
+from foldproof.certificates.certificate import SIGNED
 from foldproof.certificates.geometry.polyline import Polyline
+from foldproof.certificates.margins import SLOPES, is_run, margin_at, moved
 from foldproof.certificates.measures import MEASURES
 from foldproof.certificates.methods.bad_points import search
 from foldproof.certificates.methods.radial.ratio import Ratio, tree_ratio
 from foldproof.certificates.methods.radial.structure import find_tree
 from foldproof.certificates.posing import Targets, problems
+from foldproof.certificates.problem import Problem
 from foldproof.errors import InputError, TooLargeError
 from foldproof.network import Network
+from foldproof.network.precise import rationals
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import round_down, round_up, to_fmpq, to_fraction
 from foldproof.numbers.interval import Floats
@@ -47,17 +51,42 @@ def error_at(
     least = one_of("measure", measure, MEASURES) == "min_output"
     if (at := MEASURES["max_output" if least else measure].at) is None:
         raise InputError(f"{measure} has no value at one point; leave the point out")
-    if measure in ("slope_error", "lipschitz"):
-        domain = domain or "all"
+    question = {"radius": radius, "output": output, "signed": signed}
+    asked, exact = _at_point(network, target, point, measure, domain, **question)
+    lowers, uppers = zip(*(at(problem, exact) for problem in asked), strict=True)
+    return (min(lowers), min(uppers)) if least else (max(lowers), max(uppers))
+
+
+def deployed_lower_at(
+    network: Network, target: Targets, point: Sequence[Any], measure: str, **question: Any
+) -> float | None:
+    """The least that `error_at` can be when a file runs, or None if there is no file."""
+    asked, exact = _at_point(network, target, point, measure, **question)
+    if not any(map(is_run, asked)) or (at := MEASURES[measure].at) is None:
+        return None
+    if measure in SLOPES:
+        return 0.0
+    margins = (margin_at(x, exact, Budget()) if is_run(x) else 0.0 for x in asked)
+    lower = max(moved(at(x, exact)[0], -m) for x, m in zip(asked, margins, strict=True))
+    return round_down(lower if measure in SIGNED else max(lower, 0))
+
+
+def _at_point(
+    network: Network,
+    target: Targets,
+    point: Sequence[Any] | Floats,
+    measure: str,
+    domain: str | Domain | None,
+    **question: Any,
+) -> tuple[list[Problem], list[Fraction]]:
+    """The problem of each output, and the point in exact numbers."""
     if isinstance(network, Network) and np.shape(point) != (network.inputs,):
         raise InputError(
             f"the point has shape {np.shape(point)}; give {network.inputs} coordinates"
         )
-    try:
-        exact = [*map(to_fraction, np.asarray(point, dtype=object).tolist())]
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"the point must hold finite real numbers: {error}") from None
-    asked = problems(network, target, radius, domain or Box.at(exact), output, signed, measure)
+    exact = rationals(np.asarray(point, dtype=object).tolist())
+    domain = domain or ("all" if measure in SLOPES else Box.at(exact))
+    asked = problems(network, target, domain=domain, measure=measure, **question)
     where = asked[0].domain
     # No float lies on a side that is fixed at 0.1, so there the nearest one stands for it.
     exact = [
@@ -66,8 +95,7 @@ def error_at(
     ]
     if not where.contains(exact):
         raise InputError(f"the point is outside {where}; give the domain that it is from")
-    lowers, uppers = zip(*(at(problem, exact) for problem in asked), strict=True)
-    return (min(lowers), min(uppers)) if least else (max(lowers), max(uppers))
+    return asked, exact
 
 
 def search_error(

@@ -79,6 +79,11 @@ class Problem:
         return np.flatnonzero([lo < hi for lo, hi in self.sides])
 
     @property
+    def volume(self) -> Fraction:
+        """Of the box, along its free inputs."""
+        return math.prod((hi - lo for lo, hi in self.sides if lo < hi), start=Fraction(1))
+
+    @property
     def is_box(self) -> bool:
         """Whether that box is the domain."""
         return self.domain.bounded and (self.d == 1 or self.domain.sphere is None)

@@ -23,9 +23,7 @@ from scipy import sparse
 from foldproof.certificates.geometry.cells import (
     PLANE,
     QUADRANTS,
-    Cone,
-    integer_layers,
-    linear_cells,
+    network_cells,
 )
 from foldproof.certificates.geometry.circuit import MAX_ENTRIES, Circuit, Edges, Part, written_out
 from foldproof.certificates.geometry.polyline import Polyline
@@ -173,8 +171,7 @@ def _lipschitz(part: Part | Network, layers: list[Edges], budget: Budget) -> flo
         elif part.size.layers == 1 and part.inputs == part.outputs == 1:
             return round_up(max(map(abs, Polyline.of(part, budget).slopes)))
         elif part.size.layers == 1 and part.inputs == 2 and part.size.neurons <= 64:
-            exact = integer_layers(part.layers)
-            cells = (c for q in PLANE for c in linear_cells(exact, Cone.start(q, 2), budget))
+            cells = network_cells(part, PLANE, budget)
             return max(
                 round_up(stretches(c.matrix.tolist(), c.unit.bit_length() - 1)[1]) for c in cells
             )

@@ -191,9 +191,8 @@ def _replay(
     limit: str | None,
     as_json: bool,
 ) -> Exit | None:
-    from foldproof.certificates import error_at
     from foldproof.certificates.certificate import exact_limit, provenance, read_point
-    from foldproof.certificates.deployed import deployed_lower_at
+    from foldproof.certificates.probes import deployed_lower_at, error_at
     from foldproof.numbers.exact import decimal_down, decimal_up, json_down, json_up
 
     measure = options["measure"]

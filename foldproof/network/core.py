@@ -123,10 +123,6 @@ class Network:
         """The outputs at one point with no rounding. Floats are read as exact binary numbers."""
         return precise.exact(self, self._point(point))
 
-    def evaluate_mp(self, point: Sequence[Any] | Floats, digits: int = 50) -> tuple[Any, ...]:
-        """The outputs at one point, computed by mpmath with `digits` decimal digits."""
-        return precise.multiprecision(self, self._point(point), digits)
-
     def deviation(self, magnitudes: ArrayLike) -> Floats:
         """For each output, a bound on |true − stored function| where all |xᵢ| ≤ magnitudes[i].
 

@@ -1,4 +1,4 @@
-"""Evaluate a network beyond float64: exactly, or to any number of digits.
+"""Evaluate a network beyond float64: exactly, or within a tiny radius.
 
 If all its true weights are rational, exact evaluation reads those, and otherwise the stored floats.
 A smooth network has no rational values, and is evaluated in balls.
@@ -15,10 +15,8 @@ from flint import arb, ctx
 from numpy.typing import NDArray
 from scipy import sparse
 
-from foldproof.arguments import whole
 from foldproof.errors import InputError
 from foldproof.network.layers import Block, Layer, Layered
-from foldproof.numbers.activations import Activation
 from foldproof.numbers.exact import ball, to_fraction
 
 Objects = NDArray[np.object_]
@@ -35,16 +33,6 @@ def integers(values: NDArray[np.float64]) -> tuple[Objects, int]:
     return (mantissa >> zeros).astype(object) << (exponent + shift).astype(object), shift
 
 
-def product(pattern: sparse.csr_array, data: Objects, values: Objects) -> Objects:
-    """A sparse matrix, with `data` for its entries, times a vector or matrix of objects."""
-    result = np.zeros((pattern.shape[0], *values.shape[1:]), dtype=object)
-    filled = np.flatnonzero(np.diff(pattern.indptr))
-    if len(filled):
-        terms = (values[pattern.indices].T * data).T
-        result[filled] = np.add.reduceat(terms, pattern.indptr[filled])
-    return result
-
-
 class IntegerLayer(NamedTuple):
     """A layer whose weights and bias are these integers over `unit`, which is odd·2**shift."""
 
@@ -58,6 +46,15 @@ class IntegerLayer(NamedTuple):
     @property
     def unit(self) -> int:
         return self.odd << self.shift
+
+    def times(self, values: Objects) -> Objects:
+        """The integer weights, without the bias, times a vector or an array of objects."""
+        starts = self.pattern.indptr
+        result = np.zeros((len(self.bias), *values.shape[1:]), dtype=object)
+        if len(filled := np.flatnonzero(np.diff(starts))):
+            terms = (values[self.pattern.indices].T * self.data).T
+            result[filled] = np.add.reduceat(terms, starts[filled])
+        return result
 
     @classmethod
     def of(cls, layer: Layer | Block, *, stored: bool = False) -> IntegerLayer:
@@ -94,7 +91,7 @@ def enclose(network: Layered, point: list[Any]) -> tuple[tuple[Fraction, ...], F
     """
     growth = sum(math.log2(max(1.0, _row_sum(layer))) for layer in network.layers)
     if any(layer.activations for layer in network.layers):
-        return _in_balls(network, _rationals(point), math.ceil(growth) + 400)
+        return _in_balls(network, rationals(point), math.ceil(growth) + 400)
     return _fixed_point(network, point, math.ceil(growth) + 400)
 
 
@@ -108,7 +105,7 @@ def _in_balls(
         values = np.array([*map(ball, point)], dtype=object)
         for layer in network.layers:
             sums = IntegerLayer.of(Layer(layer.blocks, relu=False), stored=stored)
-            values = (product(sums.pattern, sums.data, values) + sums.bias) / arb(sums.unit)
+            values = (sums.times(values) + sums.bias) / arb(sums.unit)
             if layer.activations:
                 values[:] = [f.ball(z) for f, z in zip(layer.activations, values, strict=True)]
             elif layer.relu:
@@ -120,7 +117,7 @@ def _in_balls(
         return tuple(to_fraction(m) / 2**bits for m in middles), to_fraction(slack) / 2**bits
 
 
-def _rationals(point: list[Any]) -> list[Fraction]:
+def rationals(point: list[Any]) -> list[Fraction]:
     try:
         return [to_fraction(x) for x in point]
     except (TypeError, ValueError, OverflowError) as error:
@@ -131,7 +128,7 @@ def _fixed_point(
     network: Layered, point: list[Any], bits: float
 ) -> tuple[tuple[Fraction, ...], Fraction]:
     """Activations are integers over unit·2**shift, each within `slack` of the true one."""
-    given = _rationals(point)
+    given = rationals(point)
     unit = math.lcm(*(x.denominator for x in given))
     values = np.array([x.numerator * (unit // x.denominator) for x in given], dtype=object)
     shift = slack = 0
@@ -159,7 +156,7 @@ def _copies(block: IntegerLayer, inputs: Objects, one: int, unit: int, relu: boo
     distinct: dict[tuple[int, ...], int] = {}
     which = [distinct.setdefault(tuple(row), len(distinct)) for row in inputs.tolist()]
     columns = np.array([*distinct], dtype=object).T
-    values = product(block.pattern, block.data, columns) + (block.bias * one)[:, None]
+    values = block.times(columns) + (block.bias * one)[:, None]
     values *= unit // block.unit
     return (np.maximum(values, 0) if relu else values).T[which].ravel()
 
@@ -173,29 +170,3 @@ def _row_sum(layer: Layer) -> Any:
         )
         largest = max(float(row.max(initial=0)) for row in sums) * (1 + 1e-6) + 1e-300
     return largest if math.isfinite(largest) else 2**1100
-
-
-def multiprecision(network: Layered, point: list[Any], digits: int) -> tuple[Any, ...]:
-    """The outputs as mpmath numbers, from the true weights where known. Precision is local."""
-    import mpmath
-
-    def convert(numbers: Any) -> Objects:
-        near = (x.evalf(mpmath.mp.dps + 5) if hasattr(x, "evalf") else x for x in numbers)
-        return np.array([mpmath.mpf(1) * mpmath.convert(x) for x in near], dtype=object)
-
-    def activated(f: Activation, z: Any) -> Any:
-        with ctx.workprec(mpmath.mp.prec + 64):
-            return mpmath.mpf(f.ball(arb(z)).mid())
-
-    with mpmath.workdps(whole(digits, "digits")):
-        values = convert(point)
-        for layer in network.layers:
-            block = layer.as_block()
-            numbers = convert(block.true_numbers if block.exact else block.numbers)
-            weights, bias = np.split(numbers, [block.weights.nnz])
-            values = product(block.weights, weights, values) + bias
-            if layer.activations:
-                values[:] = [*map(activated, layer.activations, values)]
-            elif layer.relu:
-                values = np.maximum(values, mpmath.mpf(0))
-        return tuple(values)

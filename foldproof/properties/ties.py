@@ -15,7 +15,7 @@ import numpy as np
 import z3
 
 from foldproof.network import Network
-from foldproof.network.precise import IntegerLayer, product
+from foldproof.network.precise import IntegerLayer
 from foldproof.numbers.budget import Budget, GiveUpError
 from foldproof.numbers.exact import to_fmpq
 from foldproof.numbers.interval import Floats, Interval
@@ -116,7 +116,7 @@ def _outputs(network: Network, box: Interval, kinks: int, solver: _Solver) -> li
     bends: list[tuple[Any, int]] = []
     for layer in map(IntegerLayer.of, network.layers):
         solver.budget.check()
-        rows = product(layer.pattern, layer.data, rows)
+        rows = layer.times(rows)
         rows[:, 0] += layer.bias * unit
         unit *= layer.unit
         if layer.relu:

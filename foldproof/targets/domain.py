@@ -123,7 +123,8 @@ class Ball:
 
     def uniform(self, d: int, count: int, rng: np.random.Generator) -> Floats:
         x = rng.normal(size=(count, d))
-        x = x * round_up(self.radius) * rng.random((count, 1)) ** (1 / d) / _row_lengths(x)
+        lengths = np.linalg.norm(x, axis=1, keepdims=True)
+        x = x * round_up(self.radius) * rng.random((count, 1)) ** (1 / d) / lengths
         return x + self._centre.mid
 
     @cached_property
@@ -328,10 +329,6 @@ def _length(vector: Sequence[Fraction]) -> tuple[Fraction, Fraction]:
     with ctx.workprec(BITS):
         length = ball(sum(x**2 for x in vector)).sqrt()
         return to_fraction(length.lower()), to_fraction(length.upper())
-
-
-def _row_lengths(points: Floats) -> Floats:
-    return np.linalg.norm(points, axis=1, keepdims=True)
 
 
 def _interval_text(lo: Any, hi: Any) -> str:

@@ -188,6 +188,11 @@ NORM = Profile("norm", Formula.variable("r"), None, given_lipschitz=Fraction(1))
 ProfileLike = str | Profile | Callable[[float], float]
 
 
+def is_name(text: str) -> bool:
+    """Whether text is a word that can only be a name, and no formula in r."""
+    return text.isidentifier() and text not in ("r", "R", "pi", "e")
+
+
 def profile(
     rule: ProfileLike, radius: Real = 1, *, lipschitz: Real | None = None, signed: bool = False
 ) -> Profile:
@@ -228,7 +233,7 @@ def profile(
 @lru_cache(maxsize=256)
 def _from_text(text: str, radius: Fraction, signed: bool, given: Fraction | None) -> Profile:
     name, _, teeth = text.partition(":")
-    if name == "zigzag" or (text.isidentifier() and text not in ("r", "R", "pi", "e")):
+    if name == "zigzag" or is_name(text):
         formula = parse(NAMED[one_of("profile", name, NAMED)], ("r", "R", "n")).substitute(
             n=Formula.number(Fraction(whole(teeth or 8, "the number of teeth"))),
             r=parse("abs(r)" if signed else "r"),

@@ -9,7 +9,7 @@ from foldproof.targets.domain import Domain
 from foldproof.targets.formula import Formula
 from foldproof.targets.function import INPUT, Function
 from foldproof.targets.parser import parse
-from foldproof.targets.profiles import NAMED, NORM, Profile, ProfileLike, profile
+from foldproof.targets.profiles import NAMED, NORM, Profile, ProfileLike, is_name, profile
 from foldproof.targets.target import Target
 
 TargetLike = ProfileLike | Target
@@ -28,7 +28,7 @@ def read_target(target: TargetLike, radius: Real = 1, *, signed: bool = False) -
             return Function(text)
         if text == "norm":
             return NORM
-        if text.isidentifier() and text not in ("r", "R", "pi", "e"):
+        if is_name(text):
             one_of("target", text, ("norm", *NAMED))
     elif isinstance(target, Target):
         return target
@@ -50,9 +50,7 @@ def target_on(
     text = target.strip() if isinstance(target, str) else ""
     if radius is None and domain.sphere and not domain.sphere[0]:
         radius = domain.sphere[1]
-    named = text.partition(":")[0] in ("norm", *NAMED) or (
-        text.isidentifier() and text not in ("r", "R", "pi", "e")
-    )
+    named = text.partition(":")[0] in ("norm", *NAMED) or is_name(text)
     if text and not named and not INPUT.search(text):
         rule = parse(text, ("r", "R"))
         if not rule.variables:

@@ -65,8 +65,6 @@ def test_a_witness_is_evaluated_in_balls(scale):
     (middle,), radius = precise.enclose(network, point)
     assert radius < 2**-390
     assert abs(middle - value(network, point)) < 2**-150
-    if scale == 1:
-        assert abs(network.evaluate_mp(point, 40)[0] - middle) < 1e-15
 
 
 def test_a_known_error_is_enclosed():

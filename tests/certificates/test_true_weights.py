@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-import mpmath
 import pytest
 import sympy
 
@@ -105,8 +104,6 @@ def test_evaluation_reads_the_true_weights():
     (value,), slack = precise.enclose(g, [10**130])
     assert abs(value - x) <= slack < 1e-100
     mixed = Network([layer([[THIRD]]), layer([[sympy.sqrt(2)]])])
-    with mpmath.workdps(50):
-        assert abs(mixed.evaluate_mp([3])[0] ** 2 - 2) < 1e-45
     found = fp.certify(mixed, "sqrt(2)*x/3", domain=UNIT)
     assert found.lower == 0 < found.upper < 1e-14
 

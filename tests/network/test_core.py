@@ -1,6 +1,5 @@
 from fractions import Fraction
 
-import mpmath
 import numpy as np
 import pytest
 from hypothesis import given
@@ -88,17 +87,6 @@ def test_exact_evaluation_rounds_nothing(seed, spread, fraction, number):
     network, dense = random_network(seed, spread)
     point = [fraction, number, 5e-324, -3, 0.1]
     assert network.evaluate_exact(point) == by_fractions(dense, point)
-
-
-@given(seeds)
-def test_multiprecision_has_its_digits_and_leaves_the_precision_alone(seed):
-    network, dense = random_network(seed)
-    point, before = [0.1, Fraction(-1, 3), 2, 0.7, -1], mpmath.mp.dps
-    found = network.evaluate_mp(point, 60)
-    assert mpmath.mp.dps == before
-    with mpmath.workdps(100):
-        for value, true in zip(found, by_fractions(dense, point), strict=True):
-            assert abs(value - mpmath.mpf(true.numerator) / true.denominator) < 1e-55
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False)))

@@ -107,7 +107,7 @@ def test_constants_that_are_no_floats_are_covered_by_the_deviation(tmp_path):
             true = (
                 (mpmath.mpf(0.1) * x + 0.7 - 0.3) / mpmath.sqrt(3.25) * 1.5 + 0.2
             ) / mpmath.sqrt(18)
-            gap = abs(network.evaluate_mp([x], 60)[0] - true)
+            gap = abs(mpmath.convert(network.evaluate_exact([x])[0]) - true)
             assert 0 < gap <= network.deviation([x])[0] < 1e-14 * true
     with pytest.raises(InputError, match="only near the true ones"):
         save(network, tmp_path / "near.onnx")

@@ -17,7 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from foldproof.network import Layer, Network
-from foldproof.network.precise import IntegerLayer, Objects, product
+from foldproof.network.precise import IntegerLayer, Objects
 from foldproof.numbers.budget import Budget, GiveUpError
 
 MAX_CELLS = 300_000
@@ -108,7 +108,7 @@ def linear_cells(layers: Sequence[IntegerLayer], start: Cone, budget: Budget) ->
         else:
             budget.check()
             layer = layers[depth]
-            matrix = product(layer.pattern, layer.data, cell.matrix)
+            matrix = layer.times(cell.matrix)
             matrix[:, -1] += layer.bias * cell.unit  # the last coordinate is w
             stack.append(iter([Cone(cell.corners, matrix, cell.unit * layer.unit)]))
 

@@ -13,7 +13,7 @@ from flint import fmpq
 
 from foldproof.certificates.geometry.cells import LINE, Cone, integer_layers, linear_cells
 from foldproof.network import Layer, Network
-from foldproof.network.precise import IntegerLayer, Objects, product
+from foldproof.network.precise import IntegerLayer, Objects
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import round_down, round_up, to_fmpq
 from foldproof.numbers.interval import Floats, Interval, quietly
@@ -148,7 +148,7 @@ def _stretch(layers: list[IntegerLayer], budget: Budget) -> Polyline:
 def _sum_of_relus(hidden: IntegerLayer, out: IntegerLayer) -> Polyline:
     """a + Σ α·relu(w·x + b): sort the knots and add up the bends, in time n log n."""
     b = hidden.bias
-    w = product(hidden.pattern, hidden.data, np.ones(1, dtype=object))
+    w = hidden.times(np.ones(1, dtype=object))
     alpha = np.zeros(len(b), dtype=object)
     alpha[out.pattern.indices] = out.data
     on_far_left = (w < 0) | ((w == 0) & (b > 0))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldproof.certificates.geometry.cells import Vector, homogeneous, integer_layers, reduced
-from foldproof.network import Network, precise
+from foldproof.network import Network
 from foldproof.numbers.budget import Budget
 
 
@@ -94,7 +94,7 @@ def linear_pieces(
             units = np.maximum(units, 0)
         if depth < len(layers):
             layer = layers[depth]
-            units = precise.product(layer.pattern, layer.data, units.T).T + w * layer.bias
+            units = layer.times(units.T).T + w * layer.bias
             x, w = x * layer.unit, w * layer.unit
         piece = piece._replace(corners=[*map(tuple, np.hstack([x, units, w]).tolist())])
         if depth < len(layers):

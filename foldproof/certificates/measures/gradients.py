@@ -11,7 +11,7 @@ import numpy as np
 
 from foldproof.certificates.methods.boxes.stages import Stage, Stages
 from foldproof.network import Network
-from foldproof.network.precise import IntegerLayer, product
+from foldproof.network.precise import IntegerLayer
 from foldproof.numbers.affine import radius_about
 from foldproof.numbers.elementary import TINY
 from foldproof.numbers.exact import to_fraction
@@ -34,7 +34,7 @@ def gradients_beside(
     values[axes, :, 2 + np.arange(len(axes))] = 1
     scale = 1
     for layer in map(IntegerLayer.of, network.layers):
-        values = product(layer.pattern, layer.data, values)
+        values = layer.times(values)
         values[:, :, 0] += layer.bias[:, None] * (unit * scale)
         scale *= layer.unit
         if layer.relu:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -36,15 +35,11 @@ _MAX_DEGREE = 64
 _TRIANGLE = fmpq_mpoly_ctx.get(("u", "v"))
 
 
-def _volume(problem: Problem) -> Fraction:
-    return math.prod((hi - lo for lo, hi in problem.sides if lo < hi), start=Fraction(1))
-
-
 def _root(problem: Problem, integral: fmpq, rest: fmpq) -> Enclosure:
     """The norm of a function that is within `rest` of one whose square has this integral."""
     with ctx.workprec(BITS):
         main = ball(integral).sqrt()
-        spare = ball(rest + to_fmpq(deviation(problem))) * ball(_volume(problem)).sqrt()
+        spare = ball(rest + to_fmpq(deviation(problem))) * ball(problem.volume).sqrt()
         # Beside an irrational end, the integral takes in a sliver that is outside the domain.
         lower = 0.0 if problem.domain.inner else max(0.0, round_down(main - spare))
         return Enclosure(round_up(main + spare), lower=lower)

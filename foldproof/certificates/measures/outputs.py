@@ -17,7 +17,7 @@ from foldproof.certificates.margins import moved
 from foldproof.certificates.methods import ERROR
 from foldproof.certificates.problem import Problem
 from foldproof.network import Layer, Network, largest_weight
-from foldproof.network.precise import IntegerLayer, product
+from foldproof.network.precise import IntegerLayer
 from foldproof.network.runs import runs
 from foldproof.numbers.budget import Budget
 from foldproof.numbers.exact import round_down, round_up
@@ -95,7 +95,7 @@ def _largest_exactly(run: list[Layer]) -> Fraction:
     """The product is matrix/unit, with the biases in its last column."""
     matrix, unit = np.eye(run[0].inputs, run[0].inputs + 1, dtype=int).astype(object), 1
     for layer in map(IntegerLayer.of, run):
-        matrix = product(layer.pattern, layer.data, matrix)
+        matrix = layer.times(matrix)
         matrix[:, -1] += layer.bias * unit
         unit *= layer.unit
     return Fraction(np.abs(matrix).max(initial=0), unit)

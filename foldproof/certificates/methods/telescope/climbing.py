@@ -15,7 +15,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from foldproof.certificates.problem import Problem
-from foldproof.network.precise import IntegerLayer, Objects, product
+from foldproof.network.precise import IntegerLayer, Objects
 from foldproof.numbers.budget import WITHIN, Budget
 from foldproof.numbers.exact import to_fraction
 from foldproof.numbers.interval import Floats, quietly
@@ -78,7 +78,7 @@ class _Search:
         points = np.minimum(np.maximum(points, self.lows), self.highs)
         values = points.T
         for layer in self.layers:
-            values = product(layer.pattern, layer.data, values) + (layer.bias << self.bits)[:, None]
+            values = layer.times(values) + (layer.bias << self.bits)[:, None]
             values = (np.maximum(values, 0) if layer.relu else values) >> layer.shift
             if layer.odd > 1:
                 values //= layer.odd
