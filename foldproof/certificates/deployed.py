@@ -119,7 +119,8 @@ class _Work:
 
     def _margin_below(self, found: Certificate) -> float:
         """The margin of the lower bound. Where one point gives that, only its rounding counts."""
-        if not (found.witness and MEASURES[self.problem.measure].at):
+        needless = self.budget.spent and self.budget.limit is None
+        if needless or not (found.witness and MEASURES[self.problem.measure].at):
             return self.margin.measure
         there = margin_at(self.problem, found.witness, self.budget)
         return min(there, self.margin.measure)

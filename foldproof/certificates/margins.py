@@ -136,9 +136,8 @@ def _straying(
     network: Network, whole: Network, region: Domain, budget: Budget, aim: Aim
 ) -> tuple[float, tuple[str, ...]]:
     """A bound on |computed − exact| for a network that is one output of `whole`."""
-    radius, source = round_up(region.radii(network.inputs)[1]), network.source
-    if source is None or source.program is None:
-        return _by_stages(network, region, radius, budget), (network.dtype,)
+    if (source := network.source) is None or source.program is None:
+        return _by_stages(network, region, budget), (network.dtype,)
     try:
         program = source.program(budget)
     except (GiveUpError, InputError):
@@ -147,7 +146,7 @@ def _straying(
     has_stages = not all(layer.neurons for layer in whole.layers[:-1])
     if program.layered and has_stages and whole.source and whole.source.output is None:
         # Folds pass an error on unchanged, which the norms of stages show and boxes do not.
-        known = rounding_error(whole, radius, budget.share(0.5), real_inputs=True)
+        known = _by_stages(whole, region, budget.share(0.5))
     sides = Interval.between(region.sides_in(network.inputs))
     free = np.flatnonzero(np.nextafter(sides.lo, np.inf) < sides.hi)
     sensitivity = Sensitivity(program, source.output or 0, free)
@@ -173,14 +172,15 @@ def _straying(
     return float(found.upper[0]), program.dtypes
 
 
-def _by_stages(network: Network, region: Domain, radius: float, budget: Budget) -> float:
+def _by_stages(network: Network, region: Domain, budget: Budget) -> float:
     """For the network's own layers, in which the nearest floats stand for weights such as 1/3."""
     if network.is_exact:
+        radius = round_up(region.radii(network.inputs)[1])
         return rounding_error(network, radius, budget, real_inputs=True)
     floats = cache(lambda block: Block(block.weights, block.bias))
     stored = Network([layer.with_blocks(floats) for layer in network.layers], network.dtype)
     gap = network.deviation(Interval.between(region.sides_in(network.inputs)).magnitude)[0]
-    return round_up(moved(_by_stages(stored, region, radius, budget), float(gap)))
+    return round_up(moved(_by_stages(stored, region, budget), float(gap)))
 
 
 @quietly

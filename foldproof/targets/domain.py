@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -179,8 +178,10 @@ class Box:
 
     def power(self, d: int) -> Box:
         """The cube of d inputs, if this box has one side."""
-        cube = copy(self)
-        for name in ("sides", "inner", "_written") if len(self.sides) == 1 else ():
+        if len(self.sides) > 1:
+            return self
+        cube = object.__new__(Box)
+        for name in ("sides", "inner", "_written"):
             object.__setattr__(cube, name, getattr(self, name) * d)
         return cube
 
@@ -191,7 +192,7 @@ class Box:
         object.__setattr__(box, "sides", tuple((x, x) for x in point))
         return box
 
-    @property
+    @cached_property
     def bounded(self) -> bool:
         return all(-math.inf < lo and hi < math.inf for lo, hi in self.sides)
 
@@ -220,14 +221,10 @@ class Box:
         return np.clip(np.nan_to_num(points), self._floats.lo, self._floats.hi)
 
     def inside(self, point: Floats) -> Point:
-        def coordinate(x: float, lo: Any, hi: Any) -> float | Fraction:
-            near = round_up(lo) if x < lo else round_down(hi) if x > hi else x + 0.0
-            return near if lo <= near <= hi else lo
-
-        return tuple(
-            coordinate(x, *side)
-            for x, side in zip(self.clamp(point).tolist(), self.inner or self.sides, strict=True)
-        )
+        lows, highs = self._floats_within
+        near = (np.clip(np.nan_to_num(point), lows, highs) + 0.0).tolist()
+        sides = zip(near, lows <= highs, self.inner or self.sides, strict=True)
+        return tuple(x if holds_floats else lo for x, holds_floats, (lo, _) in sides)
 
     def uniform(self, d: int, count: int, rng: np.random.Generator) -> Floats:
         return rng.uniform(self._floats.lo, self._floats.hi, size=(count, d))
@@ -235,6 +232,11 @@ class Box:
     @cached_property
     def _floats(self) -> Interval:
         return Interval.between(self.sides)
+
+    @cached_property
+    def _floats_within(self) -> Floats:
+        """The least float of each side, then the greatest. They cross if it holds none."""
+        return np.array([(round_up(lo), round_down(hi)) for lo, hi in self.inner or self.sides]).T
 
     def __str__(self) -> str:
         sides = [_interval_text(*side) for side in self._written or self.sides]

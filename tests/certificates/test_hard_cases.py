@@ -156,3 +156,24 @@ def test_a_sum_draws_no_more_lines_once_time_is_up(ticking, monkeypatch):
     monkeypatch.setattr(sums, "bounding_line", lambda *a: drawn.append(a) or draw(*a))
     certify(unequal_terms(4), "tent", time_limit=25)
     assert 0 < len(drawn) <= 50  # two for each tick, of the 62 that a first round has
+
+
+@pytest.mark.parametrize(("centre", "worst"), [(0, 3), (5, 4)])
+def test_the_pieces_of_the_whole_plane_are_listed(centre, worst):
+    """A pyramid of height 4 stands on the tent, or far outside it."""
+    sides = Layer.of([[1, 0], [-1, 0], [0, 1], [0, -1]], [-centre, centre, 0, 0])
+    pyramid = Network([sides, Layer.of([[-4] * 4], [4])])
+    certificate = certify(pyramid, "tent", domain="all", method="pieces")
+    assert worst / 1.001 <= certificate.lower <= worst <= certificate.upper <= worst * 1.001
+
+
+def test_a_slope_is_bounded_on_all_of_space():
+    hinge = Network([Layer.of([[1, 2, 2]], [-100])])  # flat near the origin, and then of slope 3
+    assert 3 <= certify(hinge, domain="all", measure="lipschitz").upper < 3.001
+
+
+def test_a_witness_stays_in_a_side_that_holds_one_float_or_none():
+    near = Fraction(1, 10**30)
+    box = Box(("1/3", "1/3"), (1 - near, 1 + near), ("0.1", "0.3"))
+    assert box.inside(np.array([9.0, 9.0, 9.0])) == (Fraction(1, 3), 1.0, 0.3)
+    assert box.inside(np.zeros(3)) == (Fraction(1, 3), 1.0, 0.1)
