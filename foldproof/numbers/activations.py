@@ -156,7 +156,8 @@ def _tanh_series(z: arb_series) -> arb_series:
     return sign * (2 / (1 + (-2 * sign * z).exp()) - 1)
 
 
-_FLOATS = column("floats") | {
+_FLOATS: Arithmetic = {
+    **column("floats"),
     "number": float,
     "pi": lambda: math.pi,
     "abs": np.abs,
