@@ -43,10 +43,8 @@ def pages(tables: Mapping[str, Table], audit: Audit) -> dict[str, str]:
 def main() -> None:
     with progress("measuring") as update:
         tables, audit = measure(atlas.STUDIES | studies.QUOTED | studies.PLOTTED, progress=update)
-    drawn = {name: draw(tables) for name, draw in figures.FROM_TABLES.items()}
-    drawn["slack"] = figures.slack(contents.main_results(audit))
-    for name, figure in drawn.items():
-        save_figure(figure, make_folder(REPORTS / "figures") / f"{name}.png", dpi=110)
+    for name, draw in figures.FROM_TABLES.items():
+        save_figure(draw(tables), make_folder(REPORTS / "figures") / f"{name}.png", dpi=110)
     for name, text in pages(tables, audit).items():
         with replacing(REPORTS / name) as file:
             file.write(text.encode())

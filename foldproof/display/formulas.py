@@ -61,7 +61,7 @@ def formula(formula: Any) -> str:
     It is set on the line, like the formulas in a sentence, so it is as legible and can break.
     """
     line = prose(text(formula))
-    math = latex(formula).replace(r"\operatorname", r"\mathrm").replace(r"\text{", r"\mbox{")
+    math = latex(formula)
     if len(line) <= _LONG and not re.search(_UNFIT, math):
         return escapes.typeset(line, **line.markup | {"latex": f"${math}$"})
     slanted = re.sub(

@@ -4,6 +4,7 @@ A float needs only booktabs, and can shrink to its column. Sentences make poor c
 stand under their row, as does a note that starts with the row's key.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
@@ -17,6 +18,7 @@ _SENTENCE = 64
 """A column with a longer text stands under its rows, in lines of about so many letters."""
 _TOGETHER = 10
 """The most rows that leave out a repeated key. No page ends among them."""
+_WITHOUT_AMSMATH = {"operatorname": r"\mathrm", "text": r"\mbox", "lvert": "|", "rvert": "|"}
 
 
 def as_latex(layout: Layout) -> str:
@@ -29,7 +31,8 @@ def as_latex(layout: Layout) -> str:
         height += max((ceil(len(x) / n) for x, n in zip(row, widths, strict=True)), default=1)
     notes = [r"\scriptsize\raggedright", *(latex(note) + r"\par" for note in layout.notes)]
     write = _as_longtable if height > _PAGE else _as_float
-    return "\n".join(write(layout, remarks, notes)) + "\n"
+    source = "\n".join(write(layout, remarks, notes)) + "\n"
+    return re.sub(r"\\([A-Za-z]+)", lambda x: _WITHOUT_AMSMATH.get(x[1], x[0]), source)
 
 
 def _as_float(layout: Layout, remarks: list[list[str]], notes: list[str]) -> Iterator[str]:

@@ -47,6 +47,8 @@ def test_a_product_with_a_word_keeps_its_dot_and_no_exponent_is_stacked():
         r"$R \cdot \mathit{slope}$",
     )
     assert escapes.latex(formula(2 ** (d / 2))) == r"2\textsuperscript{\textit{d}/2}"
+    cell = escapes.typeset("|x|", latex=r"$\lvert \operatorname{acos} x \rvert$")
+    assert r"$| \mathrm{acos} x |$" in Table([{"a": cell}]).render("latex")
     assert "frac" not in escapes.latex(formula(log(d / 3) / 2))
 
 

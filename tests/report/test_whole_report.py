@@ -240,7 +240,9 @@ def test_every_cell_survives_printing(page, report, paper, points, tmp_path):
     area = ["-x", "55", "-y", "0", "-W", str(points - 110), "-H", "900"]
     command = ["pdftotext", "-raw", *area, tmp_path / "r.pdf", "-"]
     printed = letters(subprocess.check_output(command, encoding="utf-8"))
-    rows = page.locator("tr, dd, .proof p").all_text_contents()
+    # The number of a step floats, so it need not be printed just before its text.
+    text = "e => e.textContent.slice(e.matches('.step, .item') ? e.firstChild.innerHTML.length : 0)"
+    rows = page.locator("tr, dd, .proof p").evaluate_all(f"all => all.map({text})")
     assert len(rows) > sum(len(report.tables[name].cells) for name in studies.QUOTED)
     # A whole row must be found, so that a lost cell is not taken for its like elsewhere.
     assert [row for row in rows if letters(row) not in printed] == []

@@ -15,12 +15,14 @@ from foldproof.claims.stating.claim import Claim
 from foldproof.claims.stating.coverage import scope
 from foldproof.claims.stating.values import is_function
 from foldproof.display.escapes import joined, one_line
-from foldproof.display.formulas import formula
+from foldproof.display.formulas import formula, text
 
 
 def setting(claim: Claim, instances: Sequence[Instance], *, proved: bool) -> dict[str, str]:
     """Its parameters, networks, target and own measures, in words. What it lacks is left out."""
-    builders = [pair for part in (claim, *claim.parts) for pair in part.builders.items()]
+    networks = [_described(build, name) for name, build in claim.builders.items()]
+    for case in claim.cases:
+        networks.append(f"{_described(case.build)}, if {' and '.join(map(text, case.hypotheses))}")
     subjects = dict.fromkeys(x.target for x in instances if x.target and claim.target is not None)
     if proved and claim.target is not None and len(subjects) != 1:
         with suppress(NoProofError):  # a proof has called its functions with symbols already
@@ -28,11 +30,11 @@ def setting(claim: Claim, instances: Sequence[Instance], *, proved: bool) -> dic
     measures = (_measure(name.replace("_", " "), rule) for name, rule in claim.measures.items())
     parts = {
         "parameters": scope(claim),
-        "network": "; ".join(dict.fromkeys(_described(build, name) for name, build in builders)),
+        "network": ". ".join(networks),
         "target": "; ".join(map(readable, [*subjects][:4])) + ("; …" if len(subjects) > 4 else ""),
         "measures": joined(measures, "; "),
     }
-    return {name: text for name, text in parts.items() if text}
+    return {name: words for name, words in parts.items() if words}
 
 
 def _measure(name: str, rule: Any) -> str:

@@ -78,7 +78,7 @@ class Cards:
             "Printed": say(result.printed),
             "Parameters": setting.get("parameters", ""),
             "Network": say(setting.get("network", "")),
-            "Target": say(setting.get("target", "")),
+            "Target": prose(setting.get("target", "")),
             "Measures": say(setting.get("measures", "")),
             "Bounds": joined(_bounds(result), typeset("; ", html="<br>")),
             "Found": say(result.summary),

@@ -45,13 +45,12 @@ def guide() -> Section:
     return Section("guide", "Terms", (_VERDICTS, _TERMS, coq, install, Command("pip install .")))
 
 
-def own_claims(results: Sequence[Result], coq: CoqFiles) -> Section:
+def own_claims(results: Sequence[Result], coq: CoqFiles, *, is_drawn: bool) -> Section:
     slack = "Each mark is one instance: what was found, as a share of what is claimed."
     cards = Cards(results, coq, own=True)
-    parts: list[Part] = [
-        Exhibit("claims", cards.table("Verdicts on your claims", results)),
-        Picture("claims-slack", slack),
-    ]
+    parts: list[Part] = [Exhibit("claims", cards.table("Verdicts on your claims", results))]
+    if is_drawn:
+        parts.append(Picture("claims-slack", slack))
     for number, result in enumerate(results, 1):
         parts.append(cards.card(result))
         if result.instances:
@@ -60,7 +59,7 @@ def own_claims(results: Sequence[Result], coq: CoqFiles) -> Section:
 
 
 def summary(tables: Mapping[str, Table], audit: Audit) -> Section:
-    main, others = main_results(audit), _findings("paper", audit)
+    main, others = _main_results(audit), _findings("paper", audit)
     verdicts = (
         f"Of the {len(main)} main statements in {all_sources()['paper'].citation}, {_tally(main)}, "
         f"each under the hypotheses that it needs. Of {len(others)} further checks on the paper, "
@@ -136,10 +135,10 @@ def audited(audit: Audit, coq: CoqFiles = ()) -> list[Section]:
     ]
     overview: tuple[Part, ...] = (
         "Each id leads to its card.",
-        Exhibit("statements", cards.table("The paper's statements", main_results(audit))),
+        Exhibit("statements", cards.table("The paper's statements", _main_results(audit))),
         Picture(
             "slack",
-            "How near the networks that certify the paper's statements come to its bounds. "
+            "How near the networks that prove the paper's statements come to its bounds. "
             "Each mark is one instance.",
         ),
         *tables,
@@ -204,7 +203,7 @@ def measured(tables: Mapping[str, Table]) -> list[Section]:
     ]
 
 
-def main_results(audit: Audit) -> list[Result]:
+def _main_results(audit: Audit) -> list[Result]:
     return [audit[id] for id in all_sources()["paper"].main]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -106,30 +106,27 @@ def make_report(
     own = listed(results)
     if not (own or paper):
         raise InputError("without the paper the report is empty; give it a claim (--claim FILE.py)")
-    sections = [contents.own_claims(own, [*map(_coq, own)] if coq else ())] if own else []
+    sections: list[Section] = []
     tables: dict[str, Table] = {}
-    slack = {"claims-slack": own}
     drawn: dict[str, Figure] = {}
+    if own:
+        if figures.ratios(claims := claim_table(own)):
+            tables["claims-slack"] = claims
+            drawn["claims-slack"] = figures.slack(tables, "claims-slack")
+        proofs = [*map(_coq, own)] if coq else []
+        sections.append(contents.own_claims(own, proofs, is_drawn=bool(drawn)))
     if paper:
-        tables, audit = measure(atlas.STUDIES | studies.QUOTED | studies.PLOTTED, jobs, progress)
-        proofs = coq_files(audit, jobs, progress) if coq else ()
+        found, audit = measure(atlas.STUDIES | studies.QUOTED | studies.PLOTTED, jobs, progress)
+        proofs = coq_files(audit, jobs, progress) if coq else []
         overview, refuted, others = contents.audited(audit, proofs)
-        sections += [contents.summary(tables, audit), contents.guide(), overview, refuted]
-        sections += [*contents.measured(tables), atlas.section(tables, audit), others]
-        slack["slack"] = contents.main_results(audit)
-        drawn = {name: draw(tables) for name, draw in figures.FROM_TABLES.items()}
+        sections += [contents.summary(found, audit), contents.guide(), overview, refuted]
+        sections += [*contents.measured(found), atlas.section(found, audit), others]
+        tables |= found
+        drawn |= {name: draw(found) for name, draw in figures.FROM_TABLES.items()}
     else:
         sections.append(contents.guide())
-    for name, some in slack.items():
-        if figures.ratios(some):
-            tables[name], drawn[name] = claim_table(some), figures.slack(some)
-
-    def present(section: Section) -> Section:
-        kept = (x for x in section.parts if not isinstance(x, Picture) or x.name in drawn)
-        return replace(section, parts=tuple(kept))
-
     shown = {x.name: x.table for s in sections for x in s.parts if isinstance(x, Exhibit)}
-    return Report(shown | tables, drawn, tuple(map(present, sections)))
+    return Report(shown | tables, drawn, tuple(sections))
 
 
 def measure(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from foldproof.claims import Result
 from foldproof.display import Table, style
 from foldproof.display.escapes import one_line
 from foldproof.display.style import WIDTH, look, new_figure
@@ -180,29 +179,28 @@ _MARKS: dict[str, dict[str, Any]] = {
 }
 
 
-def ratios(results: Iterable[Result]) -> dict[str, list[tuple[float, str]]]:
+def ratios(claims: Table) -> dict[str, list[tuple[float, str]]]:
     """For each bound, found ÷ claimed and the verdict, wherever a log axis can show them."""
     found: dict[str, list[tuple[float, str]]] = {}
-    for result in results:
-        for row in result.rows():
-            if row["relation"] != "O" and (row["ratio"] or 0) > 0:
-                name = f"{result.id}: {row['quantity'].replace('_', ' ')}"
-                name += "" if row["basis"] == "rigorous" else f" ({row['basis']})"
-                found.setdefault(name, []).append((row["ratio"], row["verdict"]))
+    for row in claims.rows:
+        if (row.get("ratio") or 0) > 0 and row["relation"] != "O":
+            name = f"{row['claim']}: {row['quantity'].replace('_', ' ')}"
+            name += "" if row["basis"] == "rigorous" else f" ({row['basis']})"
+            found.setdefault(name, []).append((row["ratio"], row["verdict"]))
     return found
 
 
 @look()
-def slack(results: Sequence[Result]) -> Figure:
-    """How near each instance comes to each of its bounds."""
-    bounds = ratios(results)
+def slack(tables: Tables, name: str = "slack") -> Figure:
+    """How near each instance in a `claim_table` comes to each of its bounds."""
+    bounds = ratios(tables[name])
     figure = new_figure(WIDTH, 1.1 + 0.19 * len(bounds))
     axes = figure.subplots()
     for i, points in enumerate(bounds.values()):
         for ratio, verdict in points:
             axes.semilogx(ratio, i, **_MARKS[verdict])
     axes.axvline(1, **_DESIGNS["formula"])
-    names = [one_line(name if len(name) <= 48 else f"{name[:28]}…{name[-19:]}") for name in bounds]
+    names = [one_line(x if len(x) <= 48 else f"{x[:28]}…{x[-19:]}") for x in bounds]
     axes.set_yticks(range(len(bounds)), names, parse_math=False)
     low, high = axes.get_xlim()
     axes.set(
@@ -225,4 +223,4 @@ def designs(tables: Tables) -> Figure:
     return plots.figure(tables["product"].rows, tables["product-depths"].rows, "neurons")
 
 
-FROM_TABLES = {draw.__name__: draw for draw in (sizes, plane, errors, circle, sampling, designs)}
+FROM_TABLES = {f.__name__: f for f in (slack, sizes, plane, errors, circle, sampling, designs)}

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from foldproof.certificates import certify, sampled_error
+from foldproof.claims import all_sources, check
 from foldproof.constructions import build
 from foldproof.display import Table
 from foldproof.numbers.exact import json_down, json_up
+from foldproof.report.claims import claim_table
 from foldproof.report.designs.layout import laid_out
 from foldproof.report.designs.table import size_table
 
@@ -41,6 +43,11 @@ def deep_and_shallow() -> Table:
     return size_table(
         kind=RIVALS, d=(2, 16, 64), error="0.01", profile=PROFILE, max_neurons=200_000
     )
+
+
+def slack() -> Table:
+    grid = {"d": (2, 3, 8), "radius": 1, "delta": ("0.1", "0.01")}
+    return claim_table(check(*all_sources()["paper"].main, grid=grid))
 
 
 def against_d() -> Table:
@@ -112,6 +119,7 @@ def circle() -> Table:
 QUOTED: dict[str, Callable[[], Table]] = {"norm": norm_sizes, "deep-shallow": deep_and_shallow}
 """The tables that the page shows, and from which its sentences take their numbers."""
 PLOTTED: dict[str, Callable[[], Table]] = {
+    "slack": slack,
     "against-d": against_d,
     "against-radius": against_radius,
     "against-error": against_error,
