@@ -150,6 +150,12 @@ class Result:
             said.insert(0 if self.verdict == "proved" else len(said), self.proof.latex())
         return "\n\n".join([rf"\subsection*{{{latex(self.id)}}}", *said])
 
+    def coq(self) -> str:
+        """A Coq file that proves the bounds on the error and on outputs, or raise InputError."""
+        from foldproof.claims.results.coq import exported
+
+        return exported(self)
+
     def _witness_text(self) -> str:
         if self.witness and not self.instances:
             return "; ".join(f"{name}: {x}" for name, x in self.witness.items())
