@@ -90,13 +90,15 @@ def test_no_number_is_stale(whole_measurement):
 @pytest.mark.slow
 def test_every_entry_of_the_atlas_holds_and_its_constant_is_sharp(whole_measurement):
     tables = whole_measurement[0] | {name: study() for name, study in atlas.STUDIES.items()}
-    check_fresh(tables, whole_measurement[1], "atlas.md")
     rows = atlas.section(tables, whole_measurement[1]).parts[1].table.rows
     assert {row["verdict"] for row in rows} == {"proved", "certified"}
     assert sum(row["verdict"] == "proved" for row in rows) >= 6
-    # A tree's bound adds up the worst cases of its blocks, which need not meet.
-    single = [x for x in rows if x["reached"] and not x["id"].endswith(("monomial", "norm"))]
+    # A tree's bound adds up the worst cases of its blocks, which need not meet. For a bound ε,
+    # the sizes are rounded up.
+    reached = [x for x in rows if x["reached"] and x["bound"] != "ε"]
+    single = [x for x in reached if not x["id"].endswith(("monomial", "norm"))]
     assert len(single) >= 10 and all(float(x["reached"]) >= 0.999 for x in single)
+    check_fresh(tables, whole_measurement[1], "atlas.md")
 
 
 def test_links_lead_somewhere_and_images_are_small():
