@@ -82,6 +82,7 @@ _MATH = {
     "‡": r"\ddagger", "ℝ": r"\mathbf{R}", "ε": r"\varepsilon", "λ": r"\lambda", "Λ": r"\Lambda",
     "÷": r"\div", "⟨": r"\langle", "⟩": r"\rangle", "∫": r"\int", "∂": r"\partial", "′": "'",
     "∇": r"\nabla", "∑": r"\Sigma", "⊂": r"\subset", "⇒": r"\Rightarrow", "ϵ": r"\epsilon",
+    "⋯": r"\cdots",
 }  # fmt: skip
 _MATH |= {x: "\\" + unicodedata.name(x).split()[-1].lower() for x in "αβγδζηθικμνξπρστυφχψω"}
 _MATH |= {x: "\\" + unicodedata.name(x).split()[-1].title() for x in "ΓΔΘΞΠΣΦΨΩ"}

@@ -148,11 +148,14 @@ class Notation:
         calls = {call for e in (*said, *bodies) for call in _calls(e)}
         counts = (x for e in said for x in e.atoms(sympy.Function) if hasattr(x, "counted"))
         calls |= {x.counted(*x.args[:2], *x.args[3:]) for x in counts}
-        self.hidden = {made: _hidden(made, calls, {*fixed}) for made in self.definitions}
+        passed = (pair for call in calls for pair in call.definition.at(call).items())
+        constant = {*fixed} - {p for p, value in passed if p != value}
+        self.hidden = {made: _hidden(made, calls, constant) for made in self.definitions}
         """The symbols of each definition that are not written, and what each stands for."""
         roots = (x for e in said for x in sympy.preorder_traversal(e) if x.is_Pow)
         self._norm = next((x for x in roots if _is_norm(x) and x.free_symbols <= {*fixed}), None)
         self._short: frozenset[Any] = frozenset()
+        self._is_literal = False
         self._abbreviations: dict[Any, Any] = {}
         self._known: dict[Any, Any] = {}
         self._spelt_out = self._name_long_sums({*fixed})
@@ -180,7 +183,7 @@ class Notation:
         for symbol in symbols:
             groups.setdefault(_kind(symbol), set()).add(self.name(symbol))
         groups.pop((False, ""), None)
-        said = []
+        said: list[str] = []
         for (whole, sign), group in sorted(groups.items(), reverse=True):
             number = "whole number" if whole else "real number"
             kind = f" are {number}s {sign}" if len(group) > 1 else f" is a {number} {sign}"
@@ -189,7 +192,8 @@ class Notation:
 
     def glossary(self) -> list[str]:
         """The signs that occur and that no equation of the proof defines."""
-        found, a, t = [], _letter("a"), _letter("t")
+        found: list[str] = []
+        a, t = _letter("a"), _letter("t")
         nodes = {node for e in self._said for node in sympy.preorder_traversal(e)}
         if any(isinstance(node, Relu) for node in nodes):
             relu = _filled("σ(t) = max(t, 0)", r"\sigma(t) = \max(t, 0)")
@@ -210,8 +214,8 @@ class Notation:
         if any(hasattr(node, "counted") for node in nodes):
             h, b = _letter("h"), _letter("b")
             head, side = _applied(_word("pieces"), [h, a, b]), _filled("[a, b]", "[a, b]")
-            told = [" counts the linear pieces of ", _typeset(h), " on ", _typeset(side)]
-            found.append(joined([_typeset(head), *told]))
+            counts = [" counts the linear pieces of ", _typeset(h), " on ", _typeset(side)]
+            found.append(joined([_typeset(head), *counts]))
         return found + self._spelt_out
 
     def conditions(self, conditions: Iterable[Any], word: str = "and") -> str:
@@ -221,7 +225,11 @@ class Notation:
             if not c.is_Relational:
                 chains.append(self._in_words(c))
                 continue
-            sides = [self._written(c.lhs), _RELATIONS[c.rel_op], self._written(c.rhs)]
+            writer = self
+            if self._written(c.lhs) == self._written(c.rhs):  # our shorter forms are what it shows
+                writer = copy(self)
+                writer._is_literal, writer._known = True, {}
+            sides = [writer._written(c.lhs), _RELATIONS[c.rel_op], writer._written(c.rhs)]
             if word == "and" and chains and (longer := _chained(chains[-1], sides)):
                 chains[-1] = longer
             else:
@@ -265,14 +273,8 @@ class Notation:
             return self._written(self._norm) ** 2
         if isinstance(e, Defined):
             return self._call(e)
-        if e.is_Add and paired(e) != e:
-            return self._written(paired(e))
-        if (
-            e.is_Add
-            and len(e.args) > _MANY
-            and len(sympy.Add.make_args(sympy.expand_mul(e))) < len(e.args)
-        ):
-            return self._written(sympy.expand_mul(e))
+        if e.is_Add and not self._is_literal and (shorter := _shortened(e)) != e:
+            return self._written(shorter)
         is_value = isinstance(e, sympy.sin | sympy.cos | Relu) or facts.order_of(e) is not None
         args = [self._written(_tidied(arg) if is_value else arg) for arg in e.args]
         if hasattr(e, "counted"):
@@ -302,6 +304,8 @@ class Notation:
             times, exponent = args[1].as_coeff_Mul()
             if times.is_Integer and 1 < abs(times) <= 4:
                 return (e.base ** abs(times)) ** (sympy.sign(times) * exponent)
+        if e.is_Pow and isinstance(args[1], _Written) and not str(args[1]).isalnum():
+            return args[0] ** _filled("(%s)", "%s", args[1])
         if e.is_Mul:
             return _product(args)
         if isinstance(e, sympy.Rel | sympy.Max | sympy.Min | sympy.Function):
@@ -314,12 +318,12 @@ class Notation:
             (a,), j = made.variables, self._term
             term = self._written(made.first[0].xreplace(values | {a: j}))
             ends = map(self._written, (j, values[a], values[a] + values[INDEX]))
-            text, latex = _JOINS[join]
-            return _filled(
-                f"{text}_(%s = %s)^(%s)[%s]", rf"{latex}_{{%s = %s}}^{{%s}}[%s]", *ends, term
-            )
+            return _joined_over(join, term, *ends)
         index = self._written(values.pop(INDEX)) if made.following else None
-        shown = [self._written(e) for p, e in values.items() if p not in self.hidden[made]]
+        hidden = self.hidden[made]
+        if any(values[p] != (p if p == like else values[like]) for p, like in hidden.items()):
+            hidden = {}  # working may hold a call that no step does
+        shown = [self._written(e) for p, e in values.items() if p not in hidden]
         if (made, call.args[1:]) in self._short:
             shown = []
         elif not made.following and not made.variables and is_about_a_network(call):
@@ -331,7 +335,7 @@ class Notation:
         nodes = Counter(x for e in self._said for x in sympy.postorder_traversal(e) if x.is_Add)
         taken = set(map(str, (*self._letters.values(), *self._functions.values())))
         free = (name for name in map(_letter, "KΛΓ") if str(name) not in taken)
-        said = []
+        said: list[str] = []
         named: list[Any] = []
         for e, times in nodes.items():
             is_plain = e.free_symbols <= fixed and not e.has(Defined, AppliedUndef, *named)
@@ -365,11 +369,8 @@ def _lettered(groups: Sequence[Sequence[Any]]) -> dict[Any, Any]:
     """Symbols of one name share a letter only if they are of one kind and never meet."""
     sets = [set().union(*(e.free_symbols for e in group)) for group in groups]
     letters: dict[Any, Any] = {}
-    for symbol in (
-        s
-        for group in sets
-        for s in sorted(group, key=lambda s: (bool(s.is_Dummy), s.name, _kind(s)))
-    ):
+    users_first = (sorted(x, key=lambda s: (bool(s.is_Dummy), s.name, _kind(s))) for x in sets)
+    for symbol in chain(*users_first):
         if symbol not in letters:
             met = set().union(*(group for group in sets if symbol in group))
             taken = {x for s, x in letters.items() if s in met or _kind(s) != _kind(symbol)}
@@ -383,11 +384,10 @@ def _calls(e: Any) -> Iterator[Any]:
     return (node for node in sympy.preorder_traversal(e) if isinstance(node, Defined))
 
 
-def _hidden(made: Definition, calls: Iterable[Any], fixed: set[Any]) -> dict[Any, Any]:
+def _hidden(made: Definition, calls: Iterable[Any], constant: set[Any]) -> dict[Any, Any]:
     """The parameters that are always themselves, and the inputs that always repeat the first."""
     passed = [made.at(call) for call in calls if call.definition is made]
-    usual = {p: p for p in made.parameters if p in fixed}
-    hidden = {p: p for p in usual if all(values[p] == p for values in passed)}
+    hidden = {p: p for p in made.parameters if p in constant}
     if made.following and all(at == made.variables for _, _, at in made.earlier):
         for u in made.variables[1:]:
             if all(values[u] == values[made.variables[0]] for values in passed):
@@ -402,6 +402,11 @@ def _tidied(e: Any) -> Any:
     spread = sympy.expand_mul(e)
     other = e if e.has(sympy.Function) else sympy.together(spread)
     return min(spread, other, key=sympy.count_ops)
+
+
+def _shortened(e: Any) -> Any:
+    spread = sympy.expand_mul(e) if len(e.args) > _MANY else e
+    return paired(spread if len(sympy.Add.make_args(spread)) < len(e.args) else e)
 
 
 def paired(e: Any) -> Any:
@@ -430,6 +435,15 @@ def _word(name: str) -> Any:
     return _filled(name, rf"\operatorname{{{name}}}")
 
 
+def _joined_over(join: Any, term: Any, j: Any, first: Any, last: Any) -> Any:
+    text, latex = _JOINS[join]
+    if join in (sympy.Max, sympy.Min):
+        patterns = f"{text}{{%s : %s ≤ %s ≤ %s}}", rf"{latex}\{{%s : %s \le %s \le %s\}}"
+        return _filled(*patterns, term, first, j, last)
+    patterns = f"{text}_(%s = %s)^(%s)[%s]", rf"{latex}_{{%s = %s}}^{{%s}}[%s]"
+    return _filled(*patterns, j, first, last, term)
+
+
 def _is_norm(e: Any) -> bool:
     made = getattr(e.base, "definition", None)
     if made is None or e.exp != sympy.S.Half or join_of(made) is not sympy.Add:
@@ -455,7 +469,7 @@ def _chained(first: Any, second: list[Any]) -> list[Any] | None:
     """a ≤ b ≤ c, from two inequalities that share a side which is no mere number."""
     if isinstance(first, str) or len(first) > 3:
         return None
-    rising = []
+    rising: list[list[Any]] = []
     for a, relation, b in (first, second):
         if relation not in "≤<≥>":
             return None

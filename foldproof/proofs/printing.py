@@ -88,7 +88,7 @@ def _premises(says: Sequence[Any]) -> Sequence[Any]:
 
 
 def _supposing(notation: Notation, given: Iterable[Any], then: str) -> str:
-    premise = notation.conditions(c for c in dict.fromkeys(given) if not _is_declared(c))
+    premise = notation.conditions(_solved(c) for c in dict.fromkeys(given) if not _is_declared(c))
     return joined(["If ", premise, ", then ", then, "."] if premise else [then, "."])
 
 
@@ -246,7 +246,8 @@ class _Author:
         return _supposing(notation, given, joined(said))
 
     def _conventions(self, proved: Sequence[Step]) -> Iterator[Line]:
-        notation, said = self.notation, []
+        notation = self.notation
+        said: list[str] = []
         if len(self.lemmas) > 2:
             rests = (self._rests(head) for head in proved if head is not self.sections.aside)
             yield Line(joined(filter(None, rests), " "), label="Outline.", kind="head")
@@ -256,7 +257,8 @@ class _Author:
         if self.lemmas or any(map(self.sections.lines, proved)) or self.sections.tools:
             said.append("Letters of no stated kind are real numbers.")
             said.append("The hypotheses of a statement hold throughout its proof.")
-        if any(use.values for step in self.sections.steps for use in self.cited(step)):
+        uses = (use for step in self.sections.steps for use in self.cited(step))
+        if any(use.values and not isinstance(use.step, Equation) for use in uses):
             said.append("Brackets such as [s := t] give the values at which a statement is used.")
         if any(x.counted is not None and x.step not in proved for x in self.claims.values()):
             said.append("A size with no proof below is read off the construction.")

@@ -110,7 +110,7 @@ class Proof:
             yield line.kind, label, joined(filter(None, [line.says, reason]), " ")
 
     def text(self, width: int = 100) -> str:
-        blocks = []
+        blocks: list[str] = []
         for kind, label, text in self._paragraphs():
             is_listed = kind in ("step", "item")
             opening = f"{label:>5} " if is_listed else f"{label} ".lstrip()

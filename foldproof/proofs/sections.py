@@ -73,7 +73,7 @@ class Sections:
         """It stands for the side conditions together, and is never stated."""
         self._first = _first_to_say(in_order([*claims, *asides]))
         self.steps = in_order([*claims, self.aside], self.cited)
-        self.tools = [step for step in self.steps if isinstance(step, Fact)]
+        self.tools: list[Step] = [step for step in self.steps if isinstance(step, Fact)]
         heads = {*claims, self.aside}
         beneath: dict[Step, set[Step]] = {}
         lines = [step for step in self.steps if not isinstance(step, Fact | Equation)]

@@ -41,7 +41,8 @@ def difference(step: Step) -> Any:
                     value = value.xreplace({call: -rest * call / term})
                     solved = solved or not isinstance(use.step, Equation)
                     break
-    value = sympy.expand(value.replace(sympy.Pow, _in_primes).replace(lambda e: e.is_Add, paired))
+    value = value.replace(sympy.Pow, _in_primes).replace(lambda e: e.is_Add, paired)
+    value = sympy.expand(value, log=False)
     found = equal(gap, sympy.factor_terms(sympy.together(value)))
     if (
         not solved

@@ -89,6 +89,7 @@ def test_a_function_that_is_only_called_sum_is_not_written_as_one():
         ([Relu(x) + Relu(-x) <= 2 ** (2 * y)], "|x| ≤ 4^y."),
         ([Relu(x) - Relu(-x) <= 2 ** (-2 * y)], "σ(x) − σ(−x) ≤ 4^(−y)."),
         ([sympy.Le(abs(x - y), 0, evaluate=False)], "x = y."),
+        ([equal(Relu(x) + Relu(-x), abs(x))], "σ(−x) + σ(x) = |x|."),
         ([letter("x") <= x], "x′ ≤ x."),
         ([sympy.Symbol("x1") <= sympy.Symbol("x_1")], "x₁ ≤ x₁′."),
     ],
