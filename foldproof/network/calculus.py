@@ -126,6 +126,8 @@ def _operation(make: Callable[P, Result]) -> Callable[P, Result]:
 def _is_large(argument: Any) -> bool:
     if isinstance(argument, Whole | sympy.Integer):
         return int(argument) > _FEW
+    if isinstance(argument, int):  # as math.ceil makes of a fraction
+        return argument > _FEW**2
     return isinstance(argument, Sketch)
 
 

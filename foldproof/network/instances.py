@@ -22,7 +22,7 @@ from foldproof.numbers.exact import nearest
 from foldproof.numbers.symbolic import Scope, as_sympy
 
 Values = Mapping[Any, Any]
-"""An int or a Fraction for each symbol, and a `sympy.Lambda` for each function."""
+"""An int or a Fraction for each symbol, and a callable for each function."""
 
 _CLOSE = 1e-13
 """How far a builder's own floats may be from the exact weights, as a share of the largest."""
@@ -85,10 +85,11 @@ class _Filling:
 @lru_cache(4096)
 def _filled(formula: sympy.Expr, values: frozenset[tuple[Any, Any]], roughly: bool) -> Any:
     found = exactly(formula)
-    for function, member in values:
-        if isinstance(member, sympy.Lambda):
-            found = found.replace(function, member)
     scope = Scope({symbol: x for symbol, x in values if isinstance(symbol, sympy.Symbol)})
+    if members := {name: x for name, x in values if not isinstance(name, sympy.Symbol)}:
+        found = scope.expand(found).replace(
+            lambda e: e.func in members, lambda call: members[call.func](*call.args)
+        )
     number = scope.value(found)
     if roughly and not isinstance(number, Fraction) and 1e-300 < abs(number) < 1e300:
         return nearest(number)

@@ -71,3 +71,29 @@ def test_values_that_are_set_go_to_the_stored_twin():
     assert fp.check(claim).verdict == "proved"
     assert fp.check(claim, grid={"e": 0.25}).verdict == "certified"
     assert fp.check(claim, grid={"e": 0.25, "m": 2}).verdict == "proved"
+
+
+def deep(depth):
+    return lambda m: fp.repeat(fp.relu(), depth(m))
+
+
+def layered(*cases, layers, **rest):
+    every = {m: fp.Integers(1, tried=1)}
+    return fp.check(fp.Claim("c", parameters=every, cases=cases, bounds={"layers": layers}, **rest))
+
+
+def test_a_declaration_hides_no_values_from_the_cases():
+    k = sympy.Symbol("k", integer=True, positive=True)
+    short = fp.Where(m < 500, deep(lambda m: m))
+    assert layered(short, layers=499, derived={k: 500 - m}).verdict == "undecided"
+    assert layered(short, layers=499, derived={k: 500 - m}, hypotheses=m < 500).verdict == "proved"
+    with pytest.raises(fp.InputError, match="write its formula"):
+        layered(replace(short, hypotheses=k > 2, derived={k: m + 1}), layers=m)
+
+
+def test_a_later_case_refutes_nothing_where_an_earlier_one_is_taken():
+    first, rest = fp.Where(m <= 2, deep(lambda m: 1)), fp.Where([], deep(lambda m: m + 2))
+    assert layered(first, rest, layers=2 * m - 1).verdict == "proved"
+    assert layered(first, rest, layers=2 * m - 1 - m // 3)["c"].witness["parameters"] == {"m": 3}
+    large, small = fp.Where(m >= 3, deep(lambda m: m)), fp.Where([], deep(lambda m: m * m))
+    assert layered(large, small, layers=fp.order(m)).verdict == "proved"

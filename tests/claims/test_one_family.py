@@ -123,6 +123,8 @@ SPECIAL = {700}
         lambda m: 1 if m % 10**7 else 2,
         lambda m: 2 if S(m) == 10**9 else 1,
         lambda m: 2 if floor(m / 2) == 2500 else 1,
+        lambda m: 2 if floor(m / 2) == 5 else 1,
+        lambda m: 2 if ceiling(sympy.log(m, 2)) == 4 else 1,
         lambda m: 2 if floor(m / 2) ** 3 == 1860867 else 1,
         lambda m: 2 if floor(m / 7) ** 3 - 343 in [0] else 1,
         lambda m: {343: 2}.get(floor(m / 2) ** 3, 1),
@@ -151,6 +153,45 @@ def test_a_builder_that_is_wrong_at_one_value_is_not_proved(weight):
 )
 def test_counts_and_stages_are_guarded_too(build):
     assert checked(build, {"layers": m, "max_output": 1}).verdict in ("undecided", "refuted")
+
+
+def test_a_test_of_a_count_that_follows_from_an_accuracy_is_noticed():
+    def build(a):
+        return fp.relu([[2 if ceiling(-sympy.log(a, 2)) == 8 else 1]])
+
+    stated = claim(build, parameters={a: fp.Reals(0.001, 0.5)})
+    assert "another network" in attempt(Examiner.of(stated, 1), ()).summary
+
+
+@pytest.mark.parametrize(
+    ("weights", "bound", "parts"),
+    [
+        ([[1], [2]], 0, {"output": 0}),
+        ([[1], [2]], 0, {"output": 3}),
+        ([[1, 1]], fp.at_least(4), {"domain": fp.Ball(1, [1]), "hint": lambda: [2, 2]}),
+    ],
+)
+def test_a_proof_needs_no_instance_to_see_that_the_parts_do_not_fit(weights, bound, parts):
+    found = checked(lambda: fp.affine(weights), {"max_output": bound}, hypotheses=m > 999, **parts)
+    assert found.verdict == "undecided" and "the network" in found.summary
+
+
+@pytest.mark.parametrize("target", ["norm", "2*r - r"])
+def test_a_proof_for_every_dimension_is_not_about_one(target):
+    d = sympy.Symbol("d", integer=True, positive=True)
+    parts = (fp.relu().unshared, None, {d: fp.Integers(1, tried=1)}, target)
+    verdicts = [checked(*parts, hypotheses=h).verdict for h in ([], [d <= 1])]
+    assert verdicts == ["undecided", "proved"]
+
+
+def test_a_formula_for_positive_counts_refutes_nothing_at_zero():
+    def build(m, N):
+        return fp.repeat(fp.parallel(fp.relu(), copies=N), m)
+
+    m = sympy.Symbol("m")
+    bounds = {"width": m * sympy.factorial(m) * N + 10**6}
+    stated = claim(build, bounds, {m: range(99), N: fp.Integers(1)})
+    assert attempt(Examiner.of(stated, 1), ()).verdict != "refuted"
 
 
 def test_a_value_that_stands_in_the_builder_is_tried():

@@ -11,6 +11,7 @@ from sympy import Rational, ceiling, exp, log, oo, pi
 import foldproof as fp
 from foldproof.claims.instances.examiner import Examiner
 from foldproof.claims.proving.attempt import attempt
+from foldproof.proofs import facts
 
 m, n, d = sympy.symbols("m n d", integer=True, positive=True)
 L, M, eps = sympy.symbols("L M eps", positive=True)
@@ -219,6 +220,32 @@ def test_a_value_that_the_class_does_not_give_is_named(height, named):
     loose = claim(BENT, lambda n, f: hats(n, lambda t: f(t) + height(f, t) / n), f, 9 * M)
     found = searched(loose)
     assert found.verdict == "undecided" and named in found.summary
+
+
+@pytest.mark.parametrize("values", [EVERY, [1]])
+@pytest.mark.parametrize(("place", "target"), [(5, f), (0, "f(5*x)")])
+def test_a_value_outside_the_domain_refutes_nothing(values, place, target):
+    stated = claim(BENT | {n: values}, lambda f: fp.affine([[0]], [f(place)]), target, 2 * M)
+    found = Examiner.of(stated, 1)({"n": 1, "M": 1, "f": "x^2/2"})
+    assert "may lie outside the domain" in found.skipped
+
+
+def test_a_class_takes_floats_and_a_domain_that_shrinks_to_a_point():
+    middle = claim({f: fp.Lipschitz(1)}, lambda f: fp.affine([[0]], [f(0.5)]), f, 0.5)
+    assert searched(middle).verdict == "proved"
+    a = sympy.Symbol("a", real=True)
+    shrinking = replace(
+        middle,
+        parameters={a: fp.Reals(0, 1), f: fp.Lipschitz(1)},
+        derived={n: lambda: 1},
+        domain=lambda a: fp.Box((0, a)),
+    )
+    assert "not shown" in Examiner.of(shrinking, 1)({"a": 0, "f": "a*tri(x/a)"}).skipped
+
+
+def test_no_fact_is_about_a_derivative_of_negative_order():
+    with pytest.raises(fp.InputError, match="order"):
+        facts.taylor(-1, 2)
 
 
 def test_a_failure_names_the_inequality_and_no_repeat():

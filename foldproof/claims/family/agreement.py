@@ -39,6 +39,10 @@ _ORDINARY = 8
 """A number up to this is taken for a part of the arithmetic, and not for a value that is sought."""
 _SOUGHT = 32
 """A larger number beside an equation could single out a value that no probe would find."""
+_RUNGS = sorted(
+    {Fraction(x) ** k for x in (*range(1, 33), *(2**j for j in range(17))) for k in (1, -1)}
+)
+"""Among these, a count such as ⌊m/2⌋ or ⌈log₂(1/ε)⌉ takes each of its small values."""
 _MAX_EXPONENT = 50_000
 _MAX_SUSPECTS = 400
 
@@ -57,10 +61,12 @@ def check_agreement(case: Case, subject: Subject | None, at: Values | None = Non
         raise NoProofError("no values were found that meet the hypotheses")
     marks = suspects(case.leaky)
     indices = [int(x) for x in marks if x.denominator == 1]
+    rungs = _probes(case, first, _RUNGS) if any(code.has_equations for code in case.leaky) else ()
+    short = (values for values in rungs if not case.build or _can_be_written(case, values))
     with ExitStack() as caches:
         for part in (case.build, case.claim.domain, case.claim.target):
             caches.enter_context(SourceCode.of(part).forgetting())
-        for values in [at] if at else _probes(case, first, marks):
+        for values in [at] if at else chain(_probes(case, first, marks), short):
             if case.build and _can_be_written(case, values):
                 # Any function will do, but code that could test one must also meet a zero.
                 for member in (1, 0) if case.claim.functions and case.leaky else (1,):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, product
@@ -93,11 +93,12 @@ class Case:
         """The parameters and the derived symbols, by name."""
         values = dict(self.chosen)
         for symbol, rule in self.claim.derived.items():
+            if symbol.name in values:  # as for an instance
+                continue
             if is_function(rule):
                 raise NoProofError(f"{symbol} is derived by a function; give its formula")
-            if symbol.name not in values:  # an instance brings its own
-                amount = self._at(rule, values)
-                values[symbol.name] = int(amount) if amount.is_Integer else symbol
+            amount = self._at(rule, values)
+            values[symbol.name] = int(amount) if amount.is_Integer else symbol
         return values
 
     def at(self, formula: Any) -> Any:
@@ -121,7 +122,8 @@ class Case:
     def covers(self, values: Values) -> bool:
         for axis in self.claim.axes:
             x, mine = values[axis.name], self.chosen[axis.name]
-            if x < self.growing.get(mine, x) if symbolic(mine) else identity(x) != identity(mine):
+            least = self.growing.get(mine, 1) if _is_count(mine) else x
+            if x < least if symbolic(mine) else identity(x) != identity(mine):
                 return False
         return True
 
@@ -243,6 +245,11 @@ class Case:
             sides = [(c - domain.radius, c + domain.radius) for c in domain.centre or (0,) * count]
         else:
             sides = [(-math.inf, math.inf)] * count
+        if len(sides) != count:
+            raise NoProofError(
+                f"the domain has {len(sides)} coordinates, and the network "
+                f"{subject.network.inputs} inputs; match them"
+            )
         return [(as_sympy(low), as_sympy(high)) for low, high in sides]
 
     def region(self, subject: Subject) -> tuple[Any, ...]:
@@ -259,26 +266,35 @@ class Case:
 
     def outputs(self, subject: Subject) -> tuple[Any, ...]:
         """The outputs that the claim is about."""
-        k = self.claim.output
+        k, count = self.claim.output, len(subject.outputs)
+        if k not in (None, *range(1, count + 1)):
+            raise NoProofError(f"output={k}, but the network has {count}; count from 1")
         return subject.outputs if k is None else subject.outputs[k - 1 : k]
 
     def targets(self, subject: Subject, read: Read | None = None) -> list[Any]:
-        given = self.target if isinstance(self.target, list | tuple) else [self.target]
-        if len(given) != len(self.outputs(subject)):
+        if len(self._entries) != len(self.outputs(subject)):
             raise NoProofError("a proof needs one formula for each output")
-        return [self._target(entry, subject, read or self._read) for entry in given]
+        return [self._target(entry, subject, read or self._read) for entry in self._entries]
+
+    @property
+    def _entries(self) -> Sequence[Any]:
+        return self.target if isinstance(self.target, list | tuple) else [self.target]
 
     def target_needs(self, subject: Subject) -> list[Any]:
         """The conditions for the targets to have a value as written: SymPy takes √x·√x for x."""
         found = []
+        radial = [x is NORM or (isinstance(x, str) and x.strip() == "norm") for x in self._entries]
 
         def read(rule: Formula, values: Mapping[str, Any]) -> Any:
+            radial.append({*rule.variables} - self.values.keys() == {"r"})
             for part in (part for part in rule.parts() if part.op in _PARTIAL):
                 operands = (self._read(arg, values) for arg in part.args)
                 found.extend(needs(_PARTIAL[part.op](*operands, evaluate=False)))
             return self._read(rule, values)
 
         self.targets(subject, read)
+        if any(radial) and "d" in self.values:  # such a target fits a wrong dimension too
+            found.append(sympy.Eq(as_sympy(self.values["d"]), subject.network.inputs))
         return [c for c in dict.fromkeys(found) if c is not sympy.true]
 
     def plain_target(self, f: Any) -> str:
@@ -319,6 +335,10 @@ class Case:
                 "a proof needs the target as a formula in the inputs or in r, or as over_inputs"
                 + (f" ({error})" if text else "")
             ) from error
+
+
+def _is_count(value: Any) -> bool:
+    return symbolic(value) and bool(value.is_integer and value.is_positive)
 
 
 def _arbitrary(order: int) -> Callable[..., Unknown]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, cycle
 from typing import Any
 
 import sympy
@@ -12,14 +14,18 @@ from sympy.core.function import AppliedUndef
 from foldproof.claims.family.case import Case
 from foldproof.claims.stating.classes import GivenFunction, Smooth
 from foldproof.claims.stating.parameters import is_number
+from foldproof.display.formulas import text
 from foldproof.errors import InputError
 from foldproof.network.outline import inside
-from foldproof.network.weights import symbolic
-from foldproof.numbers.symbolic import as_sympy
+from foldproof.network.weights import exactly, symbolic
+from foldproof.numbers.symbolic import as_sympy, holds
 from foldproof.proofs.functions import is_member
 from foldproof.proofs.trusted import facts
+from foldproof.proofs.writing import accepted, show
 from foldproof.targets import Formula, parse
 from foldproof.targets.target import input_names
+
+Function = Callable[..., Any]
 
 
 class NotAMemberError(InputError):
@@ -86,17 +92,37 @@ class Member:
     def checked(self) -> Member:
         point = facts.coordinates("ξ", len(self.names))
         (condition,) = self.case.classes
-        if not is_member(
-            self._inside.sympy(**dict(zip(self.names, point, strict=True))), condition
-        ):
+        at = dict(zip(self.names, point, strict=True))
+        # A zigzag of width 0 divides by 0, which SymPy may cancel.
+        poles = (x.args[1].sympy(**at) == 0 for x in self._inside.parts() if x.op == "/")
+        if any(poles) or not is_member(self._inside.sympy(**at), condition):
             raise NotAMemberError(f"{self.text} is not shown to be in the class")
         return self
 
     @property
-    def derivatives(self) -> dict[Any, sympy.Lambda]:
-        """For f and each derivative that it has."""
+    def derivatives(self) -> dict[Any, Function]:
+        """For f and each derivative that it has. They can be read only inside the domain."""
         point = tuple(facts.coordinates("ξ", len(self.names)))
-        return derivatives(point, self._at(point), self._kind.order)
+        each = derivatives(point, self._at(point), self._kind.order)
+        return {name: partial(self._value, function) for name, function in each.items()}
+
+    def _value(self, function: Function, *point: Any) -> Any:
+        self._require_inside(point)
+        return function(*point)
+
+    def _require_inside(self, point: Sequence[Any], given: Sequence[Any] = ()) -> None:
+        """Outside the domain the formula still has values, but the class says nothing of them."""
+        sides = self.case.class_sides
+        if len(point) != len(sides):
+            raise NotAMemberError(
+                f"f gets {len(point)} numbers, but the box has {len(sides)} sides"
+            )
+        inside = [c for side, t in zip(sides, point, strict=True) for c in facts.between(*side, t)]
+        if self._kind.flat_outside or (
+            accepted(show(inside, given)) if given else all(holds(exactly(c), {}) for c in inside)
+        ):
+            return
+        raise NotAMemberError(f"f({', '.join(map(text, point))}) may lie outside the domain")
 
     def put_into(self, target: Any) -> Any:
         """A claim's target, with this member in the place of f."""
@@ -105,15 +131,21 @@ class Member:
         if any(target is f for f in self.case.claim.functions):
             target = self.case.plain_target(target)
 
+        sides, variables = self.case.class_sides, ["r", "x", "y", *input_names(9)]
+        inputs = {name: sympy.Symbol(name, real=True) for name in variables}
+        places = chain(zip("xy", cycle(sides)), zip(input_names(9), cycle(sides)))
+        box = [c for name, side in places for c in facts.between(*side, inputs[name])]
+
         def put(rule: Formula) -> Formula:
             args = tuple(map(put, rule.args))
             if rule.op in self.case.arities:
+                self._require_inside([arg.sympy(**inputs) for arg in args], box)
                 return self.formula.substitute(**dict(zip(self.names, args, strict=True)))
             return Formula(rule.op, args, rule.leaf)
 
         if not isinstance(target, str) or not any(f"{f}(" in target for f in self.case.arities):
             return target
-        return str(put(parse(target, ["r", "x", "y", *input_names(9)], self.case.arities)))
+        return str(put(parse(target, variables, self.case.arities)))
 
     def _at(self, point: Any) -> Any:
         return self.formula.sympy(**dict(zip(self.names, point, strict=True)))
@@ -123,13 +155,13 @@ class Member:
         return next(iter(self.case.claim.functions.values()))
 
 
-def derivatives(point: tuple[Any, ...], formula: Any, order: int) -> dict[Any, sympy.Lambda]:
+def derivatives(point: tuple[Any, ...], formula: Any, order: int) -> dict[Any, Function]:
     """What stands for f, f′, … in an instance."""
     each = (formula.diff(point[0], n) if n else formula for n in range(order + 1))
     return {facts.derivative(n): sympy.Lambda(point, e) for n, e in enumerate(each)}
 
 
-def handed(functions: dict[Any, sympy.Lambda]) -> GivenFunction:
+def handed(functions: dict[Any, Function]) -> GivenFunction:
     """The same, for a builder."""
 
     def of_order(n: int) -> Any:

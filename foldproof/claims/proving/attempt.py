@@ -70,17 +70,22 @@ def attempt(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
 def _by_cases(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
     """Show that the claim's cases cover its parameters, and prove each."""
     claim, own = examine.claim, len(examine.claim.hypotheses)
+    conditions = [sympy.And(*part.hypotheses[own:]) for part in claim.parts]
     steps: list[Conclusion] = []
     try:
         for case in Case.all(claim, None):
-            each = (sympy.And(*map(case.at, part.hypotheses[own:])) for part in claim.parts)
-            goal = Statement(case.given, (sympy.Or(*each),))
+            steps += map(Conclusion, Goals(case, ProofSearch(case)).as_declared())
+            goal = Statement(case.given, (sympy.Or(*map(case.at, conditions)),))
             covering = settle(goal, name="the cases cover all parameters")
             steps.append(Conclusion(concluding(covering, goal)))
     except _FAILURES as failure:
         return _open([joined(["for the cases to cover all parameters, ", _why(failure)])])
-    for part in examine.parts:
+    for k, part in enumerate(examine.parts):
         found = attempt(part, [x for x in instances if covered(part.claim, x.parameters)])
+        if k and found.verdict == "refuted":  # perhaps only where an earlier case is taken
+            left = (*part.claim.hypotheses, *(~earlier for earlier in conditions[:k]))
+            narrowed = replace(part.claim, hypotheses=left)
+            found = attempt(Examiner.of(narrowed, part.time_limit, part.at), ())
         if found.verdict != "proved":
             return found
         steps += found.steps

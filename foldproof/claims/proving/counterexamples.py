@@ -43,7 +43,7 @@ def broken_formula(examine: Examiner, goals: Goals, name: str) -> Instance | Non
 
     def breaks(given: Values) -> bool:
         with suppress(InputError):
-            if values := covered(claim, given):
+            if case.covers(given) and (values := covered(claim, given)):
                 found = _written_out(amount, values)
                 return bound.verdict(found, found, values) == "refuted"
         return False

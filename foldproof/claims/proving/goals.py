@@ -18,7 +18,7 @@ from foldproof.display.escapes import joined
 from foldproof.display.formulas import formula as shown
 from foldproof.network.calculus import Net
 from foldproof.network.outline import inside
-from foldproof.network.weights import symbolic
+from foldproof.network.weights import exactly, symbolic
 from foldproof.numbers.symbolic import as_sympy
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.checker import RejectedError, concluding
@@ -122,7 +122,8 @@ class Goals:
             )
         if len(value.args) != len(sides):
             raise NoProofError(joined(["it uses ", told, f", but the box has {len(sides)} sides"]))
-        inside = (facts.between(*side, t) for side, t in zip(sides, value.args, strict=True))
+        point = map(exactly, value.args)
+        inside = (facts.between(*side, t) for side, t in zip(sides, point, strict=True))
         goal = Statement((*self.case.given, *where), tuple(chain(*inside)))
         try:
             return self._shown(goal, None, "f is read inside its domain")
@@ -139,11 +140,12 @@ class Goals:
         values = (
             self._shown(goal, None, "the claim's formulas have a value") for goal in self._needs()
         )
-        kinds = (
-            self._shown(goal, None, "a derived parameter is of its declared kind")
-            for goal in self._declarations()
-        )
-        return [*values, *kinds]
+        return [*values, *self.as_declared()]
+
+    def as_declared(self) -> list[Step]:
+        """That the declaration of a derived symbol leaves out no values of the parameters."""
+        title = "a derived parameter is of its declared kind"
+        return [self._shown(goal, None, title) for goal in self._declarations()]
 
     def prove(self, name: str) -> Iterator[tuple[Step, bool]]:
         """Steps that make up the bound, and whether each is about every input."""

@@ -76,7 +76,8 @@ class Statement:
 class Where:
     """One of a claim's `cases`: the network that it takes where these further hypotheses hold.
 
-    The other fields add to the claim's own. Claims that bound different quantities may share it.
+    Where several cases fit, the first is taken. The other fields add to the claim's own. Claims
+    that bound different quantities may share it.
     """
 
     hypotheses: Sequence[Any]
@@ -195,6 +196,8 @@ class Claim(Statement):
     def _part(self, case: Where) -> Claim:
         if not isinstance(case, Where) or self.build or case.derived.keys() & self.derived.keys():
             raise InputError("each case is a Where, with a builder and derived symbols of its own")
+        if any(h.has(*case.derived) for h in _hypotheses(case.hypotheses)):
+            raise InputError("a case's hypotheses hold a symbol that it derives; write its formula")
         return replace(
             self,
             cases=(),

@@ -10,6 +10,7 @@ from typing import Any
 import sympy
 from sympy import acos, cos, exp, log, pi, sin
 
+from foldproof.arguments import whole
 from foldproof.network.outline import Carries, levels
 from foldproof.proofs.trusted.steps import Condition, Fact, equal, letter
 
@@ -53,7 +54,7 @@ class Smooth(Condition):
 @cache
 def derivative(order: int) -> Any:
     """The functions f, f', f'', …"""
-    return sympy.Function("f" + "'" * order, real=True)
+    return sympy.Function("f" + "'" * whole(order, "order", least=0), real=True)
 
 
 def order_of(call: Any) -> int | None:
