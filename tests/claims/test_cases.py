@@ -97,3 +97,14 @@ def test_a_later_case_refutes_nothing_where_an_earlier_one_is_taken():
     assert layered(first, rest, layers=2 * m - 1 - m // 3)["c"].witness["parameters"] == {"m": 3}
     large, small = fp.Where(m >= 3, deep(lambda m: m)), fp.Where([], deep(lambda m: m * m))
     assert layered(large, small, layers=fp.order(m)).verdict == "proved"
+
+
+def test_a_file_may_hold_a_claim_with_its_stored_twin(tmp_path):
+    (path := tmp_path / "twins.py").write_text(
+        "import sympy, foldproof as fp\n"
+        "m = sympy.Symbol('m')\n"
+        "parts = {'measures': {'q': m}, 'bounds': {'q': m + 1}}\n"
+        "twin = fp.Claim('c', parameters={m: [1]}, **parts)\n"
+        "fp.Claim('c', parameters={m: fp.Integers(1)}, stored=twin, **parts)\n"
+    )
+    assert [fp.check(path, grid=x).verdict for x in ({}, {"m": 1})] == ["proved", "certified"]

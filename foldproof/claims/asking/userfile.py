@@ -36,7 +36,9 @@ def load(path: str) -> dict[str, Claim]:
     ]
     for held in vars(module).values():
         found += held if isinstance(held, list | tuple) else [held]
-    claims = by_id((x for x in found if isinstance(x, Claim)), f"{path} has")
+    found = [x for x in found if isinstance(x, Claim)]
+    twins = {x.stored for x in found}
+    claims = by_id((x for x in found if x not in twins), f"{path} has")
     if not claims:
         raise InputError(f"{path} states no claim; assign one, as in claim = foldproof.Claim(...)")
     return claims
