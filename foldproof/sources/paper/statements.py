@@ -179,7 +179,7 @@ LEMMA_3 = _stated(
     {"error": delta} | _printed("lemma-3", "layers", "width"),
     on_ball(R=POSITIVE, delta=POSITIVE) | {"cases": norms.LEMMA_3},
     on_ball(R=[1], delta=[0.1, 0.01, 1e-3]) | {"build": _designs("norm") | _TURNING},
-    source="Lemma 3",
+    source="Lemma 3, as the appendix states it; the main text has no π",
     printed="At most log₂(πR/δ) layers of 4 neurons, error at most δ on the disc",
     truth="It needs δ ≤ πR; see lemma-3-coarse. For the paper's own folds, see lemma-3-corrected",
     hypotheses=[delta <= pi * R],
