@@ -22,7 +22,8 @@ def setting(claim: Claim, instances: Sequence[Instance], *, proved: bool) -> dic
     """Its parameters, networks, target and own measures, in words. What it lacks is left out."""
     networks = [_described(build, name) for name, build in claim.builders.items()]
     for case in claim.cases:
-        networks.append(f"{_described(case.build)}, if {' and '.join(map(text, case.hypotheses))}")
+        when = f"if {' and '.join(map(text, case.hypotheses))}" if case.hypotheses else "otherwise"
+        networks.append(f"{_described(case.build)}, {when}")
     subjects = dict.fromkeys(x.target for x in instances if x.target and claim.target is not None)
     if proved and claim.target is not None and len(subjects) != 1:
         with suppress(NoProofError):  # a proof has called its functions with symbols already

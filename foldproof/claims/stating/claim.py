@@ -87,6 +87,9 @@ class Where:
     lemmas: Sequence[Any] = ()
     proof: Mapping[str, Callable[[], Iterable[Step | Use]]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "hypotheses", _hypotheses(self.hypotheses))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Claim(Statement):
@@ -196,13 +199,13 @@ class Claim(Statement):
     def _part(self, case: Where) -> Claim:
         if not isinstance(case, Where) or self.build or case.derived.keys() & self.derived.keys():
             raise InputError("each case is a Where, with a builder and derived symbols of its own")
-        if any(h.has(*case.derived) for h in _hypotheses(case.hypotheses)):
+        if any(h.has(*case.derived) for h in case.hypotheses):
             raise InputError("a case's hypotheses hold a symbol that it derives; write its formula")
         return replace(
             self,
             cases=(),
             build=case.build,
-            hypotheses=(*self.hypotheses, *_hypotheses(case.hypotheses)),
+            hypotheses=(*self.hypotheses, *case.hypotheses),
             derived={**self.derived, **case.derived},
             lemmas=(*self.lemmas, *case.lemmas),
             proof={**self.proof, **{q: x for q, x in case.proof.items() if q in self.bounds}},
