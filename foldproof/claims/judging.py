@@ -189,6 +189,9 @@ class Judge:
             tried = attempt(self._examiner, explored.instances)
         if tried.verdict == "proved":  # instances then show how loose the bound is
             self._visit(self._shown, _BESIDE_A_PROOF)
+            if self._examiner.has_met_a_stranger:
+                with claim.origin.blamed():
+                    tried = attempt(self._examiner, explored.instances)
         elif tried.verdict == "undecided" and _has_instances(claim):
             self._visit(self.starts or explored.start(), self.options.time_limit / 2)
             explored.look_further(self.options.time_limit / 2)

@@ -207,6 +207,20 @@ def test_a_builder_with_a_memory_is_not_proved():
     assert found.verdict != "proved"
 
 
+def test_a_builder_that_differs_only_after_the_proof_loses_it(monkeypatch):
+    weight = [1]
+
+    def then_changed(*args):
+        found = attempt(*args)
+        weight[0] = Fraction(1, 2)
+        return found
+
+    monkeypatch.setattr("foldproof.claims.judging.attempt", then_changed)
+    monkeypatch.setattr("foldproof.claims.judging._GLANCE", -1)
+    found = checked(lambda m: fp.relu([[weight[0] if S(m) != 0 else 1]]), {"error": 1})
+    assert found.verdict == "undecided" and "another network" in found.summary
+
+
 def test_a_cache_hides_no_test_and_loses_no_proof():
     sly = functools.cache(lambda m: fp.relu([[2 if m == 12 else 1]]))
     assert "proved" not in [checked(sly).verdict for _ in range(2)]

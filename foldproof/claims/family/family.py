@@ -38,7 +38,7 @@ class Example(NamedTuple):
 class Family:
     claim: Claim
     build: Builder | None
-    _faults: dict[Case, NoProofError | UnreadableError | None] = field(default_factory=dict)
+    faults: dict[Case, NoProofError | UnreadableError | None] = field(default_factory=dict)
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -46,14 +46,14 @@ class Family:
 
     def check(self, case: Case, at: Values | None = None) -> None:
         """Raise NoProofError unless the outline of this case is the builder's at every value."""
-        if case not in self._faults or (at and not self._faults[case]):
+        if case not in self.faults or (at and not self.faults[case]):
             of_inputs = self.claim.bounds.keys() - {*SIZES, *self.claim.measures, "max_weight"}
             try:
                 check_agreement(case, Subject.of(case.network) if of_inputs else None, at)
-                self._faults[case] = None
+                self.faults[case] = None
             except (NoProofError, UnreadableError) as fault:
-                self._faults[case] = fault
-        if found := self._faults[case]:
+                self.faults[case] = fault
+        if found := self.faults[case]:
             raise found
 
     def at(self, values: Values) -> Example:

@@ -39,6 +39,12 @@ class Examiner:
         """One for each of the claim's cases."""
         return [Examiner.of(part, self.time_limit, self.at) for part in self.claim.parts]
 
+    @property
+    def has_met_a_stranger(self) -> bool:
+        """Whether a builder has returned a network that is not its outline."""
+        own = any(any(family.faults.values()) for family in self.families.values())
+        return own or any(part.has_met_a_stranger for part in self.parts)
+
     def __call__(self, given: Values) -> Instance:
         where = described({axis.name: given[axis.name] for axis in self.claim.settable})
         with self.claim.origin.blamed(f" (at {where})" if where else ""):
