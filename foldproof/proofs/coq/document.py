@@ -24,7 +24,7 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
     """The file that proves each step under its name. The remarks open it, as a comment."""
     steps, reader = in_order(theorems.values()), Reader()
     lemmas = Lemmas(reader, reader.arbitrary(c for x in steps for c in (*x.given, *x.says)))
-    statements = []
+    statements: list[str] = []
     try:
         for name, step in theorems.items():
             statements.append(lemmas.statement(name, step))
@@ -34,9 +34,9 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
     except NoReplayError as error:
         said = f"the step “{sentence(step)}” has no replay in Coq"
         raise NoReplayError(f"{said}: {error}") from None
-    closing = [lemmas.theorem(name, step) for name, step in theorems.items()]
+    closing = lemmas.theorem(theorems)
     helpers = [x for x in reader.definitions.values() if x not in trusted]
-    proofs = _needed([*helpers, *lemmas.texts], closing)
+    proofs = _needed([*helpers, *lemmas.texts], [closing])
 
     _, *library = files(__package__).joinpath("library.v").read_text().strip().split("\n\n")
     notions = _needed(library, trusted)
@@ -47,12 +47,12 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
         'Require Import Reals.\nOpen Scope R_scope.\nSet Warnings "-non-full-mutual".',
         *notions,
         *map(_wrapped, trusted),
-        _comment("That is all that a reader has to trust. Coq checks the rest."),
+        _comment("That is all that a reader has to trust. The last theorem says that it holds."),
         f"Require Import Lra Lia Classical_Prop{' Interval.Tactic' if by_intervals else ''}.",
         *tools,
         *proofs,
-        *closing,
-        "\n".join(f"Print Assumptions {name}_holds." for name in theorems),
+        closing,
+        "Print Assumptions all_proved.",
     ]
     return "\n\n".join(blocks) + "\n"
 

@@ -115,8 +115,11 @@ class Lemmas:
         quantified = f" forall{binders}," if binders else ""
         return f"Definition {name} :={quantified}\n{sentence.lines}."
 
-    def theorem(self, name: str, step: Step) -> str:
-        return f"Theorem {name}_holds : {name}.\nProof. exact {self.proved[step][0]}. Qed."
+    def theorem(self, statements: Mapping[str, Step]) -> str:
+        """That they all hold."""
+        says = chained(AND, *map(Term, statements))
+        proof = _conjoined([self.proved[step][0] for step in statements.values()])
+        return f"Theorem all_proved : {says}.\nProof. exact {proof}. Qed."
 
     def applied(self, name: str, args: Iterable[Term | str] = ()) -> str:
         operands = (x.within(0) if isinstance(x, Term) else x for x in args)
@@ -263,6 +266,10 @@ def _numbered(given: Sequence[Term]) -> list[str]:
     return [f"H{k + 1}" for k in range(len(given))]
 
 
+def _conjoined(proofs: Sequence[str]) -> str:
+    return reduce(lambda rest, proof: f"(conj {proof} {rest})", reversed(proofs))
+
+
 def _derived(goal: Sentence, premises: Sequence[Premise]) -> str:
     """The proof of a goal by arithmetic."""
     proofs = dict(premises)
@@ -284,8 +291,7 @@ def _refuted(conditions: tuple[Term, ...], says: Term, premises: tuple[Term, ...
     for part in unchained(AND, context.short(says)):  # each may help with the next
         parts.append(refutation.proved(part))
         context.add(context.asserted(part, Script(f"exact {parts[-1].proof}.", (parts[-1],))))
-    whole = reduce(lambda rest, x: f"(conj {x} {rest})", reversed([x.proof for x in parts]))
-    script = Script(f"exact {whole}.", tuple(parts))
+    script = Script(f"exact {_conjoined([x.proof for x in parts])}.", tuple(parts))
     lines = [f"pose ({name} := {term})." for term, name in context.named.items()]
     lines += [f"refine (fun {x.proof} : {x.formula} => _)." for x in given]
     lines += [*(x.line for x in script.rests_on()), script.text]
