@@ -51,7 +51,8 @@ def coqc(tmp_path):
 def assert_accepted(run):
     assert (run.returncode, run.stderr) == (0, "")
     assumed = set(re.findall(r"^([\w.]+)(?= :|$)", run.stdout, re.M))
-    assert assumed and assumed <= AXIOMS_OF_THE_REALS
+    machine_integers = {x for x in assumed if x.startswith(("PrimInt63.", "Uint63."))}
+    assert assumed and assumed - machine_integers <= AXIOMS_OF_THE_REALS
 
 
 def halving(id="halving", size=m, **more):

@@ -59,6 +59,8 @@ Lemma = tuple[Term, str, tuple[Known, ...]]
 
 
 class Refutation:
+    """Proves goals in one context, and keeps what it learns for the next."""
+
     def __init__(self, context: Context) -> None:
         self.context = context
         self.solver = z3.SimpleSolver(z3.Context())
@@ -143,7 +145,7 @@ class Refutation:
 
         @cache
         def unknown(monomial: Monomial) -> Fraction:
-            return model.eval(self._unknown(monomial), True).as_fraction() if monomial else 1
+            return Fraction(model.eval(self._linear(single(monomial)), True).as_fraction())
 
         def value(p: Polynomial) -> Fraction:
             return Fraction(sum(c * unknown(monomial) for monomial, c in p.terms))
@@ -214,7 +216,7 @@ class Refutation:
         if not any(map(self._add, last_resorts)):
             raise NoReplayError("no certificate was found for one of its cases")
 
-    def _add(self, lemmas: Any) -> bool:
+    def _add(self, lemmas: Iterable[Lemma]) -> bool:
         new = [lemma for lemma in lemmas if lemma[0] not in self.tried]
         for formula, proof, needs in new:
             self.tried.add(formula)
@@ -281,14 +283,11 @@ class Refutation:
         balls: dict[int, arb] = {}
 
         def ball(p: Polynomial) -> arb:
-            terms = (
-                math.prod(
-                    (balls.get(v, arb("nan")) ** int(k) for v, k in m), start=arb(c.numerator)
-                )
-                / c.denominator
-                for m, c in p.terms
-            )
-            return sum(terms, arb(0))
+            found = arb(0)
+            for monomial, c in p.terms:
+                factors = (balls.get(v, arb("nan")) ** int(k) for v, k in monomial)
+                found += math.prod(factors, start=arb(c.numerator) / c.denominator)
+            return found
 
         for v, t in enumerate(self.context.terms):
             with ctx.workprec(128):
@@ -300,11 +299,7 @@ class Refutation:
                     k = math.floor(to_fraction(balls[v].mid()) * scale)
                     ends = le(Fraction(k - 1, scale), t), le(t, Fraction(k + 2, scale))
                     if call(AND, *ends) not in self.tried:
-                        yield (
-                            call(AND, *ends),
-                            _BY_INTERVALS,
-                            (),
-                        )
+                        yield call(AND, *ends), _BY_INTERVALS, ()
                         break
 
     def _split(self, facts: Sequence[Known]) -> Script:

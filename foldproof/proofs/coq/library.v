@@ -151,7 +151,8 @@ Proof. intros <-. apply whole_number. Qed.
 Lemma floor_is t k : IZR k <= t -> t < IZR k + 1 -> floor t = IZR k.
 Proof.
   intros. destruct (floor_range t), (whole_cut _ k (whole_number (Int_part t))),
-  (whole_cut _ (k - 1) (whole_number (Int_part t))); rewrite ?minus_IZR in *; unfold floor in *; lra.
+  (whole_cut _ (k - 1) (whole_number (Int_part t)));
+  rewrite ?minus_IZR in *; unfold floor in *; lra.
 Qed.
 
 Lemma floor_shift t a k : t = a + IZR k -> floor t = floor a + IZR k.
@@ -336,7 +337,8 @@ Lemma rolle F F' a b : a < b -> F a = F b ->
 Proof.
   intros L E H. pose (near t := Rmax a (Rmin b t)). pose (G t := F (near t)).
   assert (N : forall t u, a <= t <= b -> a <= near u <= b /\ Rabs (near u - t) <= Rabs (u - t)).
-  { intros. unfold near, Rmax, Rmin, Rabs. repeat destruct Rle_dec; repeat destruct Rcase_abs; lra. }
+  { intros. unfold near, Rmax, Rmin, Rabs.
+    repeat destruct Rle_dec; repeat destruct Rcase_abs; lra. }
   assert (same : forall t, a <= t <= b -> G t = F t).
   { intros. unfold G, near. now rewrite Rmin_right, Rmax_right. }
   assert (inner : forall t, a < t < b -> derivable_pt_lim G t (F' t)).
@@ -406,10 +408,12 @@ Proof.
   assert (top : D (S n) c = q * INR (fact (S n))).
   { apply Rmult_eq_reg_r with ((t - c) ^ n / INR (fact n)).
     - rewrite fact_simpl, mult_INR. cbv beta in Z. field_simplify; lra.
-    - apply Rmult_integral_contrapositive_currified; [apply pow_nonzero | apply Rinv_neq_0_compat]; lra. }
+    - apply Rmult_integral_contrapositive_currified;
+      [apply pow_nonzero | apply Rinv_neq_0_compat]; lra. }
   specialize (size c ltac:(lra)). rewrite top, Rabs_mult, (Rabs_pos_eq (INR _)) in size by lra.
-  rewrite E, Rabs_mult, <- RPow_abs. pose proof (pow_le _ (S n) (Rabs_pos (t - s))).
-  apply Rmult_le_reg_r with (1 := P). unfold Rdiv. rewrite (Rmult_assoc (M * _)), Rinv_l; nra.
+  rewrite E, Rabs_mult, <- RPow_abs. apply Rmult_le_reg_r with (1 := P).
+  apply (Rmult_le_compat_r _ _ _ (pow_le _ (S n) (Rabs_pos (t - s)))) in size.
+  unfold Rdiv. rewrite (Rmult_assoc (M * _)), Rinv_l; lra.
 Qed.
 
 Lemma smooth_taylor {D f k M a b} i n s t :
@@ -429,14 +433,16 @@ Proof. now intros ? <-. Qed.
 Lemma derivable_pt_lim_Rinv t : t <> 0 -> derivable_pt_lim Rinv t (- (/ t) ^ 2).
 Proof.
   intro H. apply (derivable_pt_lim_ext (fun u => 1 / u)); [intro; lra |].
-  apply (rate_is (derivable_pt_lim_div _ _ t _ _ (derivable_pt_lim_const 1 t) (derivable_pt_lim_id t) H)).
+  pose proof (derivable_pt_lim_const 1 t) as top.
+  apply (rate_is (derivable_pt_lim_div _ _ t _ _ top (derivable_pt_lim_id t) H)).
   unfold fct_cte, id, Rsqr. now field.
 Qed.
 
 Lemma derivable_pt_lim_tanh t : derivable_pt_lim tanh t (1 - tanh t ^ 2).
 Proof.
-  assert (H : cosh t <> 0) by (unfold cosh; pose proof (exp_pos t); pose proof (exp_pos (- t)); lra).
-  apply (rate_is (derivable_pt_lim_div _ _ t _ _ (derivable_pt_lim_sinh t) (derivable_pt_lim_cosh t) H)).
+  pose proof (exp_pos t). pose proof (exp_pos (- t)).
+  assert (below : cosh t <> 0) by (unfold cosh; lra). pose proof (derivable_pt_lim_sinh t) as top.
+  apply (rate_is (derivable_pt_lim_div _ _ t _ _ top (derivable_pt_lim_cosh t) below)).
   unfold tanh, Rsqr. now field.
 Qed.
 
