@@ -154,9 +154,10 @@ def test_a_step_with_no_replay_is_named_and_the_old_file_is_kept(cli, tmp_path):
 
 @needs_coq
 def test_a_theorem_on_formulas_is_exported_whole(coqc):
-    t = sympy.Symbol("t", positive=True)
-    text = exported(fp.Theorem("mean", steps=lambda: [show(t + 1 / t >= 2)]))
-    assert "0 < t ->\n  2 <= t + 1 / t." in text
+    t = sympy.Symbol("R", positive=True)
+    steps = [show(t + 1 / t >= 2), show(sympy.log(8 * t**2) >= 2 * sympy.log(t))]
+    text = exported(fp.Theorem("mean", steps=lambda: steps))
+    assert "0 < R' ->\n  2 <= R' + 1 / R'." in text
     assert_accepted(coqc(text))
 
 

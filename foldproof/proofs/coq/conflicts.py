@@ -215,7 +215,7 @@ def combined(
 
     packed: dict[tuple[Row, ...], dict[int, float]] = {(): {0: 1.0}}
     for row in (*rows, *squares):
-        size = max((abs(c) for _, c in row.p.terms), default=1)
+        size = max((max(c, -c) for _, c in row.p.terms), default=1)
         packed[row,] = multiplied(pack(row.p, size), packed[()])
     equations = [(row,) for row in rows if row.sign == "="]
     for parts in _products([row for row in rows if row.sign != "="], squares, factors):
@@ -268,7 +268,8 @@ def _products(rows: Sequence[Row], squares: Sequence[Row], most: int) -> Iterato
 def _support(vectors: Sequence[dict[int, float]], products: Sequence[Product]) -> list[int]:
     """Which of the vectors have a sum of 0, with some weight on a strict inequality."""
     lines: dict[int | None, int] = {None: 0}
-    entries, costs, owners = [], [], []
+    owners: list[int] = []
+    entries, costs = [], []
     for j, (vector, part) in enumerate(zip(vectors, products, strict=True)):
         for sign in (1, -1) if part.sign == "=" else (1,):
             terms = [*vector.items(), *([(None, 1.0)] if part.sign == "<" else [])]

@@ -106,9 +106,9 @@ class Context(Ring):
     def assume(self, known: Known) -> None:
         """Add a hypothesis of the goal, which may declare a name whole or give its sign."""
         head, args = known.formula.head, known.formula.args
-        if head == "whole" and not args[0].args:
+        if head == "whole" and args[0].is_name:
             self.wholes[args[0]] = known
-        if head in ("<", "<=") and args[0].head.isdigit() and args[1].head.isidentifier():
+        if head in ("<", "<=") and args[0].head.isdigit() and args[1].is_name:
             v = self.unknown(args[1])
             self.signs[v] = known
             self.positive |= {v: known} if known.formula == lt(0, args[1]) else {}

@@ -121,7 +121,7 @@ class Reader:
 
     def arbitrary(self, formulas: Iterable[Any]) -> dict[str, str]:
         """The arbitrary functions on which the formulas depend, each with its type."""
-        found = {}
+        found: dict[str, str] = {}
         for node in {x for e in formulas for x in e.atoms(AppliedUndef, Condition, Defined)}:
             if isinstance(node, Defined):
                 found |= self.arbitrary((*node.definition.first, *node.definition.following))

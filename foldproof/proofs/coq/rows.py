@@ -107,7 +107,7 @@ def unknowns(p: Polynomial) -> set[int]:
 
 
 def degree(p: Polynomial) -> int:
-    return max((int(sum(abs(k) for _, k in monomial)) for monomial, _ in p.terms), default=0)
+    return max((sum(abs(int(k)) for _, k in monomial) for monomial, _ in p.terms), default=0)
 
 
 def power_of(v: int, monomial: Monomial) -> int:
@@ -179,7 +179,7 @@ class Ring:
         def term(monomial: Monomial, c: int | Fraction) -> Term:
             above = [self.terms[v] ** int(k) for v, k in monomial if k > 0]
             below = [call("Rinv", self.terms[v]) ** int(-k) for v, k in monomial if k < 0]
-            size = product([*([number(abs(c))] if abs(c) != 1 else []), *above, *below])
+            size = product([*([number(max(c, -c))] if abs(c) != 1 else []), *above, *below])
             return size if c > 0 else -size
 
         return total(term(*t) for t in p.terms)

@@ -10,7 +10,7 @@ from functools import reduce
 AND, OR, IMPLIES, NOT, OPPOSITE = "/\\", "\\/", "->", "~", "-."
 RELATIONS = ("<=", "<", "=")
 
-_NOTATIONS = {
+_NOTATIONS: dict[str, tuple[str, *tuple[int, ...]]] = {
     "^": ("{} ^ {}", 30, 29, 0),
     OPPOSITE: ("- {}", 35, 10),
     "*": ("{} * {}", 40, 40, 34),
@@ -45,8 +45,9 @@ class Term:
 
     def __post_init__(self) -> None:
         count = len(self.args)
-        call = (self.head + " {}" * (count - self.head.count("{}")), 0, *[0] * count)
-        form, level, *limits = _NOTATIONS.get(self.head, call)
+        form, level, limits = self.head + " {}" * (count - self.head.count("{}")), 0, [0] * count
+        if self.head in _NOTATIONS:
+            form, level, *limits = _NOTATIONS[self.head]
         operands = (arg.within(limit) for arg, limit in zip(self.args, limits, strict=True))
         object.__setattr__(self, "text", self.text or form.format(*operands))
         object.__setattr__(self, "level", (level or 10) if " " in self.text else 0)
@@ -62,6 +63,10 @@ class Term:
         if not self.args:
             return values.get(self, self)
         return Term(self.head, tuple(arg.at(values) for arg in self.args))
+
+    @property
+    def is_name(self) -> bool:
+        return not self.args and not self.head.isdigit()
 
     @property
     def spelled(self) -> Term:
