@@ -58,7 +58,7 @@ def _searches(request: Request, tasks: Sequence[Task], grid: Grid) -> list[tuple
         (f"{claim.id} ({name})" if name else claim.id, Search(task, claim, build, grid.of(claim)))
         for task in tasks
         if not task.profile
-        for name, build in (claim.builders or {None: None}).items()
+        for name, build in claim.builders.items() or [(None, None)]
     ]
 
 

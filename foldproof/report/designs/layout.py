@@ -70,6 +70,10 @@ def place(row: Row) -> dict[str, str]:
     }
 
 
+def network(row: Row) -> str:
+    return NETWORKS.get(row["kind"]) or row["kind"]
+
+
 def is_own(row: Row) -> bool:
     """Whether the row is from a user's claim."""
     return not row["source"] and row["design"] not in ("lean", LOWER)
@@ -102,7 +106,7 @@ def times(size: float, other: float) -> str:
 def _listed(lines: Sequence[tuple[Cells, Row]], quantities: Sequence[str], named: bool) -> Body:
     """A line for each network."""
     shown = [
-        {"network": NETWORKS.get(row["kind"], row["kind"]) if named else "", "design": label(row)}
+        {"network": network(row) if named else "", "design": label(row)}
         | {"parameters": prose(row["parameters"] or "")}
         | {q.removesuffix("_weights").replace("_", " "): _size(row, q) for q in quantities}
         | {"certified error": _error(row)}
@@ -122,7 +126,7 @@ def _side_by_side(
     (quantity,) = quantities
 
     def head(row: Row) -> Column:
-        return Column(label(row), True, NETWORKS.get(row["kind"], row["kind"]) if named else "")
+        return Column(label(row), True, network(row) if named else "")
 
     shown = [x for x in lines if x[1]["design"] != LOWER or quantity == "neurons"]
     if not shown:

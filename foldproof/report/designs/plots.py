@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from foldproof.display.style import GREY, INK, MARKERS, PALETTE, WIDTH, look, new_figure
-from foldproof.report.designs.layout import NETWORKS, Row, is_own, label, place
+from foldproof.report.designs.layout import Row, is_own, label, network, place
 from foldproof.report.designs.task import LOWER
 
 _DRAWN = ("certified", "not built", "formula", "lower bound")
@@ -57,7 +57,7 @@ def _task(row: Row) -> str:
     where = (
         f"{name} = {x}" for name, x in place(row).items() if x and name in ("d", "R", "profile")
     )
-    return ", ".join([NETWORKS.get(row["kind"], row["kind"]), *where])
+    return ", ".join([network(row), *where])
 
 
 def _plot(axes: Axes, rows: Sequence[Row], x: str, y: str, styles: Mapping[str, Any]) -> None:

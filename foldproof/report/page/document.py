@@ -134,7 +134,7 @@ def measure(
 ) -> tuple[dict[str, Table], Audit]:
     """Check each source, and run some studies. The paper is the longest job, so it starts first."""
     checks: list[Callable[[], Any]] = [partial(check, id) for id in all_sources()]
-    found = run_all([*checks, *wanted.values()], jobs, progress)
+    found: list[Any] = run_all([*checks, *wanted.values()], jobs, progress)
     audit = Audit(tuple(result for results in found[: len(checks)] for result in results))
     return dict(zip(wanted, found[len(checks) :], strict=True)), audit
 
