@@ -98,7 +98,7 @@ def test_a_card_offers_a_coq_file_only_if_it_has_one():
         assert re.findall(r'download="(\w+\.v)"', page) == offered
     # So it comes back from a worker, without its steps.
     first, *others = document.coq_files(pickle.loads(pickle.dumps(audit)), 1, None)
-    assert "Print Assumptions error_bound" in first and others == [None, None]
+    assert "Definition error_bound_1" in first and others == [None, None]
 
 
 def test_bad_input_is_refused_before_the_work(cli, claims):

@@ -15,8 +15,11 @@ from foldproof.claims.stating.claim import About
 from foldproof.display.escapes import joined, latex
 from foldproof.display.formulas import prose
 from foldproof.display.table import plain
+from foldproof.errors import InputError
 from foldproof.proofs.record import Proof
 from foldproof.verdict import Verdict
+
+_IN_COQ = ("error", "relative_error", "min_output", "max_output", "lipschitz")
 
 
 @dataclass(frozen=True)
@@ -152,9 +155,34 @@ class Result:
 
     def coq(self) -> str:
         """A Coq file that proves the bounds on the error and on outputs, or raise InputError."""
-        from foldproof.claims.results.coq import exported
+        from foldproof.proofs.coq.document import document
+        from foldproof.proofs.coq.terms import NoReplayError
 
-        return exported(self)
+        refusal = f"no Coq file for {self.id}"
+        if self.verdict != "proved":
+            raise InputError(f"{refusal}: it is {self.verdict}, and only `proved` has a proof")
+        if not (self.proof and self.proof.conclusions):
+            raise InputError(f"{refusal}: its steps are not at hand; check it alone, with jobs=1")
+        covered: dict[str, list[Any]] = {}
+        for x in self.proof.conclusions:
+            if not self.bounds or (x.quantity in _IN_COQ and x.counted is None):
+                covered.setdefault(f"{x.quantity}_bound" if x.quantity else "claim", []).append(
+                    x.step
+                )
+        if not covered:
+            raise InputError(f"{refusal}: it has no bound on the error or on outputs")
+        theorems = {
+            f"{name}_{k}" if steps[1:] else name: step
+            for name, steps in covered.items()
+            for k, step in enumerate(steps, start=1)
+        }
+        remarks = [": ".join(filter(None, [self.id, self.title])), f"It {self.summary}."]
+        if left := [f"{q} {x}" for q, x in self.bounds.items() if f"{q}_bound" not in covered]:
+            remarks.append(f"Left out of this file: {'; '.join(left)}.")
+        try:
+            return document(remarks, theorems)
+        except NoReplayError as error:
+            raise InputError(f"{refusal}: {error}") from None
 
     def _witness_text(self) -> str:
         if self.witness and not self.instances:
