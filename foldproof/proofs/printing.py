@@ -170,9 +170,7 @@ class _Author:
     def lines(self, title: str) -> Iterator[Line]:
         yield from self._theorem(title)
         sections = self.sections
-        proved = [
-            x for x in sections.heads if self.cited(x) or (x is not sections.aside and news(x))
-        ]
+        proved = [x for x in sections.heads if x is not sections.aside and news(x)]
         yield from self._conventions(proved)
         if sections.tools:
             yield Line("", label="Facts and identities.", kind="head")
@@ -181,6 +179,7 @@ class _Author:
         for head in proved:
             yield from self._section(head)
             self.notation = plain
+        yield from self._side_conditions()
 
     def _theorem(self, title: str) -> Iterator[Line]:
         notation = self.notation
@@ -188,8 +187,8 @@ class _Author:
         setting = [
             ("", prose(title.removesuffix("."))),
             ("Throughout, ", joined(notation.kinds(letters), "; ")),
-            ("Assume that ", notation.conditions(c for c in self.standing if not _is_declared(c))),
             ("Here ", joined(notation.glossary(), "; ")),
+            ("Assume that ", notation.conditions(c for c in self.standing if not _is_declared(c))),
         ]
         said = (joined([opening, text, "."]) for opening, text in setting if text)
         yield Line(joined(said, " "), label="Theorem.", kind="head")
@@ -249,7 +248,7 @@ class _Author:
         notation = self.notation
         said: list[str] = []
         if len(self.lemmas) > 2:
-            rests = (self._rests(head) for head in proved if head is not self.sections.aside)
+            rests = map(self._rests, proved)
             yield Line(joined(filter(None, rests), " "), label="Outline.", kind="head")
         names = {notation.name(s) for step in self.claims for s in step.symbols}
         if kinds := notation.kinds(s for s in self.symbols if notation.name(s) not in names):
@@ -281,14 +280,21 @@ class _Author:
             return ""
         return joined([self._heading(head), how, labels, "."])
 
+    def _side_conditions(self) -> Iterator[Line]:
+        aside = self.sections.aside
+        lines = self.sections.lines(aside)
+        printed = {"", *(_named(use.step)[0] for use in self.cited(aside))}
+        titles = dict.fromkeys(_named(use.step)[0] for use in aside.by)
+        said = listed(prose(title) for title in titles if title not in printed)
+        if said or self.cited(aside):
+            said = joined(["It is plain that ", said, "."]) if said else ""
+            yield Line(said, label="The claim is well posed.", kind="head")
+        yield from (self._line(step, None) for step in lines)
+        if others := [use for use in self.cited(aside) if use.step not in lines]:
+            yield Line(joined(["This needs ", self._sources(others), " too."]), kind="text")
+
     def _section(self, head: Step) -> Iterator[Line]:
         lines = self.sections.lines(head)
-        if head is self.sections.aside:
-            yield Line("", label="The claim is well posed.", kind="head")
-            yield from (self._line(step, None) for step in lines)
-            if others := [use for use in self.cited(head) if use.step not in lines]:
-                yield Line(joined(["This needs ", self._sources(others), " too."]), kind="text")
-            return
         opening, label, kind = self._shorten_state(head), f"Proof of {self.labels[head]}.", "head"
         if head not in self.claims:
             said = joined([opening, self._statement(head, None)])

@@ -304,7 +304,9 @@ def test_the_command_prints_the_steps_and_writes_them_as_latex(cli, tmp_path):
     steps = outcome.json["claims"][0]["proof"]["steps"]
     assert all(max(step["uses"], default=0) <= k for k, step in enumerate(steps))
     text = (tmp_path / "loss.tex").read_text("ascii")
-    assert text.count(r"\item") == len(steps) > 3 and text.endswith("\\end{document}\n")
+    numbers = [step["label"] for step in steps if step["kind"] == "step"]
+    assert len(numbers) > 3 and all(rf"{{{number}\enspace}}" in text for number in numbers)
+    assert text.endswith("\\end{document}\n")
 
 
 def test_such_a_claim_is_never_certified():
