@@ -279,7 +279,7 @@ def largest(x: Value) -> Value:
 def product(x: Value) -> Value:
     """The product along the last axis, as exporters take of a shape."""
     # With no factor below 1, it bounds each partial product, and all that magnifies an underflow.
-    peak = np.asarray(maximum(compute(abs, constant(x)), np.array(1)).prod(axis=-1))
+    peak = np.asarray(constant(maximum(absolute(constant(x)), np.array(1))).prod(axis=-1))
     total = np.asarray(compute(operator.pos, constant(x)).prod(axis=-1))
     return widened(total, x.shape[-1], mass=peak)
 
