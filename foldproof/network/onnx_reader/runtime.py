@@ -30,7 +30,7 @@ COARSENESS = 1 / 250
 """Half a step is 1/254 of the largest value. The rest is for the rounding of the scales."""
 
 
-class _Terms(NamedTuple):
+class _OpenSum(NamedTuple):
     """The most terms, and the most inexact factors in a term, among the wires of a step."""
 
     terms: int = 1
@@ -48,7 +48,7 @@ class Trace:
         self.inputs = Sums.of(np.arange(1, inputs + 1))
         self.steps: list[RuntimeStep] = []
         self.dtypes: set[np.dtype[Any]] = set()
-        self._sums, self._firsts = [_Terms()], [0, inputs + 1]
+        self._sums, self._firsts = [_OpenSum()], [0, inputs + 1]
         self._budget, self._exact = budget, False
 
     def spend(self, weights: int) -> None:
@@ -66,7 +66,7 @@ class Trace:
         """The matrix times the stacked parts, as an open sum."""
         values = Sums.stack(parts)
         if self._exact:
-            return self._record(self._step(values, matrix), _Terms())
+            return self._record(self._step(values, matrix), _OpenSum())
         self.dtypes.add(dtype)
         owners, sums = self._sums_of(values)
         pattern = _sizes(matrix).astype(bool).astype(float)
@@ -81,7 +81,7 @@ class Trace:
             largest=_largest(terms.max() + factors, dtype),
             rounding=None,
         )
-        return self._record(step, _Terms(max(1, int(terms.max())), factors, dtype, scaled))
+        return self._record(step, _OpenSum(max(1, int(terms.max())), factors, dtype, scaled))
 
     def settled(self, values: Sums) -> Sums:
         """The values with their sums closed."""
@@ -91,7 +91,7 @@ class Trace:
     def relu(self, values: Sums) -> Sums:
         """max(values, 0)."""
         step = replace(self._closing(values), activation="relu")
-        return self._record(step, _Terms())
+        return self._record(step, _OpenSum())
 
     def smooth(self, values: Sums, f: Activation, dtype: np.dtype[Any]) -> Sums:
         """f(values). On the way a runtime may double them, or for a GELU cube them."""
@@ -104,7 +104,7 @@ class Trace:
             accuracy=accuracy(f, dtype),
             largest=0.99 * largest,
         )
-        return self._record(step, _Terms())
+        return self._record(step, _OpenSum())
 
     def quantised(self, values: Sums) -> Sums:
         """The values, rounded to 255 even steps between ± the largest of them.
@@ -112,7 +112,7 @@ class Trace:
         By default, onnxruntime does that to what it multiplies by quantised weights.
         """
         step = replace(self._step(self.settled(values)), coarseness=COARSENESS)
-        return self._record(step, _Terms())
+        return self._record(step, _OpenSum())
 
     def rounded(self, values: Sums, dtype: np.dtype[Any], times: int) -> Sums:
         """The values with their sums closed, then rounded so many times more."""
@@ -123,13 +123,13 @@ class Trace:
         step = replace(
             self._step(values), largest=_largest(times, dtype), rounding=_rounding(times, dtype)
         )
-        return self._record(step, _Terms())
+        return self._record(step, _OpenSum())
 
     def closed(self, values: Sums) -> Sums:
         """A new wire for each value, with its sum closed."""
         scaled = any(x.scaled for x in self._sums_of(values)[1])
         step = replace(self._closing(values), keeps_peak=scaled)
-        return self._record(step, _Terms(factors=int(scaled)))
+        return self._record(step, _OpenSum(factors=int(scaled)))
 
     def _closing(self, values: Sums) -> RuntimeStep:
         sums = [x for x in self._sums_of(values)[1] if x.dtype is not None]
@@ -151,13 +151,13 @@ class Trace:
             values.units, wires, weights.middle, weights.radius, sizes, lifts, math.inf, Rounding()
         )
 
-    def _record(self, step: RuntimeStep, sums: _Terms) -> Sums:
+    def _record(self, step: RuntimeStep, sums: _OpenSum) -> Sums:
         self.steps.append(step)
         self._sums.append(sums)
         self._firsts.append(step.wires.stop)
         return Sums.of(np.arange(step.wires.start, step.wires.stop))
 
-    def _sums_of(self, values: Sums) -> tuple[Any, list[_Terms]]:
+    def _sums_of(self, values: Sums) -> tuple[Any, list[_OpenSum]]:
         """For each wire that the values use, its place in a list of the steps' sums."""
         owners = np.searchsorted(self._firsts, values.units, side="right") - 1
         distinct, places = np.unique(owners, return_inverse=True)

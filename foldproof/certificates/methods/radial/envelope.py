@@ -17,7 +17,7 @@ from foldproof.numbers.interval import Floats, Indices, Interval, quietly
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Summand:
     """One q and the inputs that use it. On each extent, q(sign·t) = slope·t + intercept."""
 
     q: Polyline
@@ -28,7 +28,7 @@ class Term:
     intercept: Interval
 
     @classmethod
-    def of(cls, q: Polyline, inputs: Indices) -> Term:
+    def of(cls, q: Polyline, inputs: Indices) -> Summand:
         extent, slope, intercept = q.pieces
         extent = Interval.join([extent, -extent]).meet(Interval(np.array(0.0), np.array(np.inf)))
         (order,) = np.nonzero(extent.lo <= extent.hi)
@@ -37,11 +37,11 @@ class Term:
         slope, intercept = Interval.join([slope, -slope]), Interval.join([intercept, intercept])
         return cls(q, inputs, sign[order], extent[order], slope[order], intercept[order])
 
-    def within(self, reach: float) -> Term:
+    def within(self, reach: float) -> Summand:
         """The same term on [−reach, reach]."""
         n = slice(np.searchsorted(self.extent.lo, reach, side="right"))
         extent = Interval(self.extent.lo[n], np.minimum(self.extent.hi[n], reach))
-        return Term(self.q, self.inputs, self.sign[n], extent, self.slope[n], self.intercept[n])
+        return Summand(self.q, self.inputs, self.sign[n], extent, self.slope[n], self.intercept[n])
 
     @quietly
     def peaks(self, rate: float, side: int) -> tuple[Floats, Floats]:
@@ -74,7 +74,7 @@ class Term:
 
 
 @quietly
-def bounding_line(terms: Sequence[Term], window: Interval, side: int) -> tuple[float, float]:
+def bounding_line(terms: Sequence[Summand], window: Interval, side: int) -> tuple[float, float]:
     """The gain and offset of a line that holds for ‖x‖ ≤ window.hi and is best in the window."""
     terms = [term.within(float(window.hi)) for term in terms]
     rate = _tangent(terms, window, side)
@@ -84,7 +84,7 @@ def bounding_line(terms: Sequence[Term], window: Interval, side: int) -> tuple[f
     return rate, side * float(total.hi)
 
 
-def _tangent(terms: Sequence[Term], window: Interval, side: int) -> float:
+def _tangent(terms: Sequence[Summand], window: Interval, side: int) -> float:
     """The slope of the hull of all points (‖x‖², Σ q) over the window, by shortening a chord."""
 
     def total(choices: Sequence[tuple[float, float]]) -> Floats:

@@ -13,7 +13,7 @@ from flint import ctx, fmpq
 from foldproof.certificates.enclosure import Enclosure
 from foldproof.certificates.geometry.polyline import Polyline
 from foldproof.certificates.methods.radial.band import Band, Edge, Spot, band_error, point_between
-from foldproof.certificates.methods.radial.envelope import Term, bounding_line
+from foldproof.certificates.methods.radial.envelope import Summand, bounding_line
 from foldproof.certificates.methods.radial.structure import Sum, find_sum
 from foldproof.certificates.problem import Problem
 from foldproof.numbers.budget import Budget
@@ -69,21 +69,21 @@ def by_sum(problem: Problem, budget: Budget) -> Enclosure | None:
     return Enclosure(float(max(settled, outside)), leads, good_within=1.05)
 
 
-def _terms(shape: Sum, budget: Budget) -> list[Term]:
+def _terms(shape: Sum, budget: Budget) -> list[Summand]:
     parts, kind = shape.terms
     kinds = np.array([kind.get(i, -1) for i in range(shape.dimension)])
     nothing = Polyline.through([], [fmpq(0)], [fmpq(0)])
     qs = {
         k: Polyline.of(parts[k].network(), budget) if k >= 0 else nothing for k in np.unique(kinds)
     }
-    return [Term.of(q, np.flatnonzero(kinds == k)) for k, q in qs.items()]
+    return [Summand.of(q, np.flatnonzero(kinds == k)) for k, q in qs.items()]
 
 
 @dataclass(frozen=True, eq=False)
 class _Additive:
     problem: Problem
     f: Profile
-    terms: Sequence[Term]
+    terms: Sequence[Summand]
     head: Polyline
 
     def band(self, windows: Interval, budget: Budget) -> Band:
