@@ -179,7 +179,7 @@ class Judge:
         if self.starts and not self._is_endless:
             explored.look_further()
             found = weakest(x.verdict for x in explored.instances if not x.outside)
-            if whole and found == "certified" and not (claim.needs_proof or _orders(claim)):
+            if whole and found == "certified" and not (claim.needs_proof or claim.orders):
                 explored.finish(self.options.time_limit)
         if failure := explored.counterexample():
             return failure, None
@@ -246,7 +246,7 @@ class Judge:
             "notes": notes,
             "caveats": tuple(say.format(", ".join(x)) for say, x in caveats.items() if x),
             "proof": written(*steps, title=title) if steps and not brief else None,
-            "measured": _orders(claim) if verdict == "undecided" and trends else (),
+            "measured": claim.orders if verdict == "undecided" and trends else (),
             "trusted": trusted,
         }
 
@@ -258,7 +258,7 @@ class Judge:
         verdict = weakest(x.verdict for x in explored.instances if not x.outside)
         held = text.outcome(explored.instances) if explored.instances else ""
         doubts = [tried.summary] if tried else []
-        if _orders(claim) and not claim.needs_proof:
+        if claim.orders and not claim.needs_proof:
             doubts = [_only_measured(claim, trends)]
         elif not claim.needs_proof and explored.unseen < math.inf and verdict == "certified":
             doubts += [text.unfinished(explored.unseen, explored.time_to_finish)] if tried else []
@@ -299,15 +299,11 @@ def _has_instances(claim: Claim) -> bool:
     return not (claim.functions and any(uses))
 
 
-def _orders(claim: Claim) -> tuple[str, ...]:
-    return tuple(name for name, bound in claim.bounds.items() if bound.relation == "O")
-
-
 def _only_measured(claim: Claim, trends: Sequence[Growth]) -> str:
     for trend in trends:
-        if trend.quantity in _orders(claim) and not trend.fits:
+        if trend.quantity in claim.orders and not trend.fits:
             return f"faster than its order: {text.trend(trend)}"
-    names = ", ".join(_orders(claim))
+    names = ", ".join(claim.orders)
     return f"the order of {names} is only measured; state a constant, or prove it for Integers"
 
 

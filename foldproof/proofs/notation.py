@@ -266,7 +266,7 @@ class Notation:
 
     def _write(self, e: Any) -> Any:
         if e.is_Symbol:
-            return self._letters[e]
+            return self._letters.get(e, e)  # the index of a sum has no letter
         if e == self._norm:
             return _filled("‖x‖", r"\|x\|")
         if self._norm is not None and e == self._norm.base:

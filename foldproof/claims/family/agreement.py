@@ -56,7 +56,7 @@ def check_agreement(case: Case, subject: Subject | None, at: Values | None = Non
         _ = case.network
     if subject:
         _ = case.domain, case.target
-    first = next(_examples(case), None)
+    first = next(examples(case), None)
     if first is None:
         raise NoProofError("no values were found that meet the hypotheses")
     marks = suspects(case.leaky)
@@ -112,7 +112,7 @@ def spread(case: Case, steps: Iterable[int], rungs: int = 2) -> Iterator[dict[st
         yield {**case.chosen, **grown, **dict(zip(ranges, corner, strict=True))}
 
 
-def _examples(case: Case) -> Iterator[Values]:
+def examples(case: Case) -> Iterator[Values]:
     """Values in this case that meet the hypotheses."""
     random, axes = Random(0), [a for a in case.claim.axes if symbolic(case.chosen[a.name])]
     reals = [a for a in axes if isinstance(a.values, Reals)]

@@ -25,7 +25,7 @@ from foldproof.network.outline import Outline, UndecidableError, assuming, insid
 from foldproof.network.stand_ins import Unknown, hearing
 from foldproof.network.weights import symbolic
 from foldproof.numbers.functions import ELEMENTARY
-from foldproof.numbers.symbolic import as_sympy
+from foldproof.numbers.symbolic import as_sympy, sign
 from foldproof.proofs.trusted import facts
 from foldproof.proofs.trusted.meaning import WHOLES, combined
 from foldproof.proofs.trusted.statements import Subject, needs, related
@@ -210,6 +210,11 @@ class Case:
                 least[c.lhs] = max(int(c.rhs), least.get(c.lhs, int(c.rhs)))
         return least
 
+    def has_its_counts(self, values: Values) -> bool:
+        """Whether `least` holds at these values. The builder's tests were answered from it."""
+        counts = self.least.items()
+        return all(not x.has(AppliedUndef) and sign(x, low, values) in (0, 1) for x, low in counts)
+
     @cached_property
     def network(self) -> Network | Outline:
         network = self.traced(self.build, "the builder")
@@ -312,6 +317,8 @@ class Case:
 
     def _target(self, given: Any, subject: Subject, read: Read) -> Any:
         if any(given is function for function in self.claim.functions):
+            if len(self.class_sides) != len(subject.point):
+                raise NoProofError(f"the target {given} needs a box with a side for each input")
             given = self.plain_target(given)
         text = given.strip() if isinstance(given, str) else None
         if text == "norm" or given is NORM:
@@ -325,7 +332,9 @@ class Case:
         letters = letters if is_function(self.claim.target) else {}
         if letters.keys() & {*inputs, "e", "pi"}:
             raise NoProofError("a parameter has the name of an input or a constant; rename it")
-        names = {"r": subject.norm, **inputs, **letters}
+        # A text that a function writes could hold r both as a parameter and as the norm.
+        is_taken = is_function(self.claim.target) and "r" in self.values
+        names = {**({} if is_taken else {"r": subject.norm}), **inputs, **letters}
         try:
             if isinstance(given, Function):
                 return read(given.formula(len(subject.point)), names)

@@ -82,7 +82,7 @@ class Family:
                 self.check(case := next(case for case in self.cases if case.covers(values)))
                 if any(code.has_tests or code.has_equations for code in case.leaky):
                     self.check(case, values)
-                return case
+                return case if case.has_its_counts(values) else None
         return None
 
     def _target(self, case: Case, values: Values) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -49,7 +50,19 @@ def extremes(case: Case) -> list[str]:
         shapes = [sympy.Function("abs")(x - knot - step / 2), *zigzags, x]
         y = sympy.Symbol("y")
         shapes += [y, (shapes[0] + shapes[0].subs(x, y)) / 2] if case.class_sides[1:] else []
-    return [str(size * e).replace("**", "^").replace(" ", "") for e in (*shapes, 1)]
+    names = ["x", "y", *case.values]
+    return [member for e in (*shapes, 1) if (member := _written(size * e, names))]
+
+
+def _written(formula: Any, names: Sequence[str]) -> str | None:
+    """As `--set` reads it, or None if it holds what a target cannot, such as a ceiling."""
+    written = re.sub(r"\b(Abs|Max|Min)\(", lambda call: call[0].lower(), str(formula))
+    written = re.sub(r"\bE\b", "exp(1)", written) if "E" not in names else written
+    try:
+        parse(written, names)
+    except InputError:
+        return None
+    return written.replace("**", "^").replace(" ", "")
 
 
 def _grid(case: Case) -> tuple[Any, Any] | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import numbers
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -75,7 +74,7 @@ class Trial:
         radius: Any = self.values.get("R", self.values.get("radius"))
 
         def read(entry: Any) -> Any:
-            text = entry.strip() if isinstance(entry, str) and radius else ""
+            text = entry.strip() if isinstance(entry, str) and radius is not None else ""
             scaled = text.partition(":")[0] in NAMED or re.search(r"\bR\b(?!\.)", text)
             return profile(text, radius) if scaled else entry
 
@@ -90,7 +89,7 @@ class Trial:
         return {
             "network": self.network,
             "target": [*map(read, target)] if isinstance(target, list | tuple) else read(target),
-            "domain": Ball(radius) if radius and domain == "ball" else domain,
+            "domain": Ball(radius) if radius is not None and domain == "ball" else domain,
             "output": self.claim.output,
         }
 
@@ -141,15 +140,15 @@ def compared(trial: Trial, name: str) -> Comparison:
 def beside_bound(claim: Claim, values: Values, name: str, lower: Any, upper: Any) -> Comparison:
     """A quantity that lies between two numbers or formulas, beside its bound."""
     bound = claim.bounds[name]
-    lower = _formula(-sys.float_info.max if lower == -math.inf else lower)
+    lower = None if lower == -math.inf else _formula(lower)
     upper = None if upper == math.inf else _formula(upper)
-    claimed, least = value(bound.formula, values), value(lower, values)
+    claimed, least = value(bound.formula, values), None if lower is None else value(lower, values)
     known = lower == upper and isinstance(least, Fraction) and least.denominator < 2**200
     return Comparison(
         name,
         bound.relation,
         float(claimed) if max(map(abs, ends(claimed))) < math.inf else sum(ends(claimed)),
-        ends(least)[0],
+        -math.inf if least is None else ends(least)[0],
         math.inf if upper is None else ends(value(upper, values))[1],
         bound.verdict(lower, upper, values),
         least if known else None,
@@ -172,7 +171,7 @@ def _size(trial: Trial, name: str) -> Comparison:
 
 def _pieces(trial: Trial) -> Comparison:
     name, domain = "pieces", trial.problems[0].domain
-    network = trial.problems[0].network if trial.claim.output else trial.network
+    network = trial.network.output(trial.claim.output - 1) if trial.claim.output else trial.network
     if not network.is_rational:
         return trial.doubt(trial.compare(name, 1, math.inf), _INEXACT.format(name))
     amount = certificates.count_pieces(network, domain, time_limit=trial.time_limit)

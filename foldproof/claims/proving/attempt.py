@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
 import sympy
 
+from foldproof.claims.family.agreement import examples
 from foldproof.claims.family.case import Case, NoProofError
 from foldproof.claims.family.family import Family
 from foldproof.claims.instances.examiner import Examiner
@@ -26,6 +28,7 @@ from foldproof.proofs.printing import failed
 from foldproof.proofs.record import Conclusion
 from foldproof.proofs.trusted.arithmetic import UnreadableError
 from foldproof.proofs.trusted.checker import concluding
+from foldproof.proofs.trusted.orders import LARGE
 from foldproof.proofs.trusted.steps import Statement
 from foldproof.proofs.writing import searching
 from foldproof.verdict import Verdict
@@ -53,6 +56,23 @@ class Attempt:
 
 def attempt(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
     """For a claim whose `instances` so far refute nothing."""
+    if _lacks_large_values(examine.claim):
+        return _open(["an order is about large values, and none were found to meet the hypotheses"])
+    return _attempt(examine, instances)
+
+
+def _lacks_large_values(claim: Claim) -> bool:
+    """Then any order would hold. One of a claim's cases may lack them, but not the whole."""
+    counts = [axis.name for axis in claim.axes if axis.least is not None]
+    if not (claim.orders and claim.hypotheses and counts):
+        return False
+    with suppress(NoProofError):  # which the attempt reports
+        found = (values for case in Case.all(claim, None) for values in examples(case))
+        return not any(values[name] >= LARGE for values in found for name in counts)
+    return False
+
+
+def _attempt(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
     if examine.parts:
         return _by_cases(examine, instances)
     logging.getLogger("foldproof").info("looking for a proof of %s", examine.claim.id)
@@ -81,11 +101,11 @@ def _by_cases(examine: Examiner, instances: Sequence[Instance]) -> Attempt:
     except _FAILURES as failure:
         return _open([joined(["for the cases to cover all parameters, ", _why(failure)])])
     for k, part in enumerate(examine.parts):
-        found = attempt(part, [x for x in instances if covered(part.claim, x.parameters)])
+        found = _attempt(part, [x for x in instances if covered(part.claim, x.parameters)])
         if k and found.verdict == "refuted":  # perhaps only where an earlier case is taken
             left = (*part.claim.hypotheses, *(~earlier for earlier in conditions[:k]))
             narrowed = replace(part.claim, hypotheses=left)
-            found = attempt(Examiner.of(narrowed, part.time_limit, part.at), ())
+            found = _attempt(Examiner.of(narrowed, part.time_limit, part.at), ())
         if found.verdict != "proved":
             return found
         steps += found.steps

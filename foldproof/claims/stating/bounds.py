@@ -29,8 +29,8 @@ class Bound:
             raise InputError(f"the bound {self.formula} is a condition; give its right side alone")
 
     def verdict(self, lower: Any, upper: Any, point: Point) -> Verdict:
-        """For a quantity between two SymPy expressions. An `upper` of None is no bound."""
-        low = sign(lower, self.formula, point)
+        """For a quantity between two SymPy expressions. An end that is None is no bound."""
+        low = -1 if lower is None else sign(lower, self.formula, point)
         high = 1 if upper is None else low if upper == lower else sign(upper, self.formula, point)
         met, broken = {
             "≤": (high in (-1, 0), low == 1),

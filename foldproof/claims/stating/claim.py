@@ -199,8 +199,8 @@ class Claim(Statement):
     def _part(self, case: Where) -> Claim:
         if not isinstance(case, Where) or self.build or case.derived.keys() & self.derived.keys():
             raise InputError("each case is a Where, with a builder and derived symbols of its own")
-        if any(h.has(*case.derived) for h in case.hypotheses):
-            raise InputError("a case's hypotheses hold a symbol that it derives; write its formula")
+        if any(h.has(*case.derived) for h in (*self.hypotheses, *case.hypotheses)):
+            raise InputError("a hypothesis holds a symbol that a case derives; write its formula")
         return replace(
             self,
             cases=(),
@@ -214,6 +214,11 @@ class Claim(Statement):
     @property
     def is_proved_by_hand(self) -> bool:
         return any(claim.proof for claim in (self, *self.parts))
+
+    @property
+    def orders(self) -> tuple[str, ...]:
+        """The quantities whose bound is an order."""
+        return tuple(name for name, bound in self.bounds.items() if bound.relation == "O")
 
     @property
     def needs_proof(self) -> bool:
@@ -250,15 +255,12 @@ class Claim(Statement):
             raise InputError("two parameters share a name, or one is called network; rename it")
         formulas = [bound.formula for bound in self.bounds.values()]
         formulas += [x for kind in self.functions.values() for x in kind.formulas]
-        for part in (
-            *formulas,
-            *self.hypotheses,
-            *self.builders.values(),
-            self.target,
-            self.domain,
-            self.hint,
-        ):
+        for part in (*formulas, *self.hypotheses, *self.builders.values(), self.domain, self.hint):
             _check_uses(part, known)
+        _check_uses(self.target, known)
+        takes = inspect.signature(self.target).parameters if is_function(self.target) else ()
+        for f in (f for f in self.functions if f.name in takes):
+            raise InputError(f"the target takes {f}; give target={f}, or a text such as '{f}(x)'")
         for rule in self.measures.values():
             _check_uses(rule, known, *(["network"] if self.builders else []))
 

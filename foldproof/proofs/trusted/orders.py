@@ -14,6 +14,8 @@ from foldproof.proofs.trusted.checker import RejectedError, concluding
 from foldproof.proofs.trusted.statements import related
 from foldproof.proofs.trusted.steps import Statement, Step, letter
 
+LARGE = 16
+"""An order may leave out the whole numbers below this."""
 _FACTORS = (1, 4, 1024)
 
 
@@ -26,7 +28,7 @@ def within_order(
     """`prove` the bound C·order for some C, from some value of the `growing` symbols on."""
     least = math.ceil(max((r for r in ratios if 0 < r < 1e300), default=1))
     failures = []
-    for factor, start in product(_FACTORS, (0, 16) if growing else (0,)):
+    for factor, start in product(_FACTORS, (0, LARGE) if growing else (0,)):
         try:
             large = tuple(related(m, "≥", start) for m in growing if start)
             return prove(least * factor * order, large)
