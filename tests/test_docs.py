@@ -55,6 +55,7 @@ def run_session(block, cli):
 def test_examples_run_and_print_what_is_shown(page, cli, tmp_path, monkeypatch):
     """A block of Python that starts with `# NAME.py` is saved under that name too."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
     names = {}
     for language, block in blocks(page):
