@@ -101,9 +101,13 @@ def _in_parallel(asked: Sequence[Request], options: Options, workers: int) -> It
         for r in asked
         if isinstance(r.claim, Theorem) or getattr(r.claim, "is_proved_by_hand", False)
     }
-    proofs = [entry for entry in sent if entry[0] in by_hand]
+    # Those on a fixed number of layers need no lemma on a repeat, and so can go apart.
+    depths = {r.claim.id: getattr(r.claim, "bounds", {}).get("layers") for r in asked}
+    shallow = {id for id in by_hand if (depth := depths[id]) and depth.formula.is_number}
+    proofs = [entry for entry in sent if entry[0] in by_hand - shallow]
     size = math.ceil(len(proofs) / math.ceil(workers / 3)) or 1
     batches = [proofs[i : i + size] for i in range(0, len(proofs), size)]
+    batches += [[entry for entry in sent if entry[0] in shallow]] if shallow else []
     batches += [[entry] for entry in sent if entry[0] not in by_hand]
     # Unless it is frozen, the collector walks, and so copies, all that the parent has loaded.
     with ProcessPoolExecutor(min(workers, len(batches)), initializer=gc.freeze) as pool:
