@@ -185,6 +185,8 @@ class Judge:
             return failure, None
         if not (whole and (claim.needs_proof or explored.unseen)):
             return None, None
+        if any(_unlisted(claim, x) for x in explored.instances):
+            return None, Attempt(Verdict.UNDECIDED, "a proof covers only the listed values")
         with claim.origin.blamed():
             tried = attempt(self._examiner, explored.instances)
         if tried.verdict == "proved":  # instances then show how loose the bound is
@@ -307,9 +309,9 @@ def _only_measured(claim: Claim, trends: Sequence[Growth]) -> str:
     return f"the order of {names} is only measured; state a constant, or prove it for Integers"
 
 
-def _unlisted(claim: Claim, failure: Instance | None) -> list[str]:
+def _unlisted(claim: Claim, found: Instance | None) -> list[str]:
     """A caller may set a value that the claim never meant to cover."""
-    if failure is None:
+    if found is None:
         return []
     listed = {x.name: x.values for x in claim.axes if isinstance(x.values, tuple)}
-    return [n for n, x in listed.items() if identity(failure.parameters[n]) not in map(identity, x)]
+    return [n for n, x in listed.items() if identity(found.parameters[n]) not in map(identity, x)]

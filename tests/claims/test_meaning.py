@@ -97,3 +97,10 @@ def test_a_builder_that_sets_a_count_of_zero_apart_is_asked_there():
 def test_a_bound_with_a_sum_is_left_open():
     parts = {"parameters": EVERY, "measures": {"q": sympy.Sum(k, (k, 1, m))}}
     assert checked({"q": m * m}, **parts).verdict == "undecided"
+
+
+def test_a_proof_for_the_listed_values_does_not_answer_for_one_that_is_set():
+    parts = {"parameters": EVERY | {k: [1]}, "measures": {"q": (k - 1) * m}}
+    claim = fp.Claim("c", bounds={"q": 10**6}, **parts)
+    assert fp.check(claim, grid={"k": 1}).verdict == "proved"
+    assert fp.check(claim, grid={"k": 7}).verdict == "undecided"
