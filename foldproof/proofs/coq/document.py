@@ -27,7 +27,11 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
     statements: list[str] = []
     try:
         for name, step in theorems.items():
-            statements.append(lemmas.statement(name, step))
+            # The title of a last step tells the cases of a claim apart.
+            title = getattr(step, "name", "").partition(":")[0] if len(theorems) > 1 else ""
+            statements.append(
+                (f"{_comment(title)}\n" if title else "") + lemmas.statement(name, step)
+            )
         trusted = [*reader.definitions.values(), *statements]
         for step in steps:
             lemmas.add(step)

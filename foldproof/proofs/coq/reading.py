@@ -113,6 +113,7 @@ class Reader:
             letters = (re.match("GREEK .* LETTER (.*)", unicodedata.name(c, "")) for c in wish)
             spelled = (x[1].lower() if x else c for x, c in zip(letters, wish, strict=True))
             name = re.sub("[^A-Za-z0-9]+", "_", "".join(spelled)).strip("_")
+            name = name.replace("lamda", "lambda")  # as Unicode spells it
             name = name if name[:1].isalpha() else f"v{name}"
             name += "" if _FREE.fullmatch(name) or name in greeks else "'"
             names = map(Term, chain([name], (f"{name}_{k}" for k in count(2))))
