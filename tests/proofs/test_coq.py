@@ -244,3 +244,9 @@ OF_USERS = runpy.run_path(str(Path(__file__).with_name("test_no_hints.py")))["TH
 @pytest.mark.parametrize("name", [*BUILT_IN, *OF_USERS])
 def test_every_proof_is_accepted(coqc, name):
     assert_accepted(coqc(exported(OF_USERS[name][0] if name in OF_USERS else name)))
+
+
+def test_the_opening_says_what_it_does_not_show():
+    opening = " ".join(exported("lemma-5").split("*)")[0].split())
+    assert "neurons" in opening and "together cover all parameters" in opening
+    assert "the arbitrary function is called f" in opening

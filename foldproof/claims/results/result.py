@@ -166,9 +166,8 @@ class Result:
         covered: dict[str, list[Any]] = {}
         for x in self.proof.conclusions:
             if not self.bounds or (x.quantity in _IN_COQ and x.counted is None):
-                covered.setdefault(f"{x.quantity}_bound" if x.quantity else "claim", []).append(
-                    x.step
-                )
+                name = f"{x.quantity}_bound" if x.quantity else "claim"
+                covered.setdefault(name, []).append(x.step)
         if not covered:
             raise InputError(f"{refusal}: it has no bound on the error or on outputs")
         theorems = {
@@ -176,9 +175,15 @@ class Result:
             for name, steps in covered.items()
             for k, step in enumerate(steps, start=1)
         }
-        remarks = [": ".join(filter(None, [self.id, self.title])), f"It {self.summary}."]
-        if left := [f"{q} {x}" for q, x in self.bounds.items() if f"{q}_bound" not in covered]:
-            remarks.append(f"Left out of this file: {'; '.join(left)}.")
+        left = [f"{q} {x}" for q, x in self.bounds.items() if f"{q}_bound" not in covered]
+        left.append("that each formula has a real value")
+        if self.bounds and len(theorems) > len(covered):
+            left.append("that the statements below together cover all parameters")
+        remarks = [
+            ": ".join(filter(None, [self.id, self.title])),
+            f"foldproof's verdict: {self.summary.rstrip('.')}.",
+            f"Left out of this file: {'; '.join(left)}.",
+        ]
         try:
             return document(remarks, theorems)
         except NoReplayError as error:

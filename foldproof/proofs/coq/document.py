@@ -29,9 +29,8 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
         for name, step in theorems.items():
             # The title of a last step tells the cases of a claim apart.
             title = getattr(step, "name", "").partition(":")[0] if len(theorems) > 1 else ""
-            statements.append(
-                (f"{_comment(title)}\n" if title else "") + lemmas.statement(name, step)
-            )
+            text = lemmas.statement(name, step)
+            statements.append(f"{_comment(title)}\n{text}" if title else text)
         trusted = [*reader.definitions.values(), *statements]
         for step in steps:
             lemmas.add(step)
@@ -46,6 +45,8 @@ def document(remarks: Sequence[str], theorems: Mapping[str, Step]) -> str:
     notions = _needed(library, trusted)
     tools = [x for x in _needed(library, proofs) if x not in notions]
     by_intervals = any("interval" in _words(x) for x in (*tools, *proofs))
+    if "f" in lemmas.arbitrary:
+        remarks = [*remarks, "Below, the arbitrary function is called f."]
     blocks = [
         _comment(*remarks),
         'Require Import Reals.\nOpen Scope R_scope.\nSet Warnings "-non-full-mutual".',
