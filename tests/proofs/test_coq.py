@@ -246,6 +246,7 @@ def test_every_proof_is_accepted(coqc, name):
     assert_accepted(coqc(exported(OF_USERS[name][0] if name in OF_USERS else name)))
 
 
+@pytest.mark.slow
 def test_the_opening_says_what_it_does_not_show():
     opening = " ".join(exported("lemma-5").split("*)")[0].split())
     assert "neurons" in opening and "together cover all parameters" in opening

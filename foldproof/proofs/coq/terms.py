@@ -10,18 +10,18 @@ from functools import reduce
 AND, OR, IMPLIES, NOT, OPPOSITE = "/\\", "\\/", "->", "~", "-."
 RELATIONS = ("<=", "<", "=")
 
-_NOTATIONS: dict[str, tuple[str, *tuple[int, ...]]] = {
-    "^": ("{} ^ {}", 30, 29, 0),
-    OPPOSITE: ("- {}", 35, 10),
-    "*": ("{} * {}", 40, 40, 34),
-    "/": ("{} / {}", 40, 40, 34),
-    "+": ("{} + {}", 50, 50, 40),
-    "-": ("{} - {}", 50, 50, 40),
-    **{sign: (f"{{}} {sign} {{}}", 70, 69, 69) for sign in RELATIONS},
-    NOT: ("~ {}", 75, 10),
-    AND: ("{} /\\ {}", 80, 79, 80),
-    OR: ("{} \\/ {}", 85, 84, 85),
-    IMPLIES: ("{} -> {}", 99, 98, 99),
+_NOTATIONS = {
+    "^": ("{} ^ {}", 30, [29, 0]),
+    OPPOSITE: ("- {}", 35, [10]),
+    "*": ("{} * {}", 40, [40, 34]),
+    "/": ("{} / {}", 40, [40, 34]),
+    "+": ("{} + {}", 50, [50, 40]),
+    "-": ("{} - {}", 50, [50, 40]),
+    **{sign: (f"{{}} {sign} {{}}", 70, [69, 69]) for sign in RELATIONS},
+    NOT: ("~ {}", 75, [10]),
+    AND: ("{} /\\ {}", 80, [79, 80]),
+    OR: ("{} \\/ {}", 85, [84, 85]),
+    IMPLIES: ("{} -> {}", 99, [98, 99]),
 }
 """How each is written, its level, and for each operand the highest that needs no brackets."""
 
@@ -45,9 +45,8 @@ class Term:
 
     def __post_init__(self) -> None:
         count = len(self.args)
-        form, level, limits = self.head + " {}" * (count - self.head.count("{}")), 0, [0] * count
-        if self.head in _NOTATIONS:
-            form, level, *limits = _NOTATIONS[self.head]
+        call = (self.head + " {}" * (count - self.head.count("{}")), 0, [0] * count)
+        form, level, limits = _NOTATIONS.get(self.head, call)
         operands = (arg.within(limit) for arg, limit in zip(self.args, limits, strict=True))
         object.__setattr__(self, "text", self.text or form.format(*operands))
         object.__setattr__(self, "level", (level or 10) if " " in self.text else 0)
