@@ -69,6 +69,12 @@ def test_a_network_past_the_limit_is_counted_by_its_claim_and_marked():
     assert table.cells[1][-1] == "counted†" and table.rows[1]["upper"] is None
 
 
+def test_a_bound_that_one_of_several_builders_meets_is_not_promised_by_each():
+    builders = {"idle": lambda n: fp.scale(MINE.build(n), 0), "hinges": MINE.build}
+    either = replace(MINE, about="statement", build=builders)
+    assert row(either, 1e-3, max_neurons=8)["status"] == "skipped"
+
+
 def test_an_open_certificate_is_never_shown_as_met(monkeypatch):
     real = Task.certify
 

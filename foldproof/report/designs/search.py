@@ -299,7 +299,8 @@ class Search:
                 return "it is for another domain"
         elif objection := self.task.objection(**trial.question):
             return objection
-        bounded = "error" in claim.bounds and trial.is_capped("error")
+        # Of several builders, the claim says only that one meets its bound.
+        bounded = "error" in claim.bounds and trial.is_capped("error") and len(claim.builders) == 1
         network = network.output(claim.output - 1) if claim.output else network
         promised = trial.limit("error") if bounded else None
         return Candidate(self.task, point, network, promised, domain)
