@@ -104,3 +104,19 @@ def test_a_proof_for_the_listed_values_does_not_answer_for_one_that_is_set():
     claim = fp.Claim("c", bounds={"q": 10**6}, **parts)
     assert fp.check(claim, grid={"k": 1}).verdict == "proved"
     assert fp.check(claim, grid={"k": 7}).verdict == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("e", "e*x"), ("pi", ["pi*x"]), ("r", "r"), ("x1", "x1"), ("e", fp.over_inputs("sum", "e*x"))],
+)
+def test_a_letter_of_a_target_cannot_be_a_parameter_too(name, target):
+    parts = {"parameters": {sympy.Symbol(name): [2]}, "build": lambda: fp.affine([[2]])}
+    with pytest.raises(fp.InputError, match=f"rename the parameter {name}"):
+        checked({"error": 0}, target=target, **parts)
+    assert checked({"error": 0}, target="20e-1*x", **parts).verdict == "certified"
+
+
+def test_an_order_in_two_counts_is_refuted_along_a_curve():
+    parts = {"parameters": EVERY | {k: fp.Integers(1, tried=2)}, "measures": {"q": m * k}}
+    assert checked({"q": fp.order(m + k)}, **parts).summary.endswith("along m = t, k = t")

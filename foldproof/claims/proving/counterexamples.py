@@ -20,7 +20,7 @@ from foldproof.claims.stating.coverage import covered
 from foldproof.claims.stating.parameters import described
 from foldproof.claims.stating.values import Values
 from foldproof.display.escapes import joined
-from foldproof.display.formulas import formula
+from foldproof.display.formulas import formula, text
 from foldproof.errors import InputError
 from foldproof.network.outline import Carries
 from foldproof.network.weights import symbolic
@@ -93,7 +93,7 @@ def broken_order(goals: Goals, name: str) -> tuple[str, Step] | None:
         return None
     step, curve = found
     fixed = {n: x for n, x in case.chosen.items() if not symbolic(x)}
-    along = described(fixed | {m.name: x for m, x in curve.items() if x != m})
+    along = described(fixed | {m.name: text(x) for m, x in curve.items() if x != m})
     summary = [f"{name} = ", formula(amount), " is not O(", formula(order), ")"]
     return joined([*summary, f", along {along}"] if along else summary), step
 

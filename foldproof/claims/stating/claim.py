@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from copy import copy
@@ -18,6 +19,7 @@ from foldproof.certificates.measures import MEASURES
 from foldproof.claims.stating.bounds import Bound
 from foldproof.claims.stating.classes import FunctionClass
 from foldproof.claims.stating.origin import Origin
+from foldproof.claims.stating.over_inputs import Joined
 from foldproof.claims.stating.parameters import FEW, Parameter, combinations
 from foldproof.claims.stating.values import is_function
 from foldproof.errors import InputError
@@ -258,6 +260,11 @@ class Claim(Statement):
         for part in (*formulas, *self.hypotheses, *self.builders.values(), self.domain, self.hint):
             _check_uses(part, known)
         _check_uses(self.target, known)
+        for name in sorted(_letters(self.target) & {symbol.name for symbol in known}):
+            raise InputError(
+                f"in the target's text, {name} is an input or a constant; rename the parameter "
+                f"{name}, and let a function write its value into the text if the target needs it"
+            )
         takes = inspect.signature(self.target).parameters if is_function(self.target) else ()
         for f in (f for f in self.functions if f.name in takes):
             raise InputError(f"the target takes {f}; give target={f}, or a text such as '{f}(x)'")
@@ -296,6 +303,14 @@ def _needs(quantity: str) -> tuple[str, ...]:
         return ("build",)
     aimed = quantity in MEASURES and MEASURES[quantity].needs_target
     return ("build", "target", "domain") if aimed else ("build", "domain")
+
+
+def _letters(target: Any) -> set[str]:
+    """The inputs and constants that a target names in its text, where no parameter is read."""
+    if isinstance(target, list | tuple):
+        return set().union(*map(_letters, target))
+    text = str(target.term).replace("exp(1)", "e") if isinstance(target, Joined) else target
+    return {*re.findall(r"\b(?:e|pi|r|y|x\d*)\b", text)} if isinstance(text, str) else set()
 
 
 def _rule(rule: Any, name: str) -> Any:
