@@ -267,6 +267,8 @@ class Notation:
     def _write(self, e: Any) -> Any:
         if e.is_Symbol:
             return self._letters.get(e, e)  # the index of a sum has no letter
+        if e is sympy.E:  # a letter may be called e or E
+            return _filled("exp(1)", r"\exp(1)")
         if e == self._norm:
             return _filled("‖x‖", r"\|x\|")
         if self._norm is not None and e == self._norm.base:
@@ -374,7 +376,7 @@ def _lettered(groups: Sequence[Sequence[Any]]) -> dict[Any, Any]:
         if symbol not in letters:
             met = set().union(*(group for group in sets if symbol in group))
             taken = {x for s, x in letters.items() if s in met or _kind(s) != _kind(symbol)}
-            taken = set(map(str, taken))
+            taken = {*map(str, taken), "π"}
             names = (_letter(symbol.name, primes) for primes in count())
             letters[symbol] = next(name for name in names if str(name) not in taken)
     return letters

@@ -120,6 +120,11 @@ def test_a_formula_that_is_read_back_has_its_value(seed):
     assert float(found) == pytest.approx(float(expected))
 
 
+def test_no_letter_is_taken_for_a_constant():
+    says = sympy.Symbol("pi") * sympy.Symbol("E") <= sympy.pi * sympy.E
+    assert "E·π′ ≤ exp(1)·π" in sentence(Statement((), (says,))).replace("π·exp(1)", "exp(1)·π")
+
+
 def test_a_name_stays_text():
     proof = written(show(x**2 + 1 >= 2 * x, name="<b> 5% \\it: a & b"), title="$x <i>")
     assert "<b> 5" not in proof.html() and "$x &lt;i&gt;" in proof.html()
