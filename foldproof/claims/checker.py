@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -18,7 +17,7 @@ from foldproof.claims.asking.grid import Grid
 from foldproof.claims.judging import Judge, Options
 from foldproof.claims.results.result import Audit, Result
 from foldproof.claims.stating.claim import Claim
-from foldproof.claims.stating.source import Argument, Source, Theorem
+from foldproof.claims.stating.source import Argument, Source
 from foldproof.errors import InputError
 from foldproof.files import AnyPath
 
@@ -93,22 +92,16 @@ def as_test(claim: Claim | AnyPath, **options: Any) -> Callable[[], None]:
 
 
 def _in_parallel(asked: Sequence[Request], options: Options, workers: int) -> Iterator[Result]:
-    # Proofs by hand share their lemmas, which one process need check only once. So they go in few
-    # batches, and as the longest jobs they go first.
-    sent = [(request.claim.id, request.named, request.takes_grid) for request in asked]
-    by_hand = {
-        r.claim.id
-        for r in asked
-        if isinstance(r.claim, Theorem) or getattr(r.claim, "is_proved_by_hand", False)
-    }
-    # Those on a fixed number of layers need no lemma on a repeat, and so can go apart.
-    depths = {r.claim.id: getattr(r.claim, "bounds", {}).get("layers") for r in asked}
-    shallow = {id for id in by_hand if (depth := depths[id]) and depth.formula.is_number}
-    proofs = [entry for entry in sent if entry[0] in by_hand - shallow]
-    size = math.ceil(len(proofs) / math.ceil(workers / 3)) or 1
-    batches = [proofs[i : i + size] for i in range(0, len(proofs), size)]
-    batches += [[entry for entry in sent if entry[0] in shallow]] if shallow else []
-    batches += [[entry] for entry in sent if entry[0] not in by_hand]
+    # Proofs by hand of deep networks share their lemmas, and so do those of shallow ones. Each kind
+    # goes to one process, which checks them once, and as the longest jobs they go first.
+    kinds: dict[Any, list[tuple[str, bool, bool]]] = {"deep": [], "shallow": []}
+    for request in asked:
+        claim, kind = request.claim, None
+        if isinstance(claim, Claim) and claim.is_proved_by_hand and (claim.build or claim.cases):
+            depth = claim.bounds.get("layers")
+            kind = "shallow" if depth and depth.formula.is_number else "deep"
+        kinds.setdefault(kind or claim, []).append((claim.id, request.named, request.takes_grid))
+    batches = [batch for batch in kinds.values() if batch]
     # Unless it is frozen, the collector walks, and so copies, all that the parent has loaded.
     with ProcessPoolExecutor(min(workers, len(batches)), initializer=gc.freeze) as pool:
         for results in pool.map(partial(_judged, options), batches):

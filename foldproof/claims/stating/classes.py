@@ -10,7 +10,7 @@ import sympy
 from sympy.core.function import UndefinedFunction
 
 from foldproof.arguments import whole
-from foldproof.display.escapes import joined
+from foldproof.display.escapes import joined, typeset
 from foldproof.display.formulas import formula
 from foldproof.errors import InputError
 from foldproof.numbers.symbolic import expression
@@ -47,7 +47,7 @@ class Lipschitz:
     def statement(self, name: str) -> str:
         constant, *ends = map(formula, self.formulas)
         flat = [" that are constant on each side of [", joined(ends, ", "), "]"] if ends else []
-        return joined([constant, f"-Lipschitz {name}", *flat])
+        return joined([constant, typeset("-"), f"Lipschitz {name}", *flat])  # it is no minus
 
 
 @dataclass(frozen=True)

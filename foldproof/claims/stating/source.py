@@ -96,6 +96,8 @@ class Theorem(Argument):
     def _fault(self, step: Step) -> str | None:
         if any(map(is_about_a_network, (*step.given, *step.says))):
             return "it is about a network; state that as a Claim, with these steps as its proof"
+        for symbol in (s for s in step.symbols if s.is_real is False):
+            return f"{symbol} is declared not to be real, and every letter of a proof is"
         check(step)
         if not any(is_met(step.given, x) for x in candidates(step.given, self.example)):
             unmet = sentence(Step((), step.given))

@@ -138,7 +138,7 @@ def audited(audit: Audit, coq: CoqFiles = ()) -> list[Section]:
         Exhibit("statements", cards.table("The paper's statements", _main_results(audit))),
         Picture(
             "slack",
-            "How near the networks that prove the paper's statements come to its bounds. "
+            "How near our stored networks come to the bounds of the paper's statements. "
             "Each mark is one instance.",
         ),
         *tables,
