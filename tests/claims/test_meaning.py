@@ -6,6 +6,7 @@ import pytest
 import sympy
 
 import foldproof as fp
+from foldproof.proofs import show
 
 m, k = sympy.symbols("m k", integer=True, positive=True)
 a, r, R = sympy.symbols("a r R", real=True)
@@ -120,3 +121,10 @@ def test_a_letter_of_a_target_cannot_be_a_parameter_too(name, target):
 def test_an_order_in_two_counts_is_refuted_along_a_curve():
     parts = {"parameters": EVERY | {k: fp.Integers(1, tried=2)}, "measures": {"q": m * k}}
     assert checked({"q": fp.order(m + k)}, **parts).summary.endswith("along m = t, k = t")
+
+
+def test_a_theorem_on_a_letter_that_is_not_real_is_not_proved():
+    u = sympy.Symbol("u", imaginary=True)
+    square = show(sympy.Ge(u**2, 0, evaluate=False))
+    found = fp.check(fp.Theorem("t", steps=lambda: [square]))["t"]
+    assert found.verdict == "undecided" and "not to be real" in found.summary
