@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -8,6 +9,9 @@ from hypothesis import HealthCheck, settings
 from foldproof.cli import run
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+# As in the command, which proofs make slow otherwise.
+os.environ.setdefault("SYMPY_CACHE_SIZE", "50000")
+gc.set_threshold(200_000, 20)
 
 untimed = {"deadline": None, "suppress_health_check": list(HealthCheck), "database": None}
 settings.register_profile("quick", max_examples=25, derandomize=True, **untimed)

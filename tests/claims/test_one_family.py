@@ -447,6 +447,6 @@ ATLAS = [c for s in fp.all_sources().values() if s.after for c in s.claims if c.
     ids=lambda c: c.id,
 )
 def test_no_construction_that_is_wrong_at_one_far_value_stays_proved(true, way):
-    name = next(axis.name for axis in true.axes if axis.least is not None)
+    name = next((axis.name for axis in true.axes if axis.least is not None), "N")  # derived from ε
     false = replace(true, build=far_off(true.build, name)[way])
     assert attempt(Examiner.of(false, 1), ()).verdict != "proved"

@@ -244,6 +244,7 @@ def test_sums_and_products_are_proved(text, d):
 
 @settings(max_examples=settings().max_examples // 5)
 @given(VALID, st.integers(1, 2), st.booleans())
+@pytest.mark.slow
 def test_the_search_never_refutes_sums_and_products(text, d, as_function):
     k = kernel(text)
     with pytest.MonkeyPatch.context() as patch:

@@ -167,18 +167,17 @@ THEOREMS = {
 }
 
 
-@pytest.mark.parametrize("name", THEOREMS)
+def names(*slow):
+    return [pytest.param(x, marks=pytest.mark.slow) if x in slow else x for x in THEOREMS]
+
+
+@pytest.mark.parametrize("name", names("power", "wave", "root", "polynomial"))
 def test_a_theorem_is_proved(name):
     found = searched(THEOREMS[name][0])
     assert found.verdict == "proved", found.summary
 
 
-CHEAP_TWINS = ("only reals", "unity", "ramps", "hats")
-
-
-@pytest.mark.parametrize(
-    "name", [x if x in CHEAP_TWINS else pytest.param(x, marks=pytest.mark.slow) for x in THEOREMS]
-)
+@pytest.mark.parametrize("name", names(*THEOREMS.keys() - {"only reals", "unity", "ramps", "hats"}))
 def test_its_twin_is_not(name):
     true, share = THEOREMS[name]
     smaller = true.bounds["error"].formula * Rational(str(share))

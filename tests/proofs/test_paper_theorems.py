@@ -233,7 +233,7 @@ def test_a_damaged_block_loses_every_proof(damaged, damage, id):
     assert attempt(Examiner.of(BY_HAND[id], 1), ()).verdict != "proved"
 
 
-@pytest.mark.parametrize("id", ["lemma-5", "theorem-1", slow("lemma-1")])
+@pytest.mark.parametrize("id", ["lemma-5", slow("theorem-1"), slow("lemma-1")])
 def test_a_damaged_head_loses_its_proof(damaged, id):
     def shifted(knot, *rest, **options):
         return BROKEN_LINE(lambda j: knot(j + sympy.floor(j / 1000)), *rest, **options)

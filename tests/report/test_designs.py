@@ -151,6 +151,7 @@ def test_the_search_ends_where_rounding_keeps_the_error_from_falling():
     assert found["status"] == "skipped" and max(asked) < 60
 
 
+@pytest.mark.slow
 def test_a_depth_limit_binds_every_design():
     table = design_table("square", 1e-3, max_depth=1)
     assert [x["neurons"] for x in table.rows] == [None, None, 17, 12, 11]
@@ -180,6 +181,7 @@ def test_an_option_changes_only_what_it_names(cli, option, tmp_path, monkeypatch
     assert cli(*f"{words} {option}".split()).json["rows"] == cli(*words.split()).json["rows"]
 
 
+@pytest.mark.slow
 def test_a_table_of_several_kinds_has_the_rows_of_each():
     kinds, options = ("square", "norm", "radial"), {"error": 0.1, "max_neurons": 0}
     alone = [design_table(kind, d=None if kind == "square" else 3, **options) for kind in kinds]

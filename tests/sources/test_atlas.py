@@ -66,7 +66,7 @@ def test_an_entry_with_a_stage_too_few_is_refuted():
     "id",
     [
         "yarotsky-2017-square",
-        "yarotsky-2017-smooth-2",
+        "yarotsky-2017-smooth-1",
         "lu-2021-square",
         "de-boor-1978-lipschitz",
         *(fp.all_sources()[source].claims[0].id for source in ("telgarsky", "arora")),

@@ -36,7 +36,7 @@ def test_the_lesson_runs_unsolved_and_displays_well(tmp_path):
     lesson = read("lesson")
     outputs = run(lesson, tmp_path)
     printed = "".join(output.get("text", "") for output in outputs)
-    assert "4 1/1024\nproved\n" in printed and "invariant: induction" in printed
+    assert "4 1/1024\nproved\n" in printed and "By induction on i" in printed
     results = [output.data for output in outputs if "data" in output]
     assert not any(cell.outputs for cell in tagged(lesson, "check"))
     assert all(len(data) > 1 for data in results)  # more than plain text
