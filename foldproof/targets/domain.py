@@ -338,4 +338,6 @@ def _interval_text(lo: Any, hi: Any) -> str:
         return "ℝ"
     low = "(-∞" if lo == -math.inf else f"[{_text(lo)}"
     high = "∞)" if hi == math.inf else f"{_text(hi)}]"
-    return f"{{{_text(lo)}}}" if low[1:] == high[:-1] else f"{low}, {high}"
+    # An unknown refuses ==, and two numbers that differ may print alike.
+    is_point = _text(lo) == _text(hi) if _is_symbolic(lo) or _is_symbolic(hi) else lo == hi
+    return f"{{{_text(lo)}}}" if is_point else f"{low}, {high}"

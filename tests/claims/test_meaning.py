@@ -6,6 +6,7 @@ import pytest
 import sympy
 
 import foldproof as fp
+from foldproof.network.stand_ins import Unknown
 from foldproof.proofs import show
 
 m, k = sympy.symbols("m k", integer=True, positive=True)
@@ -128,3 +129,10 @@ def test_a_theorem_on_a_letter_that_is_not_real_is_not_proved():
     square = show(sympy.Ge(u**2, 0, evaluate=False))
     found = fp.check(fp.Theorem("t", steps=lambda: [square]))["t"]
     assert found.verdict == "undecided" and "not to be real" in found.summary
+
+
+def test_only_a_side_of_no_width_is_printed_as_a_point():
+    assert str(fp.Box((2, 2))) == "{2}"
+    assert str(fp.Box((1, "1.0000000000000000000000001"))).startswith("[1, 1")
+    a, b = map(Unknown, sympy.symbols("a b", real=True))
+    assert str(fp.Box((a, b), (a, a))) == "[a, b] × {a}"
