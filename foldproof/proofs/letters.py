@@ -88,7 +88,7 @@ class Letters:
 
     def shown(self, says: Any, name: str = "") -> list[Use] | None:
         """The use of a step that says so, if it is accepted. A plain truth needs none."""
-        says = [c for c in conditions(says) if c is not sympy.true and c.args[0] != c.args[1]]
+        says = [c for c in conditions(says) if not _is_plain(c)]
         with suppress(NoValueError):
             if not self.seems(*says):
                 return None
@@ -156,6 +156,10 @@ class Letters:
             if not others:
                 return only
         return e.func(*map(self.simplified, e.args))
+
+
+def _is_plain(c: Any) -> bool:
+    return c is sympy.true or (c.is_Relational and c.lhs == c.rhs)
 
 
 def is_variable(e: Any) -> bool:

@@ -25,7 +25,7 @@ from foldproof.proofs.samples import NoValueError
 from foldproof.proofs.trusted.checker import RejectedError
 from foldproof.proofs.trusted.facts import between, coordinates
 from foldproof.proofs.trusted.meaning import Net
-from foldproof.proofs.trusted.statements import related
+from foldproof.proofs.trusted.statements import branches, related
 from foldproof.proofs.trusted.steps import INDEX, Condition, Defined, Statement, Step, Use, equal
 from foldproof.proofs.writing import Prove, accepted, body, collected, inner_calls, show, unfolded
 
@@ -319,8 +319,7 @@ class Estimate:
 
     def _branch(self, e: Any) -> Any:
         v = self._unknown(e)
-        for n, (formula, when) in enumerate(e.args):
-            taken = [when, *(~earlier for _, earlier in e.args[:n])]
+        for formula, taken in branches(e):
             if (used := self.letters.shown(taken, "the branch that is taken")) is not None:
                 self._alias(v, formula, used)
                 break

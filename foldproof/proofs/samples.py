@@ -29,6 +29,7 @@ _FUNCTIONS: dict[Any, Any] = {
     sympy.ceiling: lambda x: Fraction(math.ceil(x - 1e-9 if isinstance(x, float) else x)),
     sympy.Mod: lambda x, y: x % y,
     sympy.And: lambda *xs: all(xs),
+    sympy.Not: lambda x: not x,
     sympy.Or: lambda *xs: any(xs),
     sympy.Implies: lambda a, b: b or not a,
     sympy.Le: lambda a, b: a <= b,

@@ -263,6 +263,14 @@ def test_loops_that_line_up_only_later_get_cases_of_their_own():
     assert searched(first).verdict == "undecided"
 
 
+def test_a_branch_may_have_a_joined_condition():
+    def height(t):
+        return sympy.Piecewise((0, (t >= 2) & (t <= 3)), (exp(t), True))
+
+    found = searched(claim({n: EVERY}, lambda n: hats(n, height), "exp(x)", n**-2))
+    assert found.verdict == "proved", found.summary
+
+
 def test_the_search_says_where_it_is(caplog):
     with caplog.at_level(logging.INFO, "foldproof"):
         searched(claim({m: EVERY}, lambda m: square(m, 3), "x^2", 9**-m))

@@ -138,6 +138,12 @@ def _is_total(call: Any) -> bool:
     return isinstance(call, _TOTAL) or facts.order_of(call) is not None
 
 
+def branches(cases: sympy.Piecewise) -> Iterator[tuple[Any, tuple[Any, ...]]]:
+    """Each formula with when it is taken: its own condition holds, and no earlier one does."""
+    for n, (formula, when) in enumerate(cases.args):
+        yield formula, (when, *(~earlier for _, earlier in cases.args[:n]))
+
+
 def values_of_f(part: Any) -> Iterator[tuple[Any, tuple[Any, ...]]]:
     """The values of f and its derivatives among the weights, each with the range of its indices."""
     match part:
@@ -150,10 +156,9 @@ def values_of_f(part: Any) -> Iterator[tuple[Any, tuple[Any, ...]]]:
         case tuple():
             yield from (found for entry in part for found in values_of_f(entry))
         case sympy.Piecewise():
-            for n, (formula, when) in enumerate(part.args):
-                taken = (when, *(~earlier for _, earlier in part.args[:n]))
+            for formula, taken in branches(part):
                 yield from ((value, (*taken, *where)) for value, where in values_of_f(formula))
-                yield from values_of_f(when)
+                yield from values_of_f(taken[0])
         case sympy.Basic():
             yield from [(part, ())] if facts.order_of(part) is not None else []
             yield from values_of_f(part.args)
